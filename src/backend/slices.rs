@@ -1,0 +1,137 @@
+//! The checks between a caller's slices and the kernels' raw pointers.
+#![allow(unsafe_code)]
+
+use core::fmt;
+
+use super::Arrays;
+use crate::machine::pad;
+use crate::{Element, MAX_OPERANDS, MAX_RESULTS, Operation, Simulator};
+
+/// Why slices do not fit an operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MapError {
+    /// The operation takes this many operands.
+    Operands(usize),
+    /// The operation gives this many results.
+    Results(usize),
+    /// The operation's elements have this many bytes.
+    ElementSize(usize),
+    /// The slices differ in length.
+    Lengths,
+}
+
+impl Simulator<'_> {
+    /// Evaluates `op` on each element. The slices hold floats, or their bits as unsigned integers.
+    ///
+    /// # Errors
+    /// If the number of slices, their element size or their lengths do not fit.
+    pub fn map<T: Element>(
+        &self,
+        op: &Operation,
+        operands: &[&[T]],
+        results: &mut [&mut [T]],
+    ) -> Result<(), MapError> {
+        let lengths = operands.iter().map(|s| s.len()).chain(results.iter().map(|s| s.len()));
+        let len = check::<T>(op, operands.len(), results.len(), lengths)?;
+        let mut arrays = unset(len);
+        for (pointer, slice) in arrays.operands.iter_mut().zip(operands) {
+            *pointer = slice.as_ptr().cast();
+        }
+        for (pointer, slice) in arrays.results.iter_mut().zip(results) {
+            *pointer = slice.as_mut_ptr().cast();
+        }
+        // SAFETY: counts, sizes and lengths are checked, and `&mut` slices overlap nothing.
+        unsafe { op.model.kernels.run(self.backend, self.rom, arrays) };
+        Ok(())
+    }
+
+    /// Like [`map`](Self::map), for an operation with one result, which overwrites its `first`
+    /// operand. `rest` are the other operands.
+    ///
+    /// # Errors
+    /// If the number of slices, their element size or their lengths do not fit.
+    pub fn map_in_place<T: Element>(
+        &self,
+        op: &Operation,
+        first: &mut [T],
+        rest: &[&[T]],
+    ) -> Result<(), MapError> {
+        let lengths = rest.iter().map(|s| s.len()).chain([first.len()]);
+        let mut arrays = unset(check::<T>(op, 1 + rest.len(), 1, lengths)?);
+        arrays.results[0] = first.as_mut_ptr().cast();
+        arrays.operands[0] = arrays.results[0];
+        for (pointer, slice) in arrays.operands[1..].iter_mut().zip(rest) {
+            *pointer = slice.as_ptr().cast();
+        }
+        // SAFETY: counts, sizes and lengths are checked, and the result is exactly an operand.
+        unsafe { op.model.kernels.run(self.backend, self.rom, arrays) };
+        Ok(())
+    }
+
+    /// Like [`map`](Self::map), on memory that another language owns. It need not be aligned.
+    ///
+    /// # Safety
+    /// Each operand must be readable, and each result writable, for `len` elements of
+    /// [`Format::size`](crate::Format::size) bytes. A result may be exactly an operand's array,
+    /// and may overlap nothing else.
+    ///
+    /// # Errors
+    /// If the number of operands or results does not fit.
+    pub unsafe fn map_raw(
+        &self,
+        op: &Operation,
+        operands: &[*const u8],
+        results: &[*mut u8],
+        len: usize,
+    ) -> Result<(), MapError> {
+        check_counts(op, operands.len(), results.len())?;
+        let arrays = Arrays { operands: pad(operands), results: pad(results), len };
+        // SAFETY: the counts are checked, and the caller vouches for the memory.
+        unsafe { op.model.kernels.run(self.backend, self.rom, arrays) };
+        Ok(())
+    }
+}
+
+fn unset(len: usize) -> Arrays {
+    let (operands, results) = (core::ptr::null(), core::ptr::null_mut());
+    Arrays { operands: [operands; MAX_OPERANDS], results: [results; MAX_RESULTS], len }
+}
+
+fn check_counts(op: &Operation, operands: usize, results: usize) -> Result<(), MapError> {
+    if operands != op.operands.len() {
+        Err(MapError::Operands(op.operands.len()))
+    } else if results != op.results.len() {
+        Err(MapError::Results(op.results.len()))
+    } else {
+        Ok(())
+    }
+}
+
+/// The common length of slices that fit `op`.
+fn check<T>(
+    op: &Operation,
+    operands: usize,
+    results: usize,
+    mut lengths: impl Iterator<Item = usize>,
+) -> Result<usize, MapError> {
+    check_counts(op, operands, results)?;
+    if size_of::<T>() != op.format.size() {
+        return Err(MapError::ElementSize(op.format.size()));
+    }
+    let len = lengths.next().unwrap_or(0);
+    if lengths.all(|other| other == len) { Ok(len) } else { Err(MapError::Lengths) }
+}
+
+impl fmt::Display for MapError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Operands(count) => write!(f, "the operation takes {count} operand(s)"),
+            Self::Results(count) => write!(f, "the operation gives {count} result(s)"),
+            Self::ElementSize(size) => write!(f, "the operation's elements have {size} bytes"),
+            Self::Lengths => write!(f, "the slices differ in length"),
+        }
+    }
+}
+
+impl core::error::Error for MapError {}

@@ -1,0 +1,185 @@
+//! The catalog: every operation, with all that the programs and bindings need to know of it.
+
+mod lookup;
+mod model;
+
+use core::fmt;
+
+pub use lookup::{UnknownOperation, find};
+pub(crate) use model::Model;
+
+pub use crate::machine::{MAX_OPERANDS, MAX_RESULTS};
+use crate::{Element, Format, MapError, Simulator, cuda, ptx, sass};
+
+/// Every operation: the PTX instructions, the CUDA intrinsics, then those of machine code alone.
+pub fn operations() -> impl Iterator<Item = &'static Operation> + Clone {
+    [ptx::OPERATIONS, cuda::OPERATIONS, sass::OPERATIONS].into_iter().flatten()
+}
+
+/// An instruction or intrinsic.
+pub struct Operation {
+    /// Its name in PTX or CUDA.
+    pub name: &'static str,
+    /// Other names that [`find`] accepts.
+    pub aliases: &'static [&'static str],
+    /// The module that holds its typed function.
+    pub layer: Layer,
+    /// The name of its typed function.
+    pub function: &'static str,
+    /// What it does, in a sentence or two.
+    pub summary: &'static str,
+    /// The names of its operands.
+    pub operands: &'static [&'static str],
+    /// The names of its results.
+    pub results: &'static [&'static str],
+    /// The mathematical function that each result stands for.
+    pub meanings: &'static [Meaning],
+    /// The type of every operand and result.
+    pub format: Format,
+    /// The instructions that it compiles to.
+    pub sass: &'static str,
+    /// How a card runs it.
+    pub gpu: Gpu,
+    pub(crate) model: &'static Model,
+}
+
+/// The level at which a programmer meets an operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layer {
+    /// Machine code.
+    Sass,
+    /// PTX assembly.
+    Ptx,
+    /// CUDA C++.
+    Cuda,
+}
+
+/// How a card runs an operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gpu {
+    /// As the PTX instruction of its name.
+    Ptx {
+        /// The least compute capability, as in `sm_75`.
+        since: u32,
+    },
+    /// As the CUDA function of its name; a name that ends in `.ftz` is compiled with `-ftz=true`.
+    Intrinsic {
+        /// The least compute capability, as in `sm_75`.
+        since: u32,
+    },
+    /// As this PTX instruction, with its factor 1 / 2π replaced by 1 in the machine code.
+    PtxInTurns(&'static str),
+    /// Only cards before Volta have it, and it has not been checked on one.
+    BeforeVolta,
+}
+
+/// A mathematical function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "`formula` defines each")]
+pub enum Meaning {
+    Sin,
+    Cos,
+    SinTurns,
+    CosTurns,
+    Tan,
+    Tanh,
+    Exp,
+    Exp2,
+    Exp10,
+    Log,
+    Log2,
+    Log10,
+    Reciprocal,
+    ReciprocalSqrt,
+    Sqrt,
+    Power,
+    Divide,
+    Multiply,
+    Add,
+    MultiplyAdd,
+}
+
+impl Meaning {
+    /// The function, written out.
+    pub const fn formula(self) -> &'static str {
+        match self {
+            Self::Sin => "sin(x)",
+            Self::Cos => "cos(x)",
+            Self::SinTurns => "sin(2πx)",
+            Self::CosTurns => "cos(2πx)",
+            Self::Tan => "tan(x)",
+            Self::Tanh => "tanh(x)",
+            Self::Exp => "e^x",
+            Self::Exp2 => "2^x",
+            Self::Exp10 => "10^x",
+            Self::Log => "ln(x)",
+            Self::Log2 => "log2(x)",
+            Self::Log10 => "log10(x)",
+            Self::Reciprocal => "1/x",
+            Self::ReciprocalSqrt => "1/sqrt(x)",
+            Self::Sqrt => "sqrt(x)",
+            Self::Power => "a^b",
+            Self::Divide => "a/b",
+            Self::Multiply => "a·b",
+            Self::Add => "a+b",
+            Self::MultiplyAdd => "a·b+c",
+        }
+    }
+}
+
+impl Layer {
+    /// The name of the layer's module.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Sass => "sass",
+            Self::Ptx => "ptx",
+            Self::Cuda => "cuda",
+        }
+    }
+}
+
+impl Operation {
+    /// Evaluates slices with the silicon's ROM on the best back end; see [`Simulator::map`].
+    pub fn map<T: Element>(
+        &self,
+        operands: &[&[T]],
+        results: &mut [&mut [T]],
+    ) -> Result<(), MapError> {
+        Simulator::default().map(self, operands, results)
+    }
+
+    /// Overwrites the first operand with the result; see [`Simulator::map_in_place`].
+    pub fn map_in_place<T: Element>(&self, first: &mut [T], rest: &[&[T]]) -> Result<(), MapError> {
+        Simulator::default().map_in_place(self, first, rest)
+    }
+
+    /// Whether the two are one model under two names, like `__sinf` and `sin.approx.f32`.
+    pub fn same_results_as(&self, other: &Self) -> bool {
+        core::ptr::eq(self.model, other.model)
+    }
+
+    /// Whether the model was compared with a real card. The pre-Volta operations were not.
+    pub fn checked_on_a_card(&self) -> bool {
+        self.gpu != Gpu::BeforeVolta
+    }
+}
+
+impl PartialEq for Operation {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Operation {}
+
+impl fmt::Debug for Operation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Operation").field(&self.name).finish()
+    }
+}
+
+impl fmt::Display for Operation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name)
+    }
+}

@@ -1,0 +1,115 @@
+//! FMUL, FADD and FFMA in vector lanes.
+//!
+//! Intel's cores take some 150 cycles over a multiplication that reads or writes a subnormal. The
+//! multiplier here does neither, so that its speed does not depend on the data.
+
+use super::isa::{Isa, Lanes, splat};
+use super::kernel::MAX_LANES;
+use crate::arithmetic::{self, Rounding, Subnormals};
+use crate::format::{INFINITY, MIN_NORMAL, NAN, ONE, power_of_two};
+
+#[inline(always)]
+pub(super) fn mul<I: Isa>(
+    a: Lanes<I>,
+    b: Lanes<I>,
+    (rounding, subnormals): (Rounding, Subnormals),
+) -> Lanes<I> {
+    let (x, y) = match subnormals {
+        Subnormals::Keep => without_subnormals(a.magnitude(), b.magnitude()),
+        Subnormals::Flush => (flush(a).magnitude(), flush(b).magnitude()),
+    };
+    // Adding 2^-126 rounds a product below 2^-126 to a subnormal's grid, but leaves it normal.
+    let lifted = match rounding {
+        Rounding::Nearest => x.float_fma(y, MIN_NORMAL),
+        Rounding::TowardZero => x.float_fma_toward_zero(y, MIN_NORMAL),
+    };
+    let underflows = lifted.less_unsigned(2 * MIN_NORMAL);
+    if (rounding, subnormals) == (Rounding::Nearest, Subnormals::Flush)
+        && I::any(lifted.equals(2 * MIN_NORMAL))
+    {
+        // Adding -0 changes no product.
+        return fma_flushed_by_lane([a, b, splat((-0.0_f32).to_bits())]);
+    }
+    let x = x.unless(underflows, 0);
+    let product = match rounding {
+        Rounding::Nearest => x.float_mul(y),
+        Rounding::TowardZero => x.float_mul_toward_zero(y),
+    };
+    let product = match subnormals {
+        Subnormals::Keep => product.unless(underflows, lifted - MIN_NORMAL),
+        Subnormals::Flush => product,
+    };
+    (product | (a ^ b).sign()).unless(product.is_nan(), NAN)
+}
+
+/// See [`Machine::mul_argument`](crate::machine::Machine::mul_argument).
+#[inline(always)]
+pub(super) fn mul_argument<I: Isa>(x: Lanes<I>, factor: u32, rounding: Rounding) -> Lanes<I> {
+    // Below 2^-95, only the sign counts.
+    let x = x.unless((x & 0x7000_0000).equals(0), x.sign());
+    match rounding {
+        Rounding::Nearest => x.float_mul(factor),
+        Rounding::TowardZero => x.float_mul_toward_zero(factor),
+    }
+}
+
+#[inline(always)]
+pub(super) fn add<I: Isa>(a: Lanes<I>, b: Lanes<I>, subnormals: Subnormals) -> Lanes<I> {
+    // A sum below 2^-126 is exact, so flushing it after rounding is right.
+    let sum = match subnormals {
+        Subnormals::Keep => a.float_add(b),
+        Subnormals::Flush => flush(flush(a).float_add(flush(b))),
+    };
+    sum.unless(sum.is_nan(), NAN)
+}
+
+#[inline(always)]
+pub(super) fn fma<I: Isa>([a, b, c]: [Lanes<I>; 3], subnormals: Subnormals) -> Lanes<I> {
+    let sum = match subnormals {
+        Subnormals::Keep => a.float_fma(b, c),
+        Subnormals::Flush => flush(flush(a).float_fma(flush(b), flush(c))),
+    };
+    if subnormals == Subnormals::Flush && I::any(sum.magnitude().equals(MIN_NORMAL)) {
+        return fma_flushed_by_lane([a, b, c]);
+    }
+    sum.unless(sum.is_nan(), NAN)
+}
+
+#[inline(always)]
+fn flush<I: Isa>(x: Lanes<I>) -> Lanes<I> {
+    x.unless((x & INFINITY).equals(0), x.sign())
+}
+
+/// Two magnitudes with the same rounded product, of which none is subnormal unless the other is 0.
+#[inline(always)]
+fn without_subnormals<I: Isa>(a: Lanes<I>, b: Lanes<I>) -> (Lanes<I>, Lanes<I>) {
+    let small = a.min(b);
+    let subnormal = (small - 1).less_unsigned(MIN_NORMAL - 1);
+    if !I::any(subnormal) {
+        return (a, b);
+    }
+    // Move a factor of 2^24 from one to the other. Below 2^-100 the product is zero either way.
+    let large = a.max(b);
+    let raised = small.integer_to_float() - (ONE - power_of_two(24 - 149));
+    let lowered = large.max(power_of_two(-100)) - (24 << 23);
+    let finite = I::both(subnormal, large.less_signed(INFINITY));
+    (small.unless(subnormal, raised), large.unless(finite, lowered))
+}
+
+/// FFMA.FTZ by the scalar code. A result of exactly 2^-126 may have been rounded up on the
+/// subnormals' coarser grid, which the flushing rule does not allow; that is rare enough for this.
+#[inline(always)]
+fn fma_flushed_by_lane<I: Isa>(operands: [Lanes<I>; 3]) -> Lanes<I> {
+    #[cold]
+    fn by_lane([a, b, c]: &[[u32; MAX_LANES]; 3]) -> [u32; MAX_LANES] {
+        core::array::from_fn(|i| arithmetic::fma(a[i], b[i], c[i], Subnormals::Flush))
+    }
+
+    let mut words = [[0_u32; MAX_LANES]; 3];
+    for (lanes, words) in operands.into_iter().zip(&mut words) {
+        // SAFETY: no register has more than `MAX_LANES` words.
+        unsafe { lanes.0.store(words.as_mut_ptr().cast(), 4) };
+    }
+    // SAFETY: as above.
+    Lanes(unsafe { I::load(by_lane(&words).as_ptr().cast(), 4) })
+}

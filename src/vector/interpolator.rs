@@ -1,0 +1,38 @@
+//! The interpolator in 32-bit lanes. Its sum has 41 bits, so it comes in two parts.
+
+use super::isa::{Isa, Lanes, splat};
+use crate::rom::{Rom, Table, packed};
+
+/// The sum, divided by the step of the row's a1, and split at bit [`packed::split`].
+pub(super) struct Sum<I> {
+    /// The bits from the split up; below 2^31.
+    pub high: Lanes<I>,
+    /// The bits below the split, with rubbish above them.
+    pub low: Lanes<I>,
+}
+
+/// `position` is the row, followed by the 17-bit offset; the bits above the row are ignored.
+///
+/// The offset is split at bit 9, so that every product is one of 16-bit integers.
+#[inline(always)]
+pub(super) fn interpolate<I: Isa>(rom: &Rom, table: Table, position: Lanes<I>) -> Sum<I> {
+    let rows = table.rows().next_power_of_two();
+    let (base, slopes) = position.0.look_up_row(rom.packed.table(table), rows);
+    let (base, slopes) = (Lanes(base), Lanes(slopes));
+    let (split, halved) = (packed::split(table), packed::halves_a1(table));
+
+    let mut low = splat(packed::low_bias(table));
+    if halved {
+        // An odd a1 owes one more offset. Its flag in `base` has added 2^split, which goes too.
+        let owed = (position & 0x1ffff) + packed::low_bias(table).wrapping_sub(1 << split);
+        low = low.unless(base.has_bit(0), owed);
+    }
+
+    // Each factor sits in the half where `slopes` has its coefficient. A halved a1 needs a doubled
+    // offset: `fine` is shifted for that, and for `coarse` the split is one bit higher.
+    let shift = 16 + u32::from(halved);
+    let fine = (position << shift) & (0x1ff << shift) | position.square();
+    let coarse = (position << 7) & 0x00ff_0000;
+    let low = low.add_products(slopes, fine);
+    Sum { high: base.add_products(slopes, coarse) + low.shr_signed(split), low }
+}

@@ -1,0 +1,167 @@
+//! What an instruction set must offer, and operators over it.
+
+use core::ops::{Add, BitAnd, BitOr, BitXor, Shl, Shr, Sub};
+
+use crate::format::SIGN;
+use crate::rom::packed::PackedTable;
+
+/// A register of 32-bit lanes. Integer arithmetic wraps.
+///
+/// The methods are safe to call because the implementing types are private to their modules, which
+/// name them only inside functions that have the CPU features.
+pub(super) trait Isa: Copy {
+    /// A truth value for each lane.
+    type Mask: Copy;
+    const LANES: usize;
+
+    /// The words of `LANES` elements of `size` bytes.
+    ///
+    /// # Safety
+    /// That many bytes must be readable.
+    unsafe fn load(from: *const u8, size: usize) -> Self;
+    /// Writes the lanes as `LANES` elements of `size` bytes.
+    ///
+    /// # Safety
+    /// That many bytes must be writable.
+    unsafe fn store(self, to: *mut u8, size: usize);
+    fn splat(word: u32) -> Self;
+
+    fn add(self, other: Self) -> Self;
+    fn sub(self, other: Self) -> Self;
+    fn mul(self, other: Self) -> Self;
+    fn and(self, other: Self) -> Self;
+    fn or(self, other: Self) -> Self;
+    fn xor(self, other: Self) -> Self;
+    /// Counts of 32 or more, as unsigned, give zero.
+    fn shl(self, count: Self) -> Self;
+    /// Counts of 32 or more, as unsigned, give zero.
+    fn shr(self, count: Self) -> Self;
+    fn shr_signed(self, count: Self) -> Self;
+    /// Unsigned.
+    fn min(self, other: Self) -> Self;
+    /// Unsigned.
+    fn max(self, other: Self) -> Self;
+    /// Adds to each lane the two products of the `i16` halves of `a` and `b`.
+    fn add_products(self, a: Self, b: Self) -> Self;
+
+    fn equals(self, other: Self) -> Self::Mask;
+    fn less_signed(self, other: Self) -> Self::Mask;
+    fn less_unsigned(self, other: Self) -> Self::Mask;
+    /// Whether a lane has this one bit set.
+    fn has_bit(self, bit: u32) -> Self::Mask;
+    /// As f32; false for NaN.
+    fn less_float(self, other: Self) -> Self::Mask;
+    fn is_nan(self) -> Self::Mask;
+    fn both(a: Self::Mask, b: Self::Mask) -> Self::Mask;
+    fn any(mask: Self::Mask) -> bool;
+    fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
+
+    fn float_add(self, other: Self) -> Self;
+    fn float_sub(self, other: Self) -> Self;
+    fn float_mul(self, other: Self) -> Self;
+    fn float_fma(self, factor: Self, addend: Self) -> Self;
+    /// For finite values, neither negative; `small` must be the smaller unless `self` is zero.
+    fn float_add_toward_zero(self, small: Self) -> Self;
+    fn float_mul_toward_zero(self, other: Self) -> Self;
+    /// For operands that are not negative. It may be a unit off unless `addend` less the result is
+    /// an f32.
+    fn float_fma_toward_zero(self, factor: Self, addend: Self) -> Self;
+    /// The fraction of a float that is not negative. A subnormal's may be any value below 2^-125.
+    fn float_fraction(self) -> Self;
+    /// A float in [0, 2^31), rounded down to an integer.
+    fn float_to_integer(self) -> Self;
+    /// An integer in [0, 2^31), rounded down to a float.
+    fn integer_to_float(self) -> Self;
+    /// The f32 of the f16 in each lane, whose high half is zero.
+    fn widen_f16(self) -> Self;
+    /// Each f32 rounded toward zero to an f16, in the lane's low half.
+    fn narrow_f16(self) -> Self;
+
+    /// `bytes[lane]`, for lanes below 16. `bytes[0]` must be zero.
+    fn look_up_byte(self, bytes: [u8; 16]) -> Self;
+    /// `base` and `slopes` of the row that starts at bit 17 of each lane. `rows` is 64 or 128;
+    /// the bits above the row are ignored.
+    fn look_up_row(self, table: &PackedTable, rows: usize) -> (Self, Self);
+    /// [`Interpolator::square`](crate::interpolator::Interpolator::square) of each lane's low 17
+    /// bits.
+    fn square(self) -> Self;
+}
+
+/// An [`Isa`] register with operators. A `u32` beside it stands for that word in every lane.
+#[derive(Clone, Copy)]
+pub(super) struct Lanes<I>(pub I);
+
+impl<I: Isa> From<u32> for Lanes<I> {
+    #[inline(always)]
+    fn from(word: u32) -> Self {
+        Self(I::splat(word))
+    }
+}
+
+macro_rules! operators {
+    ($($trait:ident $operator:ident $method:ident),+) => {$(
+        impl<I: Isa, R: Into<Lanes<I>>> $trait<R> for Lanes<I> {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $operator(self, other: R) -> Self {
+                Self(self.0.$method(other.into().0))
+            }
+        }
+    )+};
+}
+
+operators!(Add add add, Sub sub sub, BitAnd bitand and, BitOr bitor or, BitXor bitxor xor);
+operators!(Shl shl shl, Shr shr shr);
+
+/// Forwards methods to the register. `Self(..)` wraps a result that is one.
+macro_rules! forward {
+    ($output:ty, $wrap:expr; $($method:ident($($argument:ident),*)),+) => {$(
+        #[inline(always)]
+        pub fn $method(self $(, $argument: impl Into<Self>)*) -> $output {
+            $wrap(self.0.$method($($argument.into().0),*))
+        }
+    )+};
+}
+
+impl<I: Isa> Lanes<I> {
+    forward!(Self, Self; mul(other), shr_signed(count), min(other), max(other), add_products(a, b));
+    forward!(Self, Self; float_add(other), float_sub(other), float_mul(other), float_fma(b, c));
+    forward!(Self, Self; float_add_toward_zero(small), float_mul_toward_zero(other));
+    forward!(Self, Self; float_fma_toward_zero(b, c), float_fraction(), float_to_integer());
+    forward!(Self, Self; integer_to_float(), widen_f16(), narrow_f16(), square());
+    forward!(I::Mask, core::convert::identity; equals(other), less_signed(other));
+    forward!(I::Mask, core::convert::identity; less_unsigned(other), less_float(other), is_nan());
+
+    #[inline(always)]
+    pub fn has_bit(self, bit: u32) -> I::Mask {
+        self.0.has_bit(bit)
+    }
+
+    #[inline(always)]
+    pub fn look_up_byte(self, bytes: [u8; 16]) -> Self {
+        Self(self.0.look_up_byte(bytes))
+    }
+
+    /// `other` in the lanes of `mask`, and `self` elsewhere.
+    #[inline(always)]
+    pub fn unless(self, mask: I::Mask, other: impl Into<Self>) -> Self {
+        Self(I::select(mask, other.into().0, self.0))
+    }
+
+    #[inline(always)]
+    pub fn sign(self) -> Self {
+        self & SIGN
+    }
+
+    #[inline(always)]
+    pub fn magnitude(self) -> Self {
+        self & !SIGN
+    }
+}
+
+/// `word` in every lane.
+#[inline(always)]
+pub(super) fn splat<I: Isa>(word: u32) -> Lanes<I> {
+    word.into()
+}

@@ -1,0 +1,131 @@
+//! Every back end against the scalar code.
+
+mod common;
+
+use mufu::rom::{Row, Table};
+use mufu::{Backend, Element, MapError, Operation, Rom, Simulator};
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+/// Words near everything that has a case of its own, among ordinary and arbitrary ones.
+fn word() -> impl Strategy<Value = u32> {
+    let edges =
+        [0, 1, 2, 24, 63, 64, 103, 118, 119, 126, 127, 128, 130, 133, 134, 143, 253, 254, 255];
+    let exponent = prop_oneof![prop::sample::select(edges.to_vec()), 110..160_u32, 0..256_u32];
+    let fraction = prop_oneof![
+        0..3_u32,
+        0x7f_fffd..0x80_0000_u32,
+        0..1_u32 << 23,
+        (0..128_u32).prop_map(|top| top << 16)
+    ];
+    (any::<bool>(), exponent, fraction).prop_map(|(s, e, m)| u32::from(s) << 31 | e << 23 | m)
+}
+
+/// Evaluates `cases` from an odd address, beside and in place, and compares with the scalar code.
+fn check<T: Element>(simulator: Simulator, op: &Operation, cases: &[[u32; 3]]) {
+    let column = |i: usize| -> Vec<T> {
+        [T::default()].into_iter().chain(cases.iter().map(|case| T::from_word(case[i]))).collect()
+    };
+    let mut columns: Vec<_> = (0..op.operands.len()).map(column).collect();
+    let mut results = vec![vec![T::default(); cases.len()]; op.results.len()];
+    let operands: Vec<_> = columns.iter().map(|column| &column[1..]).collect();
+    let mut outputs: Vec<_> = results.iter_mut().map(Vec::as_mut_slice).collect();
+    simulator.map(op, &operands, &mut outputs).unwrap();
+
+    for (i, case) in cases.iter().enumerate() {
+        let expected = simulator.evaluate(op, case.map(|word| T::from_word(word).to_word()));
+        for (result, expected) in results.iter().zip(expected) {
+            let backend = simulator.backend;
+            assert_eq!(result[i].to_word(), expected, "{op} of {case:08x?} on {backend}");
+        }
+    }
+
+    if let ([result], [first, rest @ ..]) = (&results[..], &mut columns[..]) {
+        let rest: Vec<_> = rest.iter().map(|column| &column[1..]).collect();
+        simulator.map_in_place(op, &mut first[1..], &rest).unwrap();
+        assert!(first[1..].iter().zip(result).all(|(a, b)| a.to_word() == b.to_word()), "{op}");
+    }
+}
+
+fn check_everything(rom: &Rom, cases: &[[u32; 3]]) {
+    for backend in Backend::available() {
+        for op in mufu::operations() {
+            let simulator = Simulator { rom, backend };
+            match op.format.size() {
+                2 => check::<u16>(simulator, op, cases),
+                4 => check::<u32>(simulator, op, cases),
+                _ => check::<u64>(simulator, op, cases),
+            }
+        }
+    }
+}
+
+/// A valid row with nothing in common with the silicon's: any sign, any width, any place in range.
+fn wild_row(table: Table, index: usize, random: [i64; 3]) -> Row {
+    let grid = table.grid(index);
+    let [_, a1, a2] = grid.align(std::array::from_fn(|i| random[i] % (1 << grid.bits[i])));
+    let (range, margin) = (table.sum_range(index), (a1.abs() << 17) + (a2.abs() << 15) + (1 << 16));
+    let end = range.end.min(1 << (grid.bits[0] + grid.shifts[0])) - margin;
+    let start = range.start + margin;
+    let a0 = start + (random[0].rem_euclid(end - start) >> random[1].rem_euclid(12));
+    grid.align(grid.stored([a0, a1, a2])).into()
+}
+
+proptest! {
+    #![proptest_config(common::seeded(200))]
+
+    #[test]
+    fn back_ends_equal_the_scalar_code(cases in vec([word(), word(), word()], 0..300)) {
+        check_everything(Rom::silicon(), &cases);
+    }
+}
+
+proptest! {
+    #![proptest_config(common::seeded(4))]
+
+    #[test]
+    fn back_ends_equal_the_scalar_code_with_any_valid_rom(
+        random in vec(any::<[i64; 3]>(), 128),
+        cases in vec([word(), word(), word()], 5000),
+    ) {
+        let rom = Table::ALL.into_iter().fold(Rom::silicon().clone(), |rom, table| {
+            let rows: Vec<_> = (0..table.rows()).map(|i| wild_row(table, i, random[i])).collect();
+            rom.with_table(table, &rows).unwrap()
+        });
+        check_everything(&rom, &cases);
+    }
+}
+
+#[test]
+fn back_ends_equal_the_scalar_code_where_products_cross_the_least_normal() {
+    let near = |word: u32| word - 6..word + 6;
+    let addends = [0, 0x8000_0000, 1, 0x0080_0000, 0x8080_0000, 0x8100_0000];
+    let mut cases = Vec::new();
+    for (a, b) in
+        [(0x3f80_0000, 0x0080_0000), (0x2000_0000, 0x2000_0000), (0x3f00_0000, 0x0100_0000)]
+    {
+        for (a, b) in near(a).flat_map(|a| near(b).map(move |b| (a, b))) {
+            cases.extend(addends.map(|c| [a, b, c]));
+        }
+    }
+    check_everything(Rom::silicon(), &cases);
+}
+
+#[test]
+fn slices_that_do_not_fit_are_refused() {
+    let (div, sincos) = (mufu::find("div.full.f32").unwrap(), mufu::find("__sincosf").unwrap());
+    let (x, mut y) = ([1.0_f32; 4], [0.0_f32; 4]);
+    assert_eq!(div.map(&[&x], &mut [&mut y]), Err(MapError::Operands(2)));
+    assert_eq!(div.map(&[&x, &x[1..]], &mut [&mut y]), Err(MapError::Lengths));
+    assert_eq!(div.map(&[&[1.0_f64], &[1.0]], &mut [&mut [0.0]]), Err(MapError::ElementSize(4)));
+    assert_eq!(sincos.map_in_place(&mut y, &[]), Err(MapError::Results(2)));
+    assert_eq!(y, [0.0; 4]);
+}
+
+#[test]
+fn back_ends_are_chosen_by_name() {
+    for backend in Backend::available() {
+        assert_eq!(backend.name().to_uppercase().parse(), Ok(backend));
+    }
+    assert_eq!("neon".parse::<Backend>(), Err(mufu::BackendError::Unknown));
+}
