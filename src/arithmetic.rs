@@ -52,7 +52,7 @@ fn read(word: u32, subnormals: Subnormals) -> f64 {
 /// `a + b` if that is exact, or else its neighbour whose last bit is set. Rounding this to an f32
 /// gives the same as rounding the exact sum.
 #[inline(always)]
-fn sum_rounded_to_odd(a: f64, b: f64) -> f64 {
+pub fn sum_rounded_to_odd(a: f64, b: f64) -> f64 {
     let sum = a + b;
     let b_part = sum - a;
     let error = (a - (sum - b_part)) + (b - b_part);

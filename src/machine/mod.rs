@@ -19,7 +19,6 @@ pub const MAX_RESULTS: usize = 2;
 
 /// A test of an f32 that guards a scaling step. It is false for NaN.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Condition {
     /// |x| < 2^-126: the unit would read x as zero.
     Tiny,

@@ -21,7 +21,6 @@ use crate::rom::{Rom, Row};
 
 /// A function of the unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Function {
     /// 1 / x.
     Rcp,

@@ -1,0 +1,130 @@
+//! The model's speed on one thread, as ratios to its peers in the same run: `cargo bench`.
+//!
+//! Every case evaluates the same number of random inputs, which stay in the cache.
+
+mod inputs;
+mod sleef;
+mod table;
+
+use std::hint::black_box;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use criterion::Criterion;
+use inputs::{Array, Data, LEN};
+use mufu::{Backend, Element, Operation, Rom, Simulator, ptx};
+
+/// The unit's eight functions, each with no more around it than PTX requires.
+const FUNCTIONS: [&str; 8] = [
+    "sin.approx.f32",
+    "cos.approx.f32",
+    "tanh.approx.f32",
+    "ex2.approx.ftz.f32",
+    "lg2.approx.ftz.f32",
+    "rcp.approx.ftz.f32",
+    "rsqrt.approx.ftz.f32",
+    "sqrt.approx.ftz.f32",
+];
+
+/// Runs criterion, and reads back what it measured.
+struct Timer {
+    criterion: Criterion,
+    folder: PathBuf,
+    started: SystemTime,
+}
+
+impl Timer {
+    fn new() -> Self {
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("criterion");
+        let criterion = Criterion::default()
+            .output_directory(&folder)
+            .warm_up_time(Duration::from_millis(20))
+            .measurement_time(Duration::from_millis(150))
+            .sample_size(30)
+            .nresamples(1001)
+            .configure_from_args();
+        Self { criterion, folder, started: SystemTime::now() }
+    }
+
+    /// The median time of `work` in ns an element, or NaN if a filter left the case out.
+    fn time(&mut self, group: &str, name: &str, mut work: impl FnMut()) -> f64 {
+        self.criterion
+            .benchmark_group(group)
+            .bench_function(name, |bencher| bencher.iter(&mut work));
+        let path = self.folder.join(group).join(name).join("new/estimates.json");
+        let median = || {
+            path.metadata().ok()?.modified().ok().filter(|&time| time >= self.started)?;
+            let estimates: serde_json::Value =
+                serde_json::from_slice(&std::fs::read(&path).ok()?).ok()?;
+            estimates["median"]["point_estimate"].as_f64()
+        };
+        median().map_or(f64::NAN, |ns| ns / LEN as f64)
+    }
+
+    fn slices(&mut self, backend: Backend, op: &Operation, data: Data) -> f64 {
+        match op.format.size() {
+            2 => self.slices_of::<u16>(backend, op, data),
+            4 => self.slices_of::<u32>(backend, op, data),
+            _ => self.slices_of::<u64>(backend, op, data),
+        }
+    }
+
+    fn slices_of<T: Element>(&mut self, backend: Backend, op: &Operation, data: Data) -> f64 {
+        let operands: Vec<_> =
+            (0..op.operands.len()).map(|i| inputs::operand::<T>(op, i, data)).collect();
+        let mut results: Vec<_> = op.results.iter().map(|_| Array::<T>::zeros()).collect();
+        let operands: Vec<_> = operands.iter().map(|array| &array.0[..]).collect();
+        let mut results: Vec<_> = results.iter_mut().map(|array| &mut array.0[..]).collect();
+        let simulator = Simulator { rom: Rom::silicon(), backend };
+        self.time(&format!("{backend}-{data:?}").to_lowercase(), op.name, || {
+            simulator.map(op, black_box(&operands), &mut results).expect("the slices fit");
+        })
+    }
+
+    /// One call for each of the usual inputs of `like`, through a pointer that hides the callee.
+    fn calls(&mut self, name: &str, like: &str, function: fn(f32) -> f32) -> f64 {
+        let (x, mut y) =
+            (inputs::operand::<f32>(find(like), 0, Data::Usual), Array::<f32>::zeros());
+        self.time("calls", name, || {
+            let function = black_box(function);
+            y.0.iter_mut().zip(&x.0).for_each(|(y, &x)| *y = function(x));
+            black_box(&y);
+        })
+    }
+}
+
+fn find(name: &str) -> &'static Operation {
+    mufu::find(name).expect("the name is in the catalog")
+}
+
+fn main() {
+    let mut timer = Timer::new();
+    let scalars: [fn(f32) -> f32; 8] = [
+        ptx::sin_approx_f32,
+        ptx::cos_approx_f32,
+        ptx::tanh_approx_f32,
+        ptx::ex2_approx_ftz_f32,
+        ptx::lg2_approx_ftz_f32,
+        ptx::rcp_approx_ftz_f32,
+        ptx::rsqrt_approx_ftz_f32,
+        ptx::sqrt_approx_ftz_f32,
+    ];
+    let sinf = timer.calls("sinf", "sin", f32::sin);
+    let calls = std::array::from_fn(|i| timer.calls(FUNCTIONS[i], FUNCTIONS[i], scalars[i]));
+    let avx2 = "avx2".parse().ok().filter(|&avx2| avx2 != Backend::best());
+    let avx2 = avx2.map(|avx2| FUNCTIONS.map(|name| timer.slices(avx2, find(name), Data::Usual)));
+
+    let (x, mut y) = (inputs::operand::<f32>(find("sin"), 0, Data::Usual), Array::zeros());
+    let sleef =
+        sleef::Sine::load().map(|sine| timer.time("sleef", sleef::NAME, || sine.map(&x, &mut y)));
+    let mut best = Vec::<(&Operation, [f64; 2])>::new();
+    for op in mufu::operations() {
+        if !best.iter().any(|(earlier, _)| earlier.same_results_as(op)) {
+            best.push((
+                op,
+                [Data::Usual, Data::Bits].map(|data| timer.slices(Backend::best(), op, data)),
+            ));
+        }
+    }
+    table::print(&table::Times { sinf, sleef, calls, avx2, best });
+}

@@ -1,0 +1,44 @@
+//! `mufu list`.
+
+use anyhow::Result;
+use mufu_files::say;
+use serde_json::json;
+
+use crate::Exit;
+use crate::options::Op;
+use crate::output::print_json;
+
+pub fn run(json: bool) -> Result<Exit> {
+    if json {
+        print_json(&json!({"operations": mufu::operations().map(entry).collect::<Vec<_>>()}))?;
+        return Ok(Exit::Done);
+    }
+    say!("{:<23}{:<17}{:<8}{:<16}SASS", "NAME", "ALIASES", "TYPE", "MEANING")?;
+    for op in mufu::operations() {
+        let (aliases, meaning) = (op.aliases.join(", "), formulas(op).join(", "));
+        let caveat = if op.checked_on_a_card() { "" } else { "  (not checked on a card)" };
+        say!("{op:<23}{aliases:<17}{:<8}{meaning:<16}{}{caveat}", op.format, op.sass)?;
+    }
+    Ok(Exit::Done)
+}
+
+fn formulas(op: Op) -> Vec<&'static str> {
+    op.meanings.iter().map(|meaning| meaning.formula()).collect()
+}
+
+fn entry(op: Op) -> serde_json::Value {
+    let twins = mufu::operations().filter(|other| *other != op && other.same_results_as(op));
+    json!({
+        "name": op.name,
+        "aliases": op.aliases,
+        "type": op.format.name(),
+        "operands": op.operands,
+        "results": op.results,
+        "meanings": formulas(op),
+        "summary": op.summary,
+        "sass": op.sass,
+        "function": format!("{}::{}", op.layer.name(), op.function),
+        "same_results_as": twins.map(|twin| twin.name).collect::<Vec<_>>(),
+        "checked_on_a_card": op.checked_on_a_card(),
+    })
+}

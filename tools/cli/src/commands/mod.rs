@@ -1,0 +1,7 @@
+//! One file for each subcommand.
+
+pub mod diff;
+pub mod eval;
+pub mod explain;
+pub mod list;
+pub mod verify;

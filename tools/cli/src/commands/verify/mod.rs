@@ -1,0 +1,102 @@
+//! `mufu verify`.
+
+mod checker;
+mod verdict;
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use checker::{Checker, Judge};
+use mufu_files::{Output, read_text, say};
+use mufu_numbers::grouped;
+use mufu_sweep::{Blocks, Record};
+use serde_json::json;
+use verdict::{Status, exit_status};
+
+use crate::Exit;
+use crate::options::{GpuOptions, Op, RomOption, operation};
+use crate::output::{print_json, progress_bar};
+
+const RECORD_LIMIT_MB: u64 = 16;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Operations from `mufu list` [default: all]
+    #[arg(value_name = "OP", value_parser = operation)]
+    ops: Vec<Op>,
+    /// Compare with this record, not with the one built in
+    #[arg(long, value_name = "FILE", conflicts_with = "gpu")]
+    against: Option<PathBuf>,
+    /// Only the blocks from A up to but not including B; each of the 512 has 2^23 inputs
+    #[arg(long, value_name = "A..B")]
+    blocks: Option<Blocks>,
+    #[command(flatten)]
+    gpu: GpuOptions,
+    /// Compare every result directly, with no digest
+    #[arg(long, requires = "gpu")]
+    full: bool,
+    /// Save the card's digests, whether they match or not
+    #[arg(long, value_name = "FILE", requires = "gpu")]
+    record: Option<PathBuf>,
+    #[command(flatten)]
+    rom: RomOption,
+}
+
+pub fn run(args: &Args, json: bool) -> Result<Exit> {
+    let started = Instant::now();
+    let setup = args.rom.setup()?;
+    // A bad path should fail before the sweep, not after it.
+    let record_file = args.record.as_deref().map(Output::create).transpose()?;
+    let card = args.gpu.open()?;
+    let mut record = match (&card, &args.against) {
+        (Some(card), _) => Record::new(card.info.clone(), args.blocks.unwrap_or_default()),
+        (None, Some(path)) => Record::from_json(&read_text(path, RECORD_LIMIT_MB)?)
+            .with_context(|| path.display().to_string())?,
+        (None, None) => Record::embedded()?,
+    };
+    let (info, blocks) = (record.card.clone(), args.blocks.unwrap_or(record.blocks));
+    let (backend, method) =
+        (setup.simulator().backend, if args.full { "results" } else { "digests" });
+    if !json {
+        let source =
+            if card.is_some() { format!("{method} on") } else { "digests recorded on".into() };
+        say!("The model ({} ROM, {backend} back end) against {source} {info}", setup.rom_name)?;
+    }
+
+    let ops: Vec<_> =
+        if args.ops.is_empty() { mufu::operations().collect() } else { args.ops.clone() };
+    let judge = card.as_ref().map_or(Judge::Record, |card| Judge::Card { card, full: args.full });
+    let mut checker = Checker::new(setup.simulator(), blocks, judge, &mut record);
+    let mut verdicts = Vec::new();
+    for (index, &op) in ops.iter().enumerate() {
+        let bar = progress_bar(&format!("{}/{} {op}", index + 1, ops.len()), blocks.inputs());
+        let verdict = checker.check(op, &|done| bar.inc(done));
+        drop(bar);
+        if !json {
+            verdict.print(setup.simulator(), blocks, &info.name)?;
+        }
+        verdicts.push(verdict);
+    }
+    if let Some(mut file) = record_file.filter(|_| !record.is_empty()) {
+        file.write(record.to_json()?.as_bytes())?;
+        file.finish()?;
+    }
+
+    let seconds = started.elapsed().as_secs_f64();
+    if json {
+        print_json(&json!({
+            "card": info, "gpu": card.is_some(), "method": method, "rom": setup.rom_name,
+            "backend": backend.name(), "blocks": blocks, "inputs": blocks.inputs(),
+            "operations": verdicts, "seconds": seconds,
+        }))?;
+    } else {
+        let count = |status| grouped(verdicts.iter().filter(|v| v.status == status).count() as u64);
+        let [equal, different, not_run, failed] =
+            [Status::Equal, Status::Different, Status::NotRun, Status::Failed].map(count);
+        say!(
+            "{equal} equal, {different} different, {not_run} not run, {failed} failed, in {seconds:.1} s"
+        )?;
+    }
+    Ok(exit_status(verdicts.iter().map(|verdict| verdict.status), !args.ops.is_empty()))
+}

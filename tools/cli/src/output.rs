@@ -1,0 +1,26 @@
+//! Results on standard output, and progress on standard error.
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use mufu_files::say;
+use serde::Serialize;
+
+use crate::options::Op;
+
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    Ok(say!("{}", serde_json::to_string_pretty(value)?)?)
+}
+
+/// An operation's name, with the warning that the pre-Volta ones carry.
+pub fn title(op: Op) -> String {
+    if op.checked_on_a_card() { op.name.into() } else { format!("{op} (not checked on a card)") }
+}
+
+/// A bar that shows only on a terminal, and goes when it is dropped.
+pub fn progress_bar(label: &str, total: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}%");
+    ProgressBar::new(total)
+        .with_style(style.expect("the template is valid"))
+        .with_message(label.to_owned())
+        .with_finish(ProgressFinish::AndClear)
+}

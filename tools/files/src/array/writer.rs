@@ -1,0 +1,67 @@
+//! Writing an array a chunk at a time.
+
+use std::path::Path;
+
+use anyhow::Result;
+use mufu::Format;
+use mufu_numbers::{FormatExt, Shown};
+
+use super::{Kind, Layout, npy};
+use crate::Output;
+
+/// An array that appears under its name when it is finished.
+pub struct Writer {
+    output: Output,
+    format: Format,
+    encoding: Encoding,
+}
+
+#[derive(Clone, Copy)]
+enum Encoding {
+    Binary { big_endian: bool },
+    Text(fn(Shown) -> String),
+}
+
+impl Writer {
+    /// Text is decimal, unless `hex` is set or the format has two values in an element.
+    pub fn create(path: &Path, format: Format, layout: &Layout, hex: bool) -> Result<Self> {
+        let mut output = Output::create(path)?;
+        let encoding = match Kind::of(path) {
+            Kind::Npy => {
+                output.write(&npy::header(layout, format))?;
+                Encoding::Binary { big_endian: layout.big_endian }
+            }
+            Kind::Bin => Encoding::Binary { big_endian: false },
+            Kind::Text if hex || format.lanes() > 1 => Encoding::Text(Shown::hex),
+            Kind::Text => Encoding::Text(Shown::decimal),
+        };
+        Ok(Self { output, format, encoding })
+    }
+
+    /// Appends the elements that these words stand for.
+    pub fn write(&mut self, words: &[u32]) -> Result<()> {
+        let format = self.format;
+        let elements = words.iter().map(|&word| format.element(word));
+        self.output.write(&match (self.encoding, format.size()) {
+            (Encoding::Text(show), _) => {
+                elements.map(|bits| show(Shown { format, bits }) + "\n").collect::<String>().into()
+            }
+            (Encoding::Binary { big_endian }, 2) => encode::<2>(elements, big_endian),
+            (Encoding::Binary { big_endian }, 4) => encode::<4>(elements, big_endian),
+            (Encoding::Binary { big_endian }, _) => encode::<8>(elements, big_endian),
+        })
+    }
+
+    pub fn finish(self) -> Result<()> {
+        self.output.finish()
+    }
+}
+
+fn encode<const SIZE: usize>(elements: impl Iterator<Item = u64>, big_endian: bool) -> Vec<u8> {
+    let bytes = |bits: u64| {
+        let wide =
+            if big_endian { (bits << (64 - 8 * SIZE)).to_be_bytes() } else { bits.to_le_bytes() };
+        std::array::from_fn::<u8, SIZE, _>(|i| wide[i])
+    };
+    elements.map(bytes).collect::<Vec<_>>().into_flattened()
+}

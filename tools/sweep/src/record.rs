@@ -1,0 +1,132 @@
+//! The digests that a card gave, as a file.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use anyhow::{Context, Result, ensure};
+use mufu::Operation;
+use serde::{Deserialize, Serialize};
+
+use crate::{Blocks, Digests};
+
+/// The version of the format that this program writes, and the latest that it reads.
+const VERSION: u32 = 1;
+
+/// A card, and the software that drove it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CardInfo {
+    #[serde(rename = "card")]
+    pub name: String,
+    #[serde(default)]
+    pub compute_capability: String,
+    #[serde(default)]
+    pub driver: String,
+    #[serde(default)]
+    pub compiler: String,
+}
+
+/// One card's digests of some operations, over one run of blocks.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Record {
+    pub card: CardInfo,
+    pub blocks: Blocks,
+    digests: BTreeMap<String, Digests>,
+}
+
+#[derive(Deserialize)]
+struct Versioned {
+    version: Option<u32>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    version: Option<u32>,
+    #[serde(flatten)]
+    card: CardInfo,
+    #[serde(default)]
+    blocks: Blocks,
+}
+
+#[derive(Deserialize)]
+struct Stored {
+    #[serde(flatten)]
+    header: Header,
+    digests: BTreeMap<String, Vec<String>>,
+}
+
+impl Record {
+    pub fn new(card: CardInfo, blocks: Blocks) -> Self {
+        Self { card, blocks, digests: BTreeMap::new() }
+    }
+
+    /// The record that is built into the program.
+    pub fn embedded() -> Result<Self> {
+        Self::from_json(mufu::tables::DIGESTS_JSON)
+    }
+
+    /// Reads a record. Operations that this program does not know are kept, and never compared.
+    pub fn from_json(json: &str) -> Result<Self> {
+        let Versioned { version } = serde_json::from_str(json).context("not a digest record")?;
+        let version = version.unwrap_or(VERSION);
+        ensure!(version <= VERSION, "the record has version {version}; a newer mufu can read it");
+        let Stored { header, digests } =
+            serde_json::from_str(json).context("not a digest record")?;
+        let mut record = Self::new(header.card, header.blocks);
+        for (name, words) in digests {
+            let parse = |word: &String| {
+                u64::from_str_radix(word.trim_start_matches("0x"), 16)
+                    .with_context(|| format!("{name}: `{word}` is not a 64-bit hex digest"))
+            };
+            let digests = words.iter().map(parse).collect::<Result<Digests>>()?;
+            let op = mufu::find(&name).ok();
+            let wanted = op.map_or(digests.len(), |op| op.results.len() * record.blocks.count());
+            ensure!(digests.len() == wanted, "{name} has {} digests, not {wanted}", digests.len());
+            let earlier = record.digests.insert(op.map_or(&*name, |op| op.name).into(), digests);
+            ensure!(earlier.is_none(), "{name} is recorded twice, under two names");
+        }
+        Ok(record)
+    }
+
+    /// The record as JSON, with a line for each operation.
+    pub fn to_json(&self) -> Result<String> {
+        let header =
+            Header { version: Some(VERSION), card: self.card.clone(), blocks: self.blocks };
+        let header = serde_json::to_string(&header)?;
+        let line = |(name, digests): (&String, &Digests)| {
+            let words: Vec<_> = digests.iter().map(|digest| format!("{digest:016x}")).collect();
+            Ok(format!("{}:{}", serde_json::to_string(name)?, serde_json::to_string(&words)?))
+        };
+        let lines = self.digests.iter().map(line).collect::<Result<Vec<_>>>()?.join(",\n");
+        Ok(format!("{},\"digests\":{{\n{lines}\n}}}}\n", &header[..header.len() - 1]))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.digests.is_empty()
+    }
+
+    pub fn insert(&mut self, op: &Operation, digests: Digests) {
+        self.digests.insert(op.name.into(), digests);
+    }
+
+    /// The digests of `op` in these blocks, if the record has them all.
+    pub fn digests(&self, op: &Operation, blocks: Blocks) -> Option<Digests> {
+        let all = self.digests.get(op.name).filter(|_| self.blocks.contains(blocks))?;
+        let skip = (blocks.range().start - self.blocks.range().start) as usize;
+        let results = all.chunks(self.blocks.count());
+        Some(results.flat_map(|result| &result[skip..][..blocks.count()]).copied().collect())
+    }
+}
+
+impl fmt::Display for CardInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)?;
+        [
+            ("compute capability ", &self.compute_capability),
+            ("driver ", &self.driver),
+            ("", &self.compiler),
+        ]
+        .into_iter()
+        .filter(|(_, value)| !value.is_empty())
+        .try_for_each(|(label, value)| write!(f, ", {label}{value}"))
+    }
+}
