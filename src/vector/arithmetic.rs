@@ -36,7 +36,7 @@ pub(super) fn mul<I: Isa>(
         Rounding::TowardZero => x.float_mul_toward_zero(y),
     };
     let product = match subnormals {
-        Subnormals::Keep => product.unless(underflows, lifted - MIN_NORMAL),
+        Subnormals::Keep => product | splat(0).unless(underflows, lifted - MIN_NORMAL),
         Subnormals::Flush => product,
     };
     (product | (a ^ b).sign()).unless(product.is_nan(), NAN)

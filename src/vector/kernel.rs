@@ -8,8 +8,8 @@ use crate::backend::Arrays;
 use crate::machine::{MAX_OPERANDS, MAX_RESULTS, Sequence};
 use crate::rom::Rom;
 
-/// The lanes of the widest register.
-pub(super) const MAX_LANES: usize = 16;
+/// The lanes of the widest pair of registers.
+pub(super) const MAX_LANES: usize = 32;
 
 /// Runs `S` over the arrays. `kernel` is the caller itself: a last, partial register is copied to
 /// the stack and handed to it again, so that the sequence is compiled only once.
@@ -95,7 +95,7 @@ macro_rules! entry_points {
             arrays: $crate::backend::Arrays,
         ) {
             // SAFETY: the caller's promises carry over.
-            unsafe { super::kernel::run::<$isa, S>(rom, arrays, kernel::<S>) }
+            unsafe { super::kernel::run::<super::pair::Pair<$isa>, S>(rom, arrays, kernel::<S>) }
         }
     };
 }

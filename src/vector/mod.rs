@@ -12,4 +12,5 @@ mod interpolator;
 mod isa;
 mod kernel;
 mod machine;
+mod pair;
 mod unit;

@@ -1,0 +1,83 @@
+//! Two registers that go through every step together.
+//!
+//! One evaluation is a chain of some forty dependent instructions, which leaves a core's ports idle.
+//! Two chains side by side fill them.
+
+use super::isa::Isa;
+use crate::rom::packed::PackedTable;
+
+#[derive(Clone, Copy)]
+pub(super) struct Pair<T>(T, T);
+
+/// Defines methods that apply to each register of `self` and of their arguments.
+macro_rules! each {
+    ($output:ty: $($method:ident($($argument:ident),*)),+) => {$(
+        #[inline(always)]
+        fn $method(self $(, $argument: Self)*) -> $output {
+            Pair(self.0.$method($($argument.0),*), self.1.$method($($argument.1),*))
+        }
+    )+};
+}
+
+impl<I: Isa> Isa for Pair<I> {
+    type Mask = Pair<I::Mask>;
+    const LANES: usize = 2 * I::LANES;
+
+    each!(Self: add(b), sub(b), mul(b), and(b), or(b), xor(b), shl(b), shr(b), shr_signed(b));
+    each!(Self: min(b), max(b), add_products(a, b), square(), widen_f16(), narrow_f16());
+    each!(Self: float_add(b), float_sub(b), float_mul(b), float_fma(b, c), float_fraction());
+    each!(Self: float_add_toward_zero(b), float_mul_toward_zero(b), float_fma_toward_zero(b, c));
+    each!(Self: float_to_integer(), integer_to_float());
+    each!(Self::Mask: equals(b), less_signed(b), less_unsigned(b), less_float(b), is_nan());
+
+    #[inline(always)]
+    unsafe fn load(from: *const u8, size: usize) -> Self {
+        // SAFETY: the caller vouches for the elements of both registers.
+        unsafe { Pair(I::load(from, size), I::load(from.add(I::LANES * size), size)) }
+    }
+
+    #[inline(always)]
+    unsafe fn store(self, to: *mut u8, size: usize) {
+        // SAFETY: the caller vouches for the elements of both registers.
+        unsafe {
+            self.0.store(to, size);
+            self.1.store(to.add(I::LANES * size), size);
+        }
+    }
+
+    #[inline(always)]
+    fn splat(word: u32) -> Self {
+        Pair(I::splat(word), I::splat(word))
+    }
+
+    #[inline(always)]
+    fn has_bit(self, bit: u32) -> Self::Mask {
+        Pair(self.0.has_bit(bit), self.1.has_bit(bit))
+    }
+
+    #[inline(always)]
+    fn both(a: Self::Mask, b: Self::Mask) -> Self::Mask {
+        Pair(I::both(a.0, b.0), I::both(a.1, b.1))
+    }
+
+    #[inline(always)]
+    fn any(mask: Self::Mask) -> bool {
+        I::any(mask.0) | I::any(mask.1)
+    }
+
+    #[inline(always)]
+    fn select(mask: Self::Mask, yes: Self, no: Self) -> Self {
+        Pair(I::select(mask.0, yes.0, no.0), I::select(mask.1, yes.1, no.1))
+    }
+
+    #[inline(always)]
+    fn look_up_byte(self, bytes: [u8; 16]) -> Self {
+        Pair(self.0.look_up_byte(bytes), self.1.look_up_byte(bytes))
+    }
+
+    #[inline(always)]
+    fn look_up_row(self, table: &PackedTable, rows: usize) -> (Self, Self) {
+        let (a, b) = (self.0.look_up_row(table, rows), self.1.look_up_row(table, rows));
+        (Pair(a.0, b.0), Pair(a.1, b.1))
+    }
+}
