@@ -84,6 +84,14 @@ impl Interpolator {
     /// The exact sum for one row and offset. The row must be narrow enough for it to fit.
     #[inline(always)]
     pub const fn sum(self, row: Row, offset: u32) -> i64 {
-        row.a0 + row.a1 * offset as i64 + row.a2 * self.square(offset)
+        row.sum(offset, self.square(offset))
+    }
+}
+
+impl Row {
+    /// The two multipliers and the adder, for an offset whose square is already known.
+    #[inline(always)]
+    pub const fn sum(self, offset: u32, square: i64) -> i64 {
+        self.a0 + self.a1 * offset as i64 + self.a2 * square
     }
 }

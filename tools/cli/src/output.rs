@@ -1,15 +1,9 @@
 //! Results on standard output, and progress on standard error.
 
-use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use mufu_files::say;
-use serde::Serialize;
+pub use mufu_program::print_json;
 
 use crate::options::Op;
-
-pub fn print_json(value: &impl Serialize) -> Result<()> {
-    Ok(say!("{}", serde_json::to_string_pretty(value)?)?)
-}
 
 /// An operation's name, with the warning that the pre-Volta ones carry.
 pub fn title(op: Op) -> String {

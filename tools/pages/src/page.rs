@@ -1,0 +1,133 @@
+//! A page, written once as Markdown and saved as that and as HTML.
+
+use std::path::Path;
+
+use anyhow::Result;
+use pulldown_cmark::{Event, Options, Parser, Tag, html};
+
+use crate::Chart;
+
+/// Methods that take Markdown expect a user's words to have passed through [`text`] or [`code`].
+pub struct Page {
+    name: String,
+    title: String,
+    markdown: String,
+    /// The files of its plots, and their contents.
+    plots: Vec<(String, String)>,
+}
+
+impl Page {
+    /// The page named `README` is a folder's front page, and `index.html` in HTML.
+    pub fn new(name: &str, title: &str) -> Self {
+        Self {
+            name: name.into(),
+            title: title.into(),
+            markdown: format!("# {}\n", text(title)),
+            plots: Vec::new(),
+        }
+    }
+
+    pub fn heading(&mut self, markdown: &str) {
+        self.paragraph(format!("## {markdown}"));
+    }
+
+    pub fn paragraph(&mut self, markdown: impl AsRef<str>) {
+        self.markdown += &format!("\n{}\n", markdown.as_ref());
+    }
+
+    pub fn source(&mut self, language: &str, source: &str) {
+        self.paragraph(format!("```{language}\n{}\n```", source.trim_end()));
+    }
+
+    pub fn table<const N: usize>(
+        &mut self,
+        header: [&str; N],
+        rows: impl IntoIterator<Item = [String; N]>,
+    ) {
+        let line = |cells: [String; N]| {
+            format!("| {} |", cells.map(|cell| cell.replace('|', "\\|")).join(" | "))
+        };
+        let head = [line(header.map(Into::into)), format!("|{}", "---|".repeat(N))];
+        self.paragraph(
+            head.into_iter().chain(rows.into_iter().map(line)).collect::<Vec<_>>().join("\n"),
+        );
+    }
+
+    pub fn chart(&mut self, name: &str, chart: &Chart) -> Result<()> {
+        let file = format!("plots/{name}.svg");
+        self.paragraph(format!("![{}]({file})", text(&chart.title)));
+        self.plots.push((file, chart.to_svg()?));
+        Ok(())
+    }
+
+    pub fn save(&self, folder: &Path) -> Result<()> {
+        for (file, svg) in &self.plots {
+            mufu_files::write(&folder.join(file), svg)?;
+        }
+        let file = format!("{}.md", self.name);
+        mufu_files::write(&folder.join(html_name(&file)), self.to_html())?;
+        mufu_files::write(&folder.join(file), &self.markdown)
+    }
+
+    fn to_html(&self) -> String {
+        let events =
+            Parser::new_ext(&self.markdown, Options::ENABLE_TABLES).map(|event| match event {
+                Event::Start(Tag::Link { link_type, dest_url, title, id }) => {
+                    Event::Start(Tag::Link {
+                        link_type,
+                        dest_url: html_name(&dest_url).into(),
+                        title,
+                        id,
+                    })
+                }
+                Event::Html(markup) | Event::InlineHtml(markup) => Event::Text(markup),
+                other => other,
+            });
+        let mut page =
+            String::from("<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<title>");
+        html::push_html(&mut page, [Event::Text(self.title.as_str().into())].into_iter());
+        page += concat!("</title>\n<style>\n", include_str!("page.css"), "</style>\n");
+        html::push_html(&mut page, events);
+        page
+    }
+}
+
+fn html_name(file: &str) -> String {
+    match file.strip_suffix(".md") {
+        Some("README") => "index.html".into(),
+        Some(name) => format!("{name}.html"),
+        None => file.into(),
+    }
+}
+
+/// Markdown that shows these words as they are.
+pub fn text(words: &str) -> String {
+    let escape = |c: char| match c {
+        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '&' | '#' | '~' | '$' => format!("\\{c}"),
+        _ if c.is_control() => " ".into(),
+        _ => c.into(),
+    };
+    words.chars().map(escape).collect()
+}
+
+/// Markdown that shows these words as code.
+pub fn code(words: &str) -> String {
+    let words = words.replace(char::is_control, " ");
+    let longest = words.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let (fence, pad) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
+    format!("{fence}{pad}{words}{pad}{fence}")
+}
+
+/// The running command, for a page to say what made it.
+pub fn command_line(program: &str) -> String {
+    let quoted = |argument: std::ffi::OsString| {
+        let argument = argument.to_string_lossy().into_owned();
+        let plain = argument.chars().all(|c| c.is_alphanumeric() || "-_./,=:+^".contains(c));
+        if plain { argument } else { format!("'{}'", argument.replace('\'', r"'\''")) }
+    };
+    [program.into()]
+        .into_iter()
+        .chain(std::env::args_os().skip(1).map(quoted))
+        .collect::<Vec<_>>()
+        .join(" ")
+}

@@ -1,0 +1,168 @@
+//! From what a designer asks for to a unit: every choice left open gets the value that fits.
+
+use anyhow::{Result, ensure};
+use mufu::rom::Table;
+use rayon::prelude::*;
+
+use super::unit::{MAX_INDEX_BITS, MAX_WIDTH};
+use super::{Alignment, Output, Rounding, Unit};
+use crate::expression::Expression;
+use crate::fit::{self, Minimax, Segment, Span};
+
+/// The expression and the usual interval of a built-in function.
+pub fn built_in(name: &str) -> Result<Option<(Expression, f64, f64)>> {
+    let (text, from, to) = match (Table::named(name), name.to_ascii_lowercase().as_str()) {
+        (_, "sigmoid") => ("1/(1+exp(-x))", -8.0, 8.0),
+        (_, "gelu") => ("x/2*(1+erf(x/sqrt(2)))", -8.0, 8.0),
+        (_, "silu") => ("x/(1+exp(-x))", -8.0, 8.0),
+        (_, "tanh") => ("tanh(x)", -8.0, 8.0),
+        (Some(table), _) => {
+            let Unit { function, spans, .. } = Unit::silicon(table)?;
+            return Ok(Some((function, spans[0].from, spans[0].to)));
+        }
+        _ => return Ok(None),
+    };
+    Ok(Some((text.to_owned().try_into()?, from, to)))
+}
+
+/// A fixed-point unit, but for its index bits and widths.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub name: String,
+    pub function: Expression,
+    pub from: f64,
+    pub to: f64,
+    pub input_bits: u32,
+    /// By default, all the input's bits below the index.
+    pub offset_bits: Option<u32>,
+    /// By default five more than c2 has, or as many as fit if `wide_square` is set.
+    pub square_bits: Option<u32>,
+    /// A wide squarer has no jumps that could break monotonicity.
+    pub wide_square: bool,
+    pub output_bits: u32,
+    /// By default, whether the function is ever negative.
+    pub signed: Option<bool>,
+    pub round: Rounding,
+    /// The fraction bits of c0, c1 and c2, as factors of 1, u and u². By default the largest of
+    /// each fills its width.
+    pub fraction_bits: Option<[i32; 3]>,
+}
+
+/// A request with its rows laid out and fitted, which any widths can share.
+pub(super) struct Fitted<'a> {
+    request: &'a Request,
+    unit: Unit,
+    pub fits: Vec<Minimax>,
+}
+
+impl Request {
+    pub(super) fn fit(&self, index_bits: u32) -> Result<Fitted<'_>> {
+        ensure!(
+            (1..=MAX_INDEX_BITS).contains(&index_bits),
+            "there may be 1 to {MAX_INDEX_BITS} index bits"
+        );
+        ensure!((2..=32).contains(&self.output_bits), "the result may have 2 to 32 bits");
+        let row_bits = self.input_bits.saturating_sub(index_bits);
+        let mut unit = Unit {
+            name: self.name.clone(),
+            function: self.function.clone(),
+            spans: vec![Span { from: self.from, to: self.to, rows: 1 << index_bits }],
+            row_bits,
+            signed_input: self.from == -self.to,
+            offset_bits: self.offset_bits.unwrap_or(row_bits),
+            // The rest is filled in once the function's size and the widths are known.
+            square_bits: 1,
+            scale: 0,
+            alignment: None,
+            output: Output::Float { table: Table::Rcp },
+        };
+        unit.validate_inputs()?;
+        let fits = fit_rows(&unit)?;
+        unit.output = self.output(&unit)?;
+        Ok(Fitted { request: self, unit, fits })
+    }
+
+    /// The width of a result whose last place is a quarter of 2^-`target_bits` or less.
+    pub fn output_bits_for(&self, target_bits: f64) -> Result<u32> {
+        let index_bits = self.input_bits.saturating_sub(1).clamp(1, 8);
+        let lacking = target_bits.ceil() + 2.0 + libm::log2(self.fit(index_bits)?.ulp());
+        Ok((f64::from(self.output_bits) + lacking).clamp(2.0, 32.0) as u32)
+    }
+
+    /// The result's format, with as few integer bits as hold the function.
+    fn output(&self, unit: &Unit) -> Result<Output> {
+        let last = (1 << unit.row_bits) - 1;
+        let (mut least, mut greatest) = (0.0_f64, 0.0_f64);
+        for segment in fit::segments(&unit.spans) {
+            for within in (0..=64).map(|i| last * i / 64) {
+                let value = unit.truth(unit.argument(segment, within))?;
+                (least, greatest) = (least.min(value), greatest.max(value));
+            }
+        }
+        let signed = self.signed.unwrap_or(least < 0.0);
+        ensure!(
+            signed || least >= 0.0,
+            "the function falls to {least}, so its result must be signed"
+        );
+        let integer_bits = bits_above_point(greatest.max((-least).next_down()));
+        let fraction_bits = self.output_bits as i32 - i32::from(signed) - integer_bits;
+        Ok(Output::Fixed { bits: self.output_bits, fraction_bits, signed, round: self.round })
+    }
+}
+
+/// The minimax parabola of each row.
+pub(super) fn fit_rows(unit: &Unit) -> Result<Vec<Minimax>> {
+    let segments: Vec<_> = fit::segments(&unit.spans).collect();
+    let fits: Vec<_> = segments
+        .into_par_iter()
+        .map(|at| fit::minimax(&Segment::new(&unit.function, at)?))
+        .collect();
+    fits.into_iter().collect()
+}
+
+/// The least `n` with `size < 2^n`; 0 for no size at all.
+fn bits_above_point(size: f64) -> i32 {
+    if size > 0.0 { libm::frexp(size).1 } else { 0 }
+}
+
+impl Fitted<'_> {
+    /// The unit in the last place of the result.
+    pub fn ulp(&self) -> f64 {
+        self.unit.output.ulp(0.0)
+    }
+
+    /// The integer bits that the largest c0, c1 and c2 need.
+    pub fn sizes(&self) -> [i32; 3] {
+        let size = |i: usize| {
+            self.fits.iter().map(|fit| fit.coefficients[i].to_f64().abs()).fold(0.0, f64::max)
+        };
+        // A term far below the last place is noise, and must not stretch the sum.
+        std::array::from_fn(|i| bits_above_point(size(i).max(self.ulp() / 4.0)))
+    }
+
+    pub fn unit(&self, widths: [u32; 3]) -> Result<Unit> {
+        ensure!(
+            widths.iter().all(|w| (1..=MAX_WIDTH).contains(w)),
+            "a width may be 1 to {MAX_WIDTH} bits"
+        );
+        let request = self.request;
+        let output_fraction = -bits_above_point(self.ulp()) + 1;
+        // Bits that far below the result's last place change nothing.
+        let filled =
+            std::array::from_fn(|i| (widths[i] as i32 - self.sizes()[i]).min(output_fraction + 10));
+        let fractions: [i32; 3] = request.fraction_bits.unwrap_or(filled);
+
+        let mut unit = self.unit.clone();
+        let room = 59 - self.sizes()[0] - fractions[2];
+        let wanted = if request.wide_square { room.max(1) as u32 } else { widths[2] + 5 };
+        unit.square_bits =
+            request.square_bits.unwrap_or(wanted.min((2 * unit.offset_bits).saturating_sub(1)));
+        let factors = [0, unit.offset_bits, unit.square_bits];
+        let places: [i32; 3] = std::array::from_fn(|i| fractions[i] + factors[i] as i32);
+        unit.scale = places.into_iter().fold(output_fraction + 1, i32::max);
+        unit.alignment =
+            Some(Alignment { widths, shifts: places.map(|place| (unit.scale - place) as u32) });
+        unit.validate()?;
+        Ok(unit)
+    }
+}

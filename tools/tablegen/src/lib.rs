@@ -1,0 +1,8 @@
+//! Derives the silicon's tables, recovers them from a card, designs new ones and exports either.
+
+pub mod design;
+pub mod export;
+pub mod expression;
+pub mod fit;
+pub mod silicon;
+mod versioned;

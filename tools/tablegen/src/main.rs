@@ -1,0 +1,48 @@
+//! The `tablegen` program: arguments and printing.
+
+mod commands;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use commands::{design, export, generate, recover};
+use mufu_program::{Common, Exit};
+
+/// Derives the MUFU's tables from mathematics, recovers them from a card, and designs new ones.
+///
+/// With no subcommand it regenerates rom.csv and rom.rs from spec.toml and adjustments.toml.
+#[derive(Parser)]
+#[command(name = "tablegen", version, args_conflicts_with_subcommands = true, after_help = Exit::HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    generate: generate::Args,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Solve for every row from a real card's outputs, and write the ROM and its adjustments
+    Recover(recover::Args),
+    /// Search for the best table of a function, and score it on every input
+    Design(Box<design::Args>),
+    /// Write a table as CSV, JSON, a C header, ROM words and SystemVerilog
+    Export(export::Args),
+}
+
+fn main() -> ExitCode {
+    mufu_program::main("tablegen", run)
+}
+
+fn run(Cli { command, generate, common }: Cli) -> Result<Exit> {
+    let json = common.apply()?;
+    match command {
+        None => generate::run(&generate, json),
+        Some(Command::Recover(args)) => recover::run(&args, json),
+        Some(Command::Design(args)) => design::run(&args, json),
+        Some(Command::Export(args)) => export::run(&args, json),
+    }
+}
