@@ -35,6 +35,10 @@ enum Command {
     Diff(diff::Args),
     /// Check all 2^32 inputs against a card's recorded digests, or against a real card
     Verify(verify::Args),
+    /// Measure an operation's error on every input of a range
+    Accuracy(accuracy::Args),
+    /// Write the accuracy report, with plots and an audit of the documented bounds
+    Report(report::Args),
 }
 
 fn main() -> ExitCode {
@@ -49,5 +53,7 @@ fn run(Cli { command, common }: Cli) -> Result<Exit> {
         Command::Explain(args) => explain::run(&args, json),
         Command::Diff(args) => diff::run(&args, json),
         Command::Verify(args) => verify::run(&args, json),
+        Command::Accuracy(args) => accuracy::run(&args, json),
+        Command::Report(args) => report::run(&args, json),
     }
 }

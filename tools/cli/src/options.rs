@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use mufu::{Backend, Operation, Rom, Simulator, UnknownOperation};
+use mufu_accuracy::Interval;
 use mufu_files::array::{Reader, TextOptions};
 
 pub type Op = &'static Operation;
@@ -61,6 +62,36 @@ impl GpuOptions {
     pub fn open(&self) -> Result<Option<mufu_gpu::Card>> {
         Ok(self.gpu.then(|| mufu_gpu::Card::open(self.device)).transpose()?)
     }
+}
+
+#[derive(clap::Args)]
+pub struct RangeOptions {
+    /// The first input, for every operand [default: -inf]
+    #[arg(long, value_name = "A")]
+    from: Option<String>,
+    /// The last input [default: inf]
+    #[arg(long, value_name = "B")]
+    to: Option<String>,
+}
+
+impl RangeOptions {
+    pub fn interval(&self, op: Op) -> Result<Interval> {
+        let end =
+            |text: &Option<String>| values(op, text.as_slice(), false).map(|mut bits| bits.pop());
+        Interval::between(op.format, end(&self.from)?, end(&self.to)?)
+    }
+}
+
+/// A limit on an error or a range.
+pub fn positive(text: &str) -> Result<f64> {
+    let value = mufu_numbers::parse_real(text)?;
+    ensure!(value >= 0.0 && value.is_finite(), "it must be a finite number, and not negative");
+    Ok(value)
+}
+
+/// Makes a report's folder, so that a bad path fails before the sweep and not after it.
+pub fn make_folder(path: &Path) -> Result<()> {
+    std::fs::create_dir_all(path).with_context(|| format!("cannot make {}", path.display()))
 }
 
 /// Reads values from the command line, as elements' bits.

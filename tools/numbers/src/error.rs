@@ -25,17 +25,18 @@ impl Outcome {
     /// An outcome for each value in the `results` that `op` gave for the elements `operands`.
     pub fn all(op: &Operation, operands: &[u64], results: &[u32]) -> Vec<Self> {
         let format = op.format;
-        let (lane_format, suffixes): (_, &[_]) = match format {
-            Format::F16x2 => (Format::F16, &[".low", ".high"]),
-            Format::Bf16x2 => (Format::Bf16, &[".low", ".high"]),
-            _ => (format, &[""]),
-        };
+        let suffixes: &[_] = if format.lanes() == 2 { &[".low", ".high"] } else { &[""] };
         let mut outcomes = Vec::new();
         for ((name, &meaning), &word) in op.results.iter().zip(op.meanings).zip(results) {
             for (lane, suffix) in (0..).zip(suffixes) {
                 let truth = lane_truth(format, meaning, operands, lane);
                 let word = format.word(format.lane(format.element(word), lane));
-                outcomes.push(Self::new(format!("{name}{suffix}"), lane_format, word, truth));
+                outcomes.push(Self::new(
+                    format!("{name}{suffix}"),
+                    format.lane_format(),
+                    word,
+                    truth,
+                ));
             }
         }
         outcomes
@@ -51,7 +52,7 @@ impl Outcome {
     fn new(name: String, format: Format, word: u32, truth: f64) -> Self {
         let float = format.word_float();
         let (bits, rounded) = (u64::from(word), float.round(truth));
-        let ulps = (float.value(bits) - truth) / float.ulp(truth);
+        let ulps = float.in_ulps(float.value(bits) - truth, truth);
         let comparable = !float.is_nan(bits) && !float.is_nan(rounded);
         Self {
             name,

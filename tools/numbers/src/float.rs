@@ -100,9 +100,19 @@ impl Float {
     /// below the normal range, zero included, and that of the top binade above it.
     #[inline]
     pub fn ulp(self, value: f64) -> f64 {
+        power_of_two(self.binade(value)) * power_of_two(-(self.fraction_bits as i32))
+    }
+
+    /// `error` over the [`ulp`](Self::ulp) of `value`, with no division.
+    #[inline]
+    pub fn in_ulps(self, error: f64, value: f64) -> f64 {
+        error * power_of_two(1 - self.binade(value)) * power_of_two(self.fraction_bits as i32 - 1)
+    }
+
+    #[inline]
+    fn binade(self, value: f64) -> i32 {
         let exponent = ((value.to_bits() >> 52) as i32 & 0x7ff) - 1023;
-        power_of_two(exponent.clamp(self.min_exponent(), self.max_exponent()))
-            * power_of_two(-(self.fraction_bits as i32))
+        exponent.clamp(self.min_exponent(), self.max_exponent())
     }
 
     /// How many values lie from zero up to this one; negative below zero. Both zeros give 0.
@@ -137,6 +147,8 @@ pub trait FormatExt: Copy {
     fn float(self) -> Float;
     /// The format of each value in a word. Results are rounded to it, and ulps are its own.
     fn word_float(self) -> Float;
+    /// The format of one half of an x2 element; any other format is its own.
+    fn lane_format(self) -> Format;
     /// The number of values in an element: 2 for the x2 formats.
     fn lanes(self) -> u32;
     /// The word of an element's bits.
@@ -170,6 +182,14 @@ impl FormatExt for Format {
     #[inline]
     fn word_float(self) -> Float {
         if self == Self::F64 { Float::F64_HIGH } else { self.float() }
+    }
+
+    fn lane_format(self) -> Format {
+        match self {
+            Self::F16x2 => Self::F16,
+            Self::Bf16x2 => Self::Bf16,
+            _ => self,
+        }
     }
 
     #[inline]

@@ -5,7 +5,9 @@ mod axis;
 mod chart;
 mod draw;
 mod page;
+mod provenance;
 
 pub use axis::Axis;
 pub use chart::{Chart, Mark, Series};
-pub use page::{Page, code, command_line, text};
+pub use page::{Page, code, text};
+pub use provenance::Provenance;

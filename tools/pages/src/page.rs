@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use pulldown_cmark::{Event, Options, Parser, Tag, html};
 
-use crate::Chart;
+use crate::{Chart, Provenance};
 
 /// Methods that take Markdown expect a user's words to have passed through [`text`] or [`code`].
 pub struct Page {
@@ -58,6 +58,16 @@ impl Page {
         self.paragraph(format!("![{}]({file})", text(&chart.title)));
         self.plots.push((file, chart.to_svg()?));
         Ok(())
+    }
+
+    /// Ends the page with what made it.
+    pub fn sign(&mut self, Provenance { command, version, rom, card }: &Provenance) {
+        let card = card.as_deref().map_or("none; the results are the model's".into(), text);
+        self.paragraph(format!(
+            "---\n\nMade by {}, version {version}. ROM: {}. Card: {card}.",
+            code(command),
+            text(rom)
+        ));
     }
 
     pub fn save(&self, folder: &Path) -> Result<()> {
@@ -116,18 +126,4 @@ pub fn code(words: &str) -> String {
     let longest = words.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let (fence, pad) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
     format!("{fence}{pad}{words}{pad}{fence}")
-}
-
-/// The running command, for a page to say what made it.
-pub fn command_line(program: &str) -> String {
-    let quoted = |argument: std::ffi::OsString| {
-        let argument = argument.to_string_lossy().into_owned();
-        let plain = argument.chars().all(|c| c.is_alphanumeric() || "-_./,=:+^".contains(c));
-        if plain { argument } else { format!("'{}'", argument.replace('\'', r"'\''")) }
-    };
-    [program.into()]
-        .into_iter()
-        .chain(std::env::args_os().skip(1).map(quoted))
-        .collect::<Vec<_>>()
-        .join(" ")
 }

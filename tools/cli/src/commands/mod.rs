@@ -1,7 +1,9 @@
 //! One file for each subcommand.
 
+pub mod accuracy;
 pub mod diff;
 pub mod eval;
 pub mod explain;
 pub mod list;
+pub mod report;
 pub mod verify;

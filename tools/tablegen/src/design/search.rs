@@ -12,7 +12,7 @@ use crate::fit::{self, Minimax, Segment};
 /// How far c0, c1 and c2 are tried from the centre, in steps.
 const REACH: [i64; 3] = [2, 4, 3];
 /// How often the centre may move.
-const MAX_MOVES: usize = 8;
+const MAX_MOVES: usize = 32;
 /// The inputs that give a first guess at c0, and that stand for a row in an estimate.
 const SAMPLE: usize = 256;
 /// Beyond every sum of a valid unit.
@@ -70,7 +70,7 @@ impl Design {
             if demands.monotonic {
                 search.demand_monotonic(&segments)?;
             }
-            search.climb(start).map(|(_, row)| row).with_context(|| {
+            search.climb(search.tilted(start)).map(|(_, row)| row).with_context(|| {
                 format!(
                     "no coefficients for row {index}, from x = {}, meet --pin and --monotonic; \
                      widen the coefficients or the squarer",
@@ -211,6 +211,22 @@ impl<'a> RowSearch<'a> {
             }
         }
         Ok(())
+    }
+
+    /// The same row, with c1 changed just enough for some c0 to pass through the windows.
+    fn tilted(&self, mut stored: [i64; 3]) -> [i64; 3] {
+        let grid = self.unit.grid(self.index);
+        for (&(from, low, _), &(to, _, high)) in self.windows.iter().flat_map(|a| self.windows.iter().map(move |b| (a, b))) {
+            let sum = |offset| i128::from(self.unit.interpolator().sum(grid.align(stored).into(), offset));
+            // With one step of c0 to spare, so that a point of its grid is left.
+            let excess = (sum(to) - i128::from(high)) - (sum(from) - i128::from(low)) + (1 << grid.shifts[0]);
+            let run = (i128::from(to) - i128::from(from)) << grid.shifts[1];
+            if excess > 0 && run != 0 {
+                let (steps, limit) = (excess / run + run.signum(), (1 << grid.bits[1]) - 1);
+                stored[1] = (i128::from(stored[1]) - steps).clamp(-limit, limit) as i64;
+            }
+        }
+        stored
     }
 
     /// The best row near `centre` that meets the demands, and its largest error.

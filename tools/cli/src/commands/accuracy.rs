@@ -1,0 +1,91 @@
+//! `mufu accuracy`.
+
+use anyhow::{Result, ensure};
+use mufu_accuracy::{Domain, Metric, Subject, Summary, Survey, Trust, trust};
+use mufu_files::say;
+use mufu_numbers::decimal;
+use mufu_sweep::Model;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::Exit;
+use crate::options::{Op, RangeOptions, RomOption, operation, positive};
+use crate::output::{print_json, progress_bar, title};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// An operation from `mufu list`
+    #[arg(value_parser = operation)]
+    op: Op,
+    #[command(flatten)]
+    range: RangeOptions,
+    /// Find the widest range about the function's centre with at most this absolute error
+    #[arg(long, value_name = "E", value_parser = positive)]
+    max_abs: Option<f64>,
+    /// The same for the relative error; E may be written 1e-6 or 2^-20
+    #[arg(long, value_name = "E", value_parser = positive)]
+    max_rel: Option<f64>,
+    /// The same for ulps from the true value
+    #[arg(long, value_name = "E", value_parser = positive)]
+    max_ulp: Option<f64>,
+    #[command(flatten)]
+    rom: RomOption,
+}
+
+#[derive(Serialize)]
+struct Figures {
+    #[serde(flatten)]
+    summary: Summary,
+    trusted: Vec<Trust>,
+}
+
+pub fn run(args: &Args, json: bool) -> Result<Exit> {
+    let (op, setup) = (args.op, args.rom.setup()?);
+    let range = args.range.interval(op)?;
+    let limits = [
+        (Metric::Absolute, args.max_abs),
+        (Metric::Relative, args.max_rel),
+        (Metric::Ulps, args.max_ulp),
+    ];
+    let limits: Vec<_> =
+        limits.into_iter().filter_map(|(metric, limit)| Some((metric, limit?))).collect();
+    let domain = Domain(vec![range; op.operands.len()]);
+    ensure!(
+        limits.is_empty() || !domain.is_sampled(),
+        "--max-abs, --max-rel and --max-ulp need an operation with one operand"
+    );
+
+    let model = Model { simulator: setup.simulator(), op };
+    let bar = progress_bar(op.name, domain.inputs() * op.results.len() as u64);
+    let measure = |result| {
+        let subject = Subject { op, result, evaluator: &model, rival: None };
+        let survey = Survey::run(subject, domain.clone(), &[], &|done| bar.inc(done))?;
+        let trusted = limits.iter().map(|&(metric, limit)| trust(subject, &survey, metric, limit));
+        Ok(Figures {
+            summary: survey.summary(subject, range),
+            trusted: trusted.collect::<Result<_>>()?,
+        })
+    };
+    let results = (0..op.results.len()).map(measure).collect::<Result<Vec<_>>>()?;
+    drop(bar);
+    if json {
+        print_json(&json!({"operation": op.name, "rom": setup.rom_name, "results": results}))?;
+        return Ok(Exit::Done);
+    }
+    for (Figures { summary, trusted }, meaning) in results.iter().zip(op.meanings) {
+        say!("{} against {} on {range}", title(op), meaning.formula())?;
+        summary.lines().iter().try_for_each(|(label, figure)| say!("  {label:<34}{figure}"))?;
+        for Trust { metric, limit, centre, range } in trusted {
+            let question = format!(
+                "{} within {}",
+                format!("{metric:?}").to_lowercase(),
+                mufu_numbers::significant(*limit, 4)
+            );
+            match range {
+                Some(range) => say!("  {question:<34}on {range}")?,
+                None => say!("  {question:<34}not even at the centre, x = {}", decimal(*centre))?,
+            }
+        }
+    }
+    Ok(Exit::Done)
+}
