@@ -39,6 +39,8 @@ enum Command {
     Accuracy(accuracy::Args),
     /// Write the accuracy report, with plots and an audit of the documented bounds
     Report(report::Args),
+    /// Compare recipes for sine and cosine: their errors, and with --gpu their times
+    Study(study::Args),
 }
 
 fn main() -> ExitCode {
@@ -55,5 +57,6 @@ fn run(Cli { command, common }: Cli) -> Result<Exit> {
         Command::Verify(args) => verify::run(&args, json),
         Command::Accuracy(args) => accuracy::run(&args, json),
         Command::Report(args) => report::run(&args, json),
+        Command::Study(args) => study::run(&args, json),
     }
 }

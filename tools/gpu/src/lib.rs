@@ -6,6 +6,7 @@ mod card;
 mod compile;
 mod mapper;
 mod operation;
+pub mod sincos;
 
 pub use card::Card;
 pub use mapper::Mapper;

@@ -38,6 +38,9 @@ pub struct Mapper<'a> {
     pub(crate) kernel: CudaFunction,
     /// The numbers of operands and of results that the kernel was written for.
     pub(crate) columns: (usize, usize),
+    /// More than 1 only for a kernel that loops over the rows.
+    pub(crate) rows_per_thread: u32,
+    pub(crate) shared_bytes: u32,
 }
 
 impl Mapper<'_> {
@@ -55,9 +58,9 @@ impl Mapper<'_> {
             stream.memcpy_htod(&host[..split], &mut device.slice_mut(..split))?;
             let count = rows as u32;
             let config = LaunchConfig {
-                grid_dim: (count.div_ceil(256), 1, 1),
+                grid_dim: (count.div_ceil(256 * self.rows_per_thread), 1, 1),
                 block_dim: (256, 1, 1),
-                shared_mem_bytes: 0,
+                shared_mem_bytes: self.shared_bytes,
             };
             // SAFETY: the arguments are the kernel's, and it stays within its columns.
             unsafe {

@@ -36,7 +36,13 @@ impl Card {
         let module = self.load(cubin)?;
         let columns = (op.operands.len(), op.results.len());
         Ok(CardOperation {
-            mapper: Mapper { card: self, kernel: module.load_function("map")?, columns },
+            mapper: Mapper {
+                card: self,
+                kernel: module.load_function("map")?,
+                columns,
+                rows_per_thread: 1,
+                shared_bytes: 0,
+            },
             digest: module.load_function("digest")?,
         })
     }
@@ -78,19 +84,15 @@ pub fn kernel_source(op: &Operation, architecture: u32) -> Result<String, GpuErr
         Gpu::Intrinsic { .. } => intrinsic(op),
     };
     let mask = if op.format.size() == 2 { 0xffff } else { u32::MAX };
-    let map = map_source((op.operands.len(), op.results.len()), &body);
     // Without the name in the program, NVRTC's cache answers for `__expf.ftz` with `__expf`'s code.
-    let name = format!("__device__ char operation[] = \"{op}\";");
-    Ok(format!("{name}\n{map}\n#define OPERAND_MASK {mask:#x}u\n{}", include_str!("digest.cu")))
-}
-
-/// The source of a [`Mapper`]'s kernel, whose `body` sets the words `y[..]` from the words `x[..]`.
-pub(crate) fn map_source((operands, results): (usize, usize), body: &str) -> String {
-    format!(
-        "#define OPERANDS {operands}\n#define RESULTS {results}\n\
+    Ok(format!(
+        "#define OPERANDS {}\n#define RESULTS {}\n#define OPERAND_MASK {mask:#x}u\n\
+         __device__ char operation[] = \"{op}\";\n\
          __device__ void evaluate(const unsigned *x, unsigned *y) {{ {body} }}\n{}",
-        include_str!("map.cu")
-    )
+        op.operands.len(),
+        op.results.len(),
+        include_str!("operation.cu")
+    ))
 }
 
 fn instruction(op: &Operation, name: &str) -> String {

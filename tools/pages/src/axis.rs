@@ -74,12 +74,11 @@ impl Axis {
             ((from / step).ceil() as i64..=(to / step).floor() as i64).map(move |i| i as f64 * step)
         };
         let ticks = match &self.scale {
-            Scale::Linear => every(step).map(|at| (at, significant(at, 12))).collect(),
+            Scale::Linear => every(step).map(|at| (at, number(at))).collect(),
             Scale::Log(10.0) if to - from < 2.5 => every(1.0)
                 .chain([from.floor()].into_iter().filter(|&at| at < from))
                 .flat_map(|at| {
-                    [1.0, 2.0, 5.0]
-                        .map(|m: f64| (at + m.log10(), significant(m * 10_f64.powf(at), 3)))
+                    [1.0, 2.0, 5.0].map(|m: f64| (at + m.log10(), number(m * 10_f64.powf(at))))
                 })
                 .filter(|(at, _)| (from..=to).contains(at))
                 .collect(),
@@ -102,4 +101,13 @@ fn power(base: f64, exponent: f64) -> String {
     let raised =
         |c: char| c.to_digit(10).and_then(|d| "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(d as usize)).unwrap_or('⁻');
     format!("{base}{}", (exponent as i64).to_string().chars().map(raised).collect::<String>())
+}
+
+/// A tick's value, without the noise of its arithmetic, and short enough to fit beside the plot.
+fn number(value: f64) -> String {
+    let text = significant(value, 12);
+    text.parse::<f64>()
+        .ok()
+        .filter(|value| value.abs() >= 1e6)
+        .map_or(text, |value| format!("{value:e}"))
 }

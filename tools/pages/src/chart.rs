@@ -33,10 +33,10 @@ impl Chart {
         Self { title: title.into(), x, y, series: Vec::new() }
     }
 
-    /// Adds a series, unless it has no point.
+    /// Adds a series, unless it has no finite point.
     #[must_use]
     pub fn with(mut self, label: impl Into<String>, mark: Mark) -> Self {
-        if !mark.points().is_empty() {
+        if mark.points().iter().any(|(x, y)| x.is_finite() && y.is_finite()) {
             self.series.push(Series { label: label.into(), mark });
         }
         self

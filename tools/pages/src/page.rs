@@ -39,18 +39,20 @@ impl Page {
         self.paragraph(format!("```{language}\n{}\n```", source.trim_end()));
     }
 
-    pub fn table<const N: usize>(
+    pub fn table(
         &mut self,
-        header: [&str; N],
-        rows: impl IntoIterator<Item = [String; N]>,
+        header: impl IntoIterator<Item = impl Into<String>>,
+        rows: impl IntoIterator<Item = impl AsRef<[String]>>,
     ) {
-        let line = |cells: [String; N]| {
-            format!("| {} |", cells.map(|cell| cell.replace('|', "\\|")).join(" | "))
+        let line = |cells: &[String]| {
+            cells.iter().fold("|".into(), |line: String, cell| {
+                format!("{line} {} |", cell.replace('|', "\\|"))
+            })
         };
-        let head = [line(header.map(Into::into)), format!("|{}", "---|".repeat(N))];
-        self.paragraph(
-            head.into_iter().chain(rows.into_iter().map(line)).collect::<Vec<_>>().join("\n"),
-        );
+        let header: Vec<_> = header.into_iter().map(Into::into).collect();
+        let head = [line(&header), format!("|{}", "---|".repeat(header.len()))];
+        let body = rows.into_iter().map(|row| line(row.as_ref()));
+        self.paragraph(head.into_iter().chain(body).collect::<Vec<_>>().join("\n"));
     }
 
     pub fn chart(&mut self, name: &str, chart: &Chart) -> Result<()> {

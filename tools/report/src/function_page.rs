@@ -89,20 +89,15 @@ pub(crate) fn build(
     ));
     let header = ["".into(), format!("on {usual}"), format!("on {range}")].map(|cell| text(&cell));
     let lines = figures.usual.lines().into_iter().zip(figures.whole.lines());
-    page.table(
-        header.each_ref().map(String::as_str),
-        lines.map(|((label, a), (_, b))| [label.into(), text(&a), text(&b)]),
-    );
+    page.table(header, lines.map(|((label, a), (_, b))| [label.into(), text(&a), text(&b)]));
     if !figures.bounds.is_empty() {
         page.heading("Documented bounds");
         overview::audit_table(&mut page, figures.bounds.iter().map(|audit| (&figures.page, audit)));
     }
 
     page.heading("Plots");
-    let mut charts = vec![
-        ("error", plots::envelope(subject, near, usual)),
-        ("binades", plots::by_binade(subject, &whole)),
-    ];
+    let mut charts = vec![("error", plots::envelope(subject, near, usual))];
+    charts.extend(plots::by_binade(subject, &whole));
     charts.push(("ulps", plots::histogram(&figures)));
     charts.extend(plots::zoom(subject, simulator, usual)?.map(|chart| ("segments", chart)));
     charts.extend(sine_plots::staircase(subject)?.map(|chart| ("staircase", chart)));

@@ -6,8 +6,7 @@ use anyhow::Result;
 use mufu::trace::Instruction;
 use mufu::unit::Evaluation;
 use mufu::{Meaning, Simulator};
-use mufu_accuracy::{Bound, Domain, Interval, Kind, Metric, Piece, Subject, Survey};
-use mufu_numbers::reference::true_value;
+use mufu_accuracy::{Bound, Domain, Interval, Metric, Piece, Subject, Survey};
 use mufu_numbers::{Bucket, FormatExt};
 use mufu_pages::{Axis, Chart, Mark};
 
@@ -117,68 +116,51 @@ fn size_axis(subject: Subject) -> Axis {
     Axis::log2(argument(subject).replacen(name, &format!("|{name}|"), 1))
 }
 
-/// The worst error in each binade, in the measure of the operation's last documented bound. A bound
-/// in another measure is converted to it.
-pub(crate) fn by_binade(subject: Subject, survey: &Survey) -> Chart {
-    let (meaning, format) = (subject.meaning(), subject.op.format);
-    let by_default = if is_judged_absolutely(meaning) { Metric::Absolute } else { Metric::Ulps };
-    let metric = Bound::on(subject.op).last().map_or(by_default, |bound| bound.kind.metrics()[0]);
-    let label = match metric {
-        Metric::Absolute => "largest absolute error",
-        Metric::Relative => "largest relative error",
-        _ => "largest error (ulps from the true value)",
+/// The worst error in each binade: a named plot for each measure in which a bound is documented.
+pub(crate) fn by_binade(subject: Subject, survey: &Survey) -> Vec<(&'static str, Chart)> {
+    let bounds =
+        |metric| Bound::on(subject.op).filter(move |bound| bound.kind.metrics()[0] == metric);
+    let by_default =
+        if is_judged_absolutely(subject.meaning()) { Metric::Absolute } else { Metric::Ulps };
+    let is_wanted = |metric| match Bound::on(subject.op).next() {
+        Some(_) => bounds(metric).next().is_some(),
+        None => metric == by_default,
     };
-    let chart = Chart::new(
-        format!("{}: worst error by binade", subject.op),
-        size_axis(subject),
-        Axis::log2(label),
-    );
-    // Far below a result's last place, an error only stretches the axis.
-    let floor = match metric {
-        Metric::Ulps => 2_f64.powi(-8),
-        _ => format.word_float().ulp(1.0) * 2_f64.powi(-16),
-    };
-    let worst = |pieces: &[&Piece]| {
-        let error = pieces.iter().map(|piece| piece.stats.peak(metric).error).fold(-1.0, f64::max);
-        if error < 0.0 { f64::NAN } else { error.max(floor) }
-    };
-    let mut chart = with_levels(chart, subject, survey, worst);
-    chart.y.label += &format!(", from 2^{}", floor.log2());
-
-    for bound in Bound::on(subject.op) {
-        let (intervals, float) = (bound.intervals(format), format.word_float());
-        let limit = |x: f64| {
-            let truth = true_value(meaning, [x, 1.0, 0.0]);
-            let unit = |metric| match metric {
-                Metric::Absolute => 1.0,
-                Metric::Relative => truth.abs(),
-                _ => float.ulp(truth),
-            };
-            let own = bound.kind.metrics()[0];
-            let is_flat = !matches!(bound.kind, Kind::Ulps { slope: 1.0.., .. });
-            match own == metric {
-                true if is_flat || float.value(float.round(truth)).is_finite() => {
-                    bound.kind.limit(x)
-                }
-                false if truth.abs() > 0.01 => bound.kind.limit(x) * unit(own) / unit(metric),
-                _ => f64::NAN,
-            }
+    // Far below a result's last place, an error only stretches the axes.
+    let tiny = -(subject.op.format.word_float().fraction_bits as i32) - 12;
+    let measures = [
+        (Metric::Absolute, "binades-absolute", "largest absolute error", tiny),
+        (Metric::Relative, "binades-relative", "largest relative error", tiny),
+        (Metric::Ulps, "binades-ulps", "largest error (ulps from the true value)", -8),
+    ];
+    let plot = |(metric, name, label, floor): (Metric, _, &str, i32)| {
+        let shown = |piece: &Piece| {
+            Some(piece.stats.peak(metric).error).filter(|&error| error >= 2_f64.powi(floor))
         };
-        let point = |piece: &Piece| {
-            let x = piece.span.ends()[1].abs();
-            let applies = intervals.iter().any(|interval| interval.contains(piece.span))
-                && x >= float.min_normal();
-            (x, if applies { limit(x) } else { f64::NAN })
+        let title = format!("{}: worst error by binade, where above 2^{floor}", subject.op);
+        let chart = Chart::new(title, size_axis(subject), Axis::log2(label));
+        let worst = |pieces: &[&Piece]| {
+            pieces.iter().filter_map(|piece| shown(piece)).fold(f64::NAN, f64::max)
         };
-        let positive = survey.pieces.last().is_some_and(|piece| piece.span.last >= 0);
-        let points =
-            survey.pieces.iter().filter(|piece| (piece.span.first >= 0) == positive).map(point);
-        chart = chart.with(
-            format!("{}: {} {}", bound.operation, bound.kind, bound.place),
-            Mark::Guide(points.collect()),
-        );
-    }
-    chart
+        let chart =
+            bounds(metric).fold(with_levels(chart, subject, survey, worst), |chart, bound| {
+                let intervals = bound.intervals(subject.op.format);
+                let point = |piece: &Piece| {
+                    let x = piece.span.ends()[1].abs();
+                    let applies = intervals.iter().any(|interval| interval.contains(piece.span));
+                    (x, if applies { bound.kind.limit(x) } else { f64::NAN })
+                };
+                let positive = survey.pieces.last().is_some_and(|piece| piece.span.last >= 0);
+                let side = survey.pieces.iter().filter(|piece| (piece.span.first >= 0) == positive);
+                let points = side.filter(|piece| shown(piece).is_some()).map(point).collect();
+                chart.with(
+                    format!("{}: {} {}", bound.operation, bound.kind, bound.place),
+                    Mark::Guide(points),
+                )
+            });
+        (name, chart)
+    };
+    measures.into_iter().filter(|measure| is_wanted(measure.0)).map(plot).collect()
 }
 
 pub(crate) fn differences(subject: Subject, survey: &Survey) -> Chart {

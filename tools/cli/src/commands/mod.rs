@@ -6,4 +6,5 @@ pub mod eval;
 pub mod explain;
 pub mod list;
 pub mod report;
+pub mod study;
 pub mod verify;

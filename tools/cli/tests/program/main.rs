@@ -2,6 +2,7 @@
 
 mod diff;
 mod eval;
+mod reports;
 mod verify;
 
 use std::path::PathBuf;

@@ -216,10 +216,15 @@ impl<'a> RowSearch<'a> {
     /// The same row, with c1 changed just enough for some c0 to pass through the windows.
     fn tilted(&self, mut stored: [i64; 3]) -> [i64; 3] {
         let grid = self.unit.grid(self.index);
-        for (&(from, low, _), &(to, _, high)) in self.windows.iter().flat_map(|a| self.windows.iter().map(move |b| (a, b))) {
-            let sum = |offset| i128::from(self.unit.interpolator().sum(grid.align(stored).into(), offset));
+        for (&(from, low, _), &(to, _, high)) in
+            self.windows.iter().flat_map(|a| self.windows.iter().map(move |b| (a, b)))
+        {
+            let sum = |offset| {
+                i128::from(self.unit.interpolator().sum(grid.align(stored).into(), offset))
+            };
             // With one step of c0 to spare, so that a point of its grid is left.
-            let excess = (sum(to) - i128::from(high)) - (sum(from) - i128::from(low)) + (1 << grid.shifts[0]);
+            let excess = (sum(to) - i128::from(high)) - (sum(from) - i128::from(low))
+                + (1 << grid.shifts[0]);
             let run = (i128::from(to) - i128::from(from)) << grid.shifts[1];
             if excess > 0 && run != 0 {
                 let (steps, limit) = (excess / run + run.signum(), (1 << grid.bits[1]) - 1);

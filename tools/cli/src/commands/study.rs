@@ -1,0 +1,78 @@
+//! `mufu study`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use mufu_files::say;
+use mufu_pages::Provenance;
+use mufu_study::{MAX_RANGE, Question, Study};
+
+use crate::Exit;
+use crate::options::{GpuOptions, Setup, make_folder, positive};
+use crate::output::{print_json, progress_bar};
+
+const MAX_PHASES: f64 = 2e9;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The folder for the Markdown, HTML, SVG and JSON files
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    #[command(flatten)]
+    gpu: GpuOptions,
+    /// The numbers of phases to read from memory
+    #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = size, requires = "gpu", default_value = "1024,1e6,2e7,4e8")]
+    sizes: Vec<u64>,
+    /// The error that the summary allows
+    #[arg(long, value_name = "E", value_parser = positive, default_value = "0.002")]
+    max_error: f64,
+    /// The summary is about |x| up to this
+    #[arg(long, value_name = "X", value_parser = positive, default_value = "pi")]
+    range: f64,
+    /// Measure errors on one input in N, for a quick look
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    every: u32,
+}
+
+fn size(text: &str) -> Result<u64> {
+    let size = positive(text)?;
+    ensure!(
+        size.fract() == 0.0 && (1.0..=MAX_PHASES).contains(&size),
+        "a size is a whole number from 1 to {MAX_PHASES}"
+    );
+    Ok(size as u64)
+}
+
+pub fn run(args: &Args, json: bool) -> Result<Exit> {
+    ensure!(
+        args.range > 0.0 && args.range <= MAX_RANGE,
+        "--range must be above 0, and at most {MAX_RANGE}"
+    );
+    let (setup, card) = (Setup::new(None)?, args.gpu.open()?);
+    make_folder(&args.out)?;
+    let question = Question { max_error: args.max_error, range: args.range };
+    let study = Study {
+        simulator: setup.simulator(),
+        card: card.as_ref(),
+        question,
+        stride: args.every,
+        sizes: &args.sizes,
+    };
+    let made_by = Provenance::new(&setup.rom_name, card.as_ref().map(|card| card.info.to_string()));
+    let bar = progress_bar("study", study.inputs());
+    let findings = study.run(made_by, &|done| bar.inc(done))?;
+    drop(bar);
+    findings.save(&args.out)?;
+
+    let false_twins = findings.false_twins();
+    if json {
+        print_json(&findings)?;
+    } else {
+        say!("{}", findings.answer().join("\n  "))?;
+        false_twins
+            .iter()
+            .try_for_each(|name| say!("{name}: the card's bits DIFFER from its twin's"))?;
+        say!("Wrote the report: open {0}/index.html or {0}/README.md", args.out.display())?;
+    }
+    Ok(if false_twins.is_empty() { Exit::Done } else { Exit::Different })
+}

@@ -1,0 +1,4 @@
+__device__ void sincos1(double x, double *s, double *c) {
+    *s = sin(x);
+    *c = cos(x);
+}

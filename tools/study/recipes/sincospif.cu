@@ -1,0 +1,1 @@
+__device__ void sincos1(float x, float *s, float *c) { sincospif(x, s, c); }

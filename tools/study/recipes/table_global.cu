@@ -1,0 +1,6 @@
+__device__ float sines[] = {SINES}, cosines[] = {COSINES};
+
+__device__ void sincos1(float x, float *s, float *c) {
+    *s = sines[slot(x)];
+    *c = cosines[slot(x)];
+}

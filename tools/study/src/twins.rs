@@ -1,0 +1,181 @@
+//! Each recipe again, on the model and the CPU's own f32 arithmetic. A twin follows its file in
+//! `recipes/` line by line, and `--gpu` checks that the two give the same bits.
+
+use std::f32::consts::{FRAC_2_PI, FRAC_PI_2, PI, TAU};
+
+use mufu::Simulator;
+use mufu::unit::RADIANS_TO_TURNS;
+
+const ROUND: f32 = 12_582_912.0;
+const INV_2PI: f32 = f32::from_bits(RADIANS_TO_TURNS);
+
+/// The factors of x³ in the sine, and of x² and x⁴ in the cosine.
+pub(crate) const TAYLOR: [f32; 3] = [-1.0 / 6.0, -0.5, 1.0 / 24.0];
+pub(crate) const NEAR_MINIMAX: [f32; 3] = [-0.162_427_92, -0.499_934_05, 0.040_813_92];
+
+pub(crate) type Twin = fn(&mut Bench);
+
+/// Phases, and room for their results.
+pub(crate) struct Bench<'a> {
+    pub simulator: Simulator<'a>,
+    pub table: &'a [[f32; 2]],
+    /// Which of four phases these are.
+    pub lane: u32,
+    pub x: &'a [f32],
+    pub sin: &'a mut [f32],
+    pub cos: &'a mut [f32],
+}
+
+impl Bench<'_> {
+    /// Replaces each result with what `step` makes of the phase and the results so far.
+    #[inline(always)]
+    fn each(&mut self, step: impl Fn(f32, f32, f32) -> (f32, f32)) {
+        self.simulator.backend.vectorize(
+            #[inline(always)]
+            || {
+                for ((&x, sin), cos) in self.x.iter().zip(&mut *self.sin).zip(&mut *self.cos) {
+                    (*sin, *cos) = step(x, *sin, *cos);
+                }
+            },
+        );
+    }
+
+    fn run(&mut self, names: [&str; 2]) {
+        for (name, angles) in names.into_iter().zip([&mut *self.sin, &mut *self.cos]) {
+            let op = mufu::find(name).expect("the name is in the catalog");
+            self.simulator.map_in_place(op, angles, &[]).expect("the slice fits");
+        }
+    }
+
+    /// `__sincosf` of what `angle` makes of each phase.
+    #[inline(always)]
+    fn unit(&mut self, angle: impl Fn(f32) -> f32) {
+        self.each(|x, _, _| (angle(x), angle(x)));
+        self.run(["__sinf", "__cosf"]);
+    }
+}
+
+#[inline(always)]
+fn turns(x: f32) -> f32 {
+    x.mul_add(INV_2PI, ROUND - x.mul_add(INV_2PI, ROUND))
+}
+
+/// The sine and cosine of an angle that is a small `t` further on.
+#[inline(always)]
+fn advance(t: f32, sin: f32, cos: f32) -> (f32, f32) {
+    (t.mul_add(cos, sin), (-t).mul_add(sin, cos))
+}
+
+pub(crate) fn fast(bench: &mut Bench) {
+    bench.unit(|x| x);
+}
+
+pub(crate) fn before_volta(bench: &mut Bench) {
+    bench.each(|x, _, _| (x, x));
+    bench.run(["rro.sin", "rro.cos"]);
+}
+
+pub(crate) fn phase_correction<const BEFORE_VOLTA: bool>(bench: &mut Bench) {
+    if BEFORE_VOLTA {
+        before_volta(bench)
+    } else {
+        fast(bench)
+    }
+    bench.each(|x, sin, cos| advance(4.065_371e-8 * x, sin, cos));
+}
+
+pub(crate) fn fma_remainder(bench: &mut Bench) {
+    fast(bench);
+    bench.each(|x, sin, cos| {
+        let u = mufu::ptx::mul_rz_f32(x, INV_2PI);
+        advance(u.mul_add(1.748_455_5e-7, u.mul_add(-TAU, x)), sin, cos)
+    });
+}
+
+pub(crate) fn cody_waite(bench: &mut Bench) {
+    bench.unit(|x| {
+        let n = x.mul_add(INV_2PI, ROUND) - ROUND;
+        n.mul_add(-1.935_307_2e-3, n.mul_add(-6.28125, x))
+    });
+}
+
+pub(crate) fn small_arguments(bench: &mut Bench) {
+    fast(bench);
+    bench.each(|x, sin, cos| (if x.abs() < 0.01 { x } else { sin }, cos));
+}
+
+pub(crate) fn half_turns(bench: &mut Bench) {
+    bench.unit(|x| (x.mul_add(0.5, ROUND) - ROUND).mul_add(-2.0, x) * PI);
+}
+
+pub(crate) fn constant_steps(bench: &mut Bench) {
+    const COS: f32 = 0.999_877_9;
+    const SIN: f32 = 0.015_624_364;
+    fast(bench);
+    for _ in 0..bench.lane {
+        bench.each(|_, sin, cos| (sin.mul_add(COS, cos * SIN), cos.mul_add(COS, sin * -SIN)));
+    }
+}
+
+pub(crate) fn truncating_table(bench: &mut Bench) {
+    let table = bench.table;
+    bench.each(|x, _, _| {
+        table[((f64::from(turns(x)) * 1440.0).floor() as i32 + 720) as usize].into()
+    });
+}
+
+pub(crate) fn rounding_table(bench: &mut Bench) {
+    let table = bench.table;
+    bench
+        .each(|x, _, _| table[x.mul_add(2048.0 * INV_2PI, ROUND).to_bits() as usize % 2048].into());
+}
+
+pub(crate) fn rotation(bench: &mut Bench) {
+    let (table, entries) = (bench.table, bench.table.len() as f32);
+    bench.each(|x, _, _| {
+        let nearest = x.mul_add(entries * INV_2PI, ROUND);
+        let [sin, cos] = table[nearest.to_bits() as usize & (table.len() - 1)];
+        advance((nearest - ROUND).mul_add(-TAU / entries, x), sin, cos)
+    });
+}
+
+#[inline(always)]
+fn polynomial(bench: &mut Bench, [s3, c2, c4]: [f32; 3]) {
+    bench.each(|x, _, _| {
+        let nearest = x.mul_add(FRAC_2_PI, ROUND);
+        let (n, q) = (nearest - ROUND, nearest.to_bits());
+        let r = n.mul_add(4.371_139e-8, n.mul_add(-FRAC_PI_2, x));
+        let r2 = r * r;
+        let (sin, cos) = ((r2 * s3).mul_add(r, r), r2.mul_add(c4, c2).mul_add(r2, 1.0));
+        let (sin, cos) = if q & 1 == 1 { (cos, sin) } else { (sin, cos) };
+        (if q & 2 == 0 { sin } else { -sin }, if q.wrapping_add(1) & 2 == 0 { cos } else { -cos })
+    });
+}
+
+pub(crate) fn taylor(bench: &mut Bench) {
+    polynomial(bench, TAYLOR);
+}
+
+pub(crate) fn near_minimax(bench: &mut Bench) {
+    polynomial(bench, NEAR_MINIMAX);
+}
+
+pub(crate) fn whole_turn(bench: &mut Bench) {
+    bench.each(|x, _, _| {
+        let r = turns(x);
+        let cubic =
+            |[a, b, c, d]: [f32; 4]| a.mul_add(r * r, b).mul_add(r * r, c).mul_add(r * r, d);
+        (
+            cubic([-56.086_475, 77.930_38, -41.093_735, 6.278_635_5]) * r,
+            cubic([-59.662_632, 61.138_13, -19.555_618, 0.998_606_6]),
+        )
+    });
+}
+
+pub(crate) fn hybrid_near_minimax(bench: &mut Bench) {
+    if bench.lane < 3 { fast(bench) } else { near_minimax(bench) }
+}
+
+pub(crate) fn hybrid_whole_turn(bench: &mut Bench) {
+    if bench.lane < 2 { fast(bench) } else { whole_turn(bench) }
+}
