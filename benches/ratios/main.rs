@@ -6,6 +6,7 @@ mod inputs;
 mod sleef;
 mod table;
 
+use std::collections::HashMap;
 use std::hint::black_box;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -26,11 +27,18 @@ const FUNCTIONS: [&str; 8] = [
     "sqrt.approx.ftz.f32",
 ];
 
+/// Every case is timed in each of this many rounds. On a shared machine the speed drifts from one
+/// second to the next, so each case needs several chances at a quiet moment.
+const ROUNDS: u32 = 8;
+
 /// Runs criterion, and reads back what it measured.
 struct Timer {
     criterion: Criterion,
     folder: PathBuf,
     started: SystemTime,
+    round: u32,
+    /// The least time of each case so far.
+    least: HashMap<String, f64>,
 }
 
 impl Timer {
@@ -38,16 +46,18 @@ impl Timer {
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("criterion");
         let criterion = Criterion::default()
             .output_directory(&folder)
-            .warm_up_time(Duration::from_millis(20))
-            .measurement_time(Duration::from_millis(150))
-            .sample_size(30)
+            .warm_up_time(Duration::from_millis(5))
+            .measurement_time(Duration::from_millis(25))
+            .sample_size(10)
             .nresamples(1001)
             .configure_from_args();
-        Self { criterion, folder, started: SystemTime::now() }
+        Self { criterion, folder, started: SystemTime::now(), round: 0, least: HashMap::new() }
     }
 
-    /// The median time of `work` in ns an element, or NaN if a filter left the case out.
+    /// The least of the rounds' median times of `work` in ns an element, or NaN if a filter left
+    /// the case out.
     fn time(&mut self, group: &str, name: &str, mut work: impl FnMut()) -> f64 {
+        let (case, group) = (format!("{group}/{name}"), &format!("{group}-{}", self.round));
         self.criterion
             .benchmark_group(group)
             .bench_function(name, |bencher| bencher.iter(&mut work));
@@ -58,7 +68,8 @@ impl Timer {
                 serde_json::from_slice(&std::fs::read(&path).ok()?).ok()?;
             estimates["median"]["point_estimate"].as_f64()
         };
-        median().map_or(f64::NAN, |ns| ns / LEN as f64)
+        let time = median().map_or(f64::NAN, |ns| ns / LEN as f64);
+        *self.least.entry(case).and_modify(|least| *least = least.min(time)).or_insert(time)
     }
 
     fn slices(&mut self, backend: Backend, op: &Operation, data: Data) -> f64 {
@@ -99,6 +110,12 @@ fn find(name: &str) -> &'static Operation {
 
 fn main() {
     let mut timer = Timer::new();
+    (1..ROUNDS).for_each(|_| drop(measure(&mut timer)));
+    table::print(&measure(&mut timer));
+}
+
+fn measure(timer: &mut Timer) -> table::Times {
+    timer.round += 1;
     let scalars: [fn(f32) -> f32; 8] = [
         ptx::sin_approx_f32,
         ptx::cos_approx_f32,
@@ -126,5 +143,5 @@ fn main() {
             ));
         }
     }
-    table::print(&table::Times { sinf, sleef, calls, avx2, best });
+    table::Times { sinf, sleef, calls, avx2, best }
 }

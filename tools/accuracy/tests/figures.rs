@@ -51,15 +51,15 @@ fn the_cosine_breaks_its_documented_bound() {
 
 #[test]
 fn totals_equal_a_plain_loop() {
-    let (from, to) = (0.97_f32, 1.03_f32);
+    let (from, to) = (0.97_f32, 1.2_f32);
     let inputs: Vec<_> = (from.to_bits()..=to.to_bits()).map(f32::from_bits).collect();
-    let model = mufu::ptx::lg2_approx_f32;
+    let model = mufu::ptx::sin_approx_f32;
     let errors: Vec<_> =
-        inputs.iter().map(|&x| f64::from(model(x)) - f64::from(x).log2()).collect();
-    let exact = inputs.iter().filter(|&&x| model(x) == f64::from(x).log2() as f32).count();
+        inputs.iter().map(|&x| f64::from(model(x)) - f64::from(x).sin()).collect();
+    let exact = inputs.iter().filter(|&&x| model(x) == f64::from(x).sin() as f32).count();
     let reversals = inputs.windows(2).filter(|pair| model(pair[1]) < model(pair[0])).count();
 
-    let found = summary("lg2", from.into(), to.into());
+    let found = summary("sin", from.into(), to.into());
     assert_eq!(found.inputs, inputs.len() as u64);
     assert!(
         (found.mean_absolute.unwrap().bias - errors.iter().sum::<f64>() / inputs.len() as f64)
@@ -67,7 +67,8 @@ fn totals_equal_a_plain_loop() {
             < 1e-15
     );
     assert_eq!(found.correctly_rounded, Some(exact as f64 / inputs.len() as f64));
-    assert!(reversals > 0 && found.monotonicity_breaks.unwrap().count == reversals as u64);
+    assert!(reversals > 0);
+    assert_eq!(found.monotonicity_breaks.unwrap().count, reversals as u64);
 }
 
 #[test]

@@ -7,6 +7,8 @@ pub struct Chart {
     pub x: Axis,
     pub y: Axis,
     pub series: Vec<Series>,
+    /// Of the plot itself, in pixels.
+    pub height: i32,
 }
 
 pub struct Series {
@@ -30,7 +32,7 @@ pub enum Mark {
 
 impl Chart {
     pub fn new(title: impl Into<String>, x: Axis, y: Axis) -> Self {
-        Self { title: title.into(), x, y, series: Vec::new() }
+        Self { title: title.into(), x, y, series: Vec::new(), height: 330 }
     }
 
     /// Adds a series, unless it has no finite point.

@@ -12,7 +12,6 @@ use crate::{Chart, Mark};
 const WIDTH: i32 = 860;
 const LEFT: i32 = 92;
 const RIGHT: i32 = WIDTH - 30;
-const PLOT_HEIGHT: i32 = 330;
 /// No font is at hand to measure, so this is a generous width of a letter at 13 pixels.
 const LETTER: i32 = 7;
 
@@ -46,7 +45,7 @@ impl Chart {
         let legend = legend_places(self);
         let top = legend.iter().map(|place| place.1).max().unwrap_or(0).max(26) + 18;
         let mut svg = String::new();
-        let size = (WIDTH as u32, (top + PLOT_HEIGHT + 58) as u32);
+        let size = (WIDTH as u32, (top + self.height + 58) as u32);
         let mut canvas = Canvas {
             area: SVGBackend::with_string(&mut svg, size).into_drawing_area(),
             chart: self,
@@ -92,7 +91,7 @@ impl Canvas<'_> {
 
     fn line(&self, position: f64) -> i32 {
         self.top
-            + ((self.y.to - position) / (self.y.to - self.y.from) * f64::from(PLOT_HEIGHT)).round()
+            + ((self.y.to - position) / (self.y.to - self.y.from) * f64::from(self.chart.height)).round()
                 as i32
     }
 
@@ -120,7 +119,7 @@ impl Canvas<'_> {
     }
 
     fn frame(&self) -> Result<()> {
-        let (top, bottom, grid) = (self.top, self.top + PLOT_HEIGHT, RGBColor(228, 228, 228));
+        let (top, bottom, grid) = (self.top, self.top + self.chart.height, RGBColor(228, 228, 228));
         self.area.fill(&WHITE)?;
         for (position, label) in &self.x.ticks {
             let x = self.column(*position);
@@ -184,7 +183,7 @@ impl Canvas<'_> {
                     if let Some(corner) = self.pixel(x - 0.4, height) {
                         let base = self
                             .pixel(x + 0.4, 0.0)
-                            .unwrap_or((self.column(x + 0.4), self.top + PLOT_HEIGHT));
+                            .unwrap_or((self.column(x + 0.4), self.top + self.chart.height));
                         self.area.draw(&Rectangle::new([corner, base], colour.filled()))?;
                     }
                 }
@@ -223,41 +222,36 @@ impl Canvas<'_> {
 
     /// Puts each dot's note in the nearest free place, with a leader if that is not beside it.
     fn notes(&mut self) -> Result<()> {
-        for series in &self.chart.series {
-            let Mark::Dots(dots) = &series.mark else { continue };
-            for (x, y, note) in dots.iter().filter(|dot| !dot.2.is_empty()) {
-                let Some((x, y)) = self.pixel(*x, *y) else { continue };
-                let width = LETTER * note.chars().count() as i32;
-                let rises = (0..12).flat_map(|step| [-15 * step, 15 * step]);
-                let places = rises.flat_map(|rise| {
-                    let gap = if rise == 0 { 8 } else { 16 };
-                    [(x + gap, y + rise), (x - gap - width, y + rise)]
-                });
-                let is_free = |&[(left, top), (right, bottom)]: &[Pixel; 2]| {
-                    let inside = left > LEFT
-                        && right < RIGHT
-                        && top > self.top
-                        && bottom < self.top + PLOT_HEIGHT;
-                    inside
-                        && self
-                            .taken
-                            .iter()
-                            .all(|[a, b]| right < a.0 || left > b.0 || bottom < a.1 || top > b.1)
-                };
-                let mut boxes = places.map(|(left, y)| [(left, y - 7), (left + width, y + 7)]);
-                let Some([from, to]) = boxes.find(is_free) else { continue };
-                let (edge, anchor) =
-                    if from.0 > x { (from.0, HPos::Left) } else { (to.0, HPos::Right) };
-                if from.1 + 7 != y {
-                    self.area.draw(&PathElement::new(
-                        [(x, y), (edge, from.1 + 7)],
-                        RGBColor(160, 160, 160),
-                    ))?;
-                }
-                self.write(note, (edge, from.1 + 7), 12, anchor, FontTransform::None)?;
-                self.taken.push([from, to]);
+        let dots = self.chart.series.iter().flat_map(|series| match &series.mark {
+            Mark::Dots(dots) => &dots[..],
+            _ => &[],
+        });
+        let noted = dots.filter(|dot| !dot.2.is_empty());
+        let mut notes: Vec<_> = noted.filter_map(|(x, y, note)| Some((self.pixel(*x, *y)?, note))).collect();
+        // From the top down, so that leaders seldom cross.
+        notes.sort_by_key(|&((x, y), _)| (y, x));
+        for ((x, y), note) in notes {
+            let width = LETTER * note.chars().count() as i32;
+            let rises = (0..30).flat_map(|step| [-8 * step, 8 * step]);
+            let places = rises.flat_map(|rise: i32| {
+                let gap = 8 + rise.abs() / 2;
+                [(x + gap, y + rise), (x - gap - width, y + rise)]
+            });
+            let Some([from, to]) = places.map(|(left, y)| [(left, y - 7), (left + width, y + 7)]).find(|&place| self.is_free(place)) else {
+                continue;
+            };
+            let (edge, anchor) = if from.0 > x { (from.0, HPos::Left) } else { (to.0, HPos::Right) };
+            if from.1 + 7 != y {
+                self.area.draw(&PathElement::new([(x, y), (edge, from.1 + 7)], RGBColor(160, 160, 160)))?;
             }
+            self.write(note, (edge, from.1 + 7), 12, anchor, FontTransform::None)?;
+            self.taken.push([from, to]);
         }
         Ok(())
+    }
+
+    fn is_free(&self, [(left, top), (right, bottom)]: [Pixel; 2]) -> bool {
+        let inside = left > LEFT && right < RIGHT && top > self.top && bottom < self.top + self.chart.height;
+        inside && self.taken.iter().all(|[a, b]| right < a.0 || left > b.0 || bottom < a.1 || top > b.1)
     }
 }

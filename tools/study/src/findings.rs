@@ -15,6 +15,9 @@ const VERSION: u32 = 1;
 /// A recipe is worth the trouble if it takes less than this share of `__sincosf`'s time.
 pub(crate) const WORTHWHILE: f64 = 0.9;
 
+/// Shares of its time that differ by less than this count as equal.
+pub(crate) const TIE: f64 = 0.02;
+
 /// Which recipe is fastest within `max_error`, for |x| ≤ `range`?
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Question {
@@ -119,16 +122,16 @@ impl Findings {
         Some(each(entry)? / each(&self.recipes[0])?)
     }
 
-    /// Of the recipes that `suit`, the fastest.
+    /// Of the recipes that `suit`, the fastest; of several that tie, the first.
     pub(crate) fn fastest(
         &self,
         supply: Supply,
         suits: impl Fn(&Entry, &Errors) -> bool,
     ) -> Option<(&Entry, f64)> {
         let suitable = self.suitable(suits).into_iter();
-        suitable
-            .filter_map(|entry| Some((entry, self.ratio(entry, supply)?)))
-            .min_by(|a, b| a.1.total_cmp(&b.1))
+        let timed: Vec<_> = suitable.filter_map(|entry| Some((entry, self.ratio(entry, supply)?))).collect();
+        let least = timed.iter().map(|(_, ratio)| *ratio).fold(f64::INFINITY, f64::min);
+        timed.into_iter().find(|(_, ratio)| *ratio < least + TIE)
     }
 
     pub(crate) fn suitable(&self, suits: impl Fn(&Entry, &Errors) -> bool) -> Vec<&Entry> {

@@ -267,7 +267,7 @@ pub(crate) fn accuracy_page(findings: &Findings) -> Result<Page> {
         &mut page,
         "near-zero",
         "The sine near zero",
-        &["__sincosf", "small arguments", "FMA remainder", "near-minimax", "sincosf"],
+        &["__sincosf", "small arguments", "near-minimax", "sincosf"],
         true,
     )?;
     Ok(page)

@@ -4,43 +4,52 @@ use mufu_numbers::significant;
 use mufu_pages::{Axis, Chart, Mark};
 
 use crate::errors::NEAR_ZERO;
-use crate::findings::{Entry, Findings, Supply, WORTHWHILE};
+use crate::findings::{Entry, Findings, Supply, TIE, WORTHWHILE};
 use crate::recipes::Family;
 
+/// A recipe that takes more than this many times `__sincosf`'s time would squeeze the rest together.
+const OFF_THE_PLOT: f64 = 10.0;
+
+/// Only the recipes that no other beats in both error and time get a name, with those that readers
+/// will look for: more would not be legible.
 pub(crate) fn error_against_time(findings: &Findings, supply: Supply, setting: &str) -> Chart {
-    let y =
-        Axis::log10(format!("largest error for |x| ≤ {}", significant(findings.question.range, 3)));
-    let mut chart = Chart::new(
-        format!("Error against time: {setting}"),
-        Axis::log10("time, as a share of __sincosf's"),
-        y,
-    );
-    let point =
-        |entry: &Entry| Some((findings.ratio(entry, supply)?, entry.errors.as_ref()?.in_range));
-    let points: Vec<_> = findings.recipes.iter().filter_map(point).collect();
+    const LANDMARKS: [&str; 9] = [
+        "__sincosf",
+        "sincosf",
+        "f64 sincos",
+        "1440 global",
+        "1440 shared ×16",
+        "2048 shared",
+        "64 angles, rotated",
+        "near-minimax",
+        "whole-turn",
+    ];
+    let point = |entry: &Entry| Some((findings.ratio(entry, supply)?, entry.errors.as_ref()?.in_range));
+    let (shown, beyond): (Vec<_>, Vec<_>) =
+        findings.recipes.iter().filter_map(|entry| Some((entry, point(entry)?))).partition(|(_, (time, _))| *time <= OFF_THE_PLOT);
+    let beyond: String = beyond.iter().map(|(entry, (time, _))| format!("; off the plot: {} at {time:.0}", entry.recipe.name)).collect();
+    let x = Axis::log10(format!("time, as a share of __sincosf's{beyond}"));
+    let y = Axis::log10(format!("largest error for |x| ≤ {}", significant(findings.question.range, 3)));
+    let mut chart = Chart { height: 480, ..Chart::new(format!("Error against time: {setting}"), x, y) };
+
+    let dot = |&(entry, (time, error)): &(&Entry, (f64, f64))| {
+        let beats = |(other, (t, e)): &(&Entry, (f64, f64))| other.is_drop_in() && *t < time + TIE && *e < error;
+        let is_named = LANDMARKS.contains(&entry.recipe.name) || !entry.recipe.doubles && !shown.iter().any(beats);
+        (time, error, if is_named { entry.recipe.name.into() } else { String::new() })
+    };
     for (family, label) in [
         (Family::Unit, "the unit"),
         (Family::Table, "tables"),
         (Family::Polynomial, "polynomials and hybrids"),
         (Family::Library, "library and f64"),
     ] {
-        let members = findings.recipes.iter().filter(|entry| entry.recipe.family == family);
-        let dot = |entry: &Entry| point(entry).map(|(x, y)| (x, y, entry.recipe.name.to_owned()));
-        chart = chart.with(label, Mark::Dots(members.filter_map(dot).collect()));
+        let members = shown.iter().filter(|(entry, _)| entry.recipe.family == family);
+        chart = chart.with(label, Mark::Dots(members.map(dot).collect()));
     }
-    let least = |pick: fn(&(f64, f64)) -> f64, start: f64| {
-        0.8 * points.iter().map(pick).fold(start, f64::min)
-    };
     let limit = findings.question.max_error;
-    let corner = vec![
-        (least(|p| p.0, WORTHWHILE), limit),
-        (WORTHWHILE, limit),
-        (WORTHWHILE, least(|p| p.1, limit)),
-    ];
-    chart.with(
-        format!("wanted: under {WORTHWHILE}, within {}", significant(limit, 3)),
-        Mark::Guide(corner),
-    )
+    let (left, bottom) = shown.iter().fold((WORTHWHILE, limit), |(x, y), (_, point)| (x.min(point.0), y.min(point.1)));
+    let corner = vec![(0.8 * left, limit), (WORTHWHILE, limit), (WORTHWHILE, 0.8 * bottom)];
+    chart.with(format!("wanted: under {WORTHWHILE}, within {}", significant(limit, 3)), Mark::Guide(corner))
 }
 
 /// The absolute error of some recipes in each binade; or, near zero, their sine's `relative` error.

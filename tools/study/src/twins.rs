@@ -81,7 +81,7 @@ pub(crate) fn phase_correction<const BEFORE_VOLTA: bool>(bench: &mut Bench) {
     } else {
         fast(bench)
     }
-    bench.each(|x, sin, cos| advance(4.065_371e-8 * x, sin, cos));
+    bench.each(|x, sin, cos| advance(4.065_371_3e-8 * x, sin, cos));
 }
 
 pub(crate) fn fma_remainder(bench: &mut Bench) {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use mufu::Simulator;
-use mufu_gpu::{Card, GpuError};
+use mufu_gpu::{Card, GpuError, kernel_source};
 use mufu_sweep::{
     Blocks, Digests, Model, Progress, Record, compare_results, differing_blocks, digests,
 };
@@ -23,8 +23,7 @@ pub struct Checker<'a> {
     judge: Judge<'a>,
     /// The digests to compare with, or the place for the card's.
     record: &'a mut Record,
-    /// The model's digests so far: names that share a model are swept once.
-    swept: Vec<(Op, Digests)>,
+    swept: Swept,
 }
 
 impl<'a> Checker<'a> {
@@ -34,7 +33,7 @@ impl<'a> Checker<'a> {
         judge: Judge<'a>,
         record: &'a mut Record,
     ) -> Self {
-        Self { simulator, blocks, judge, record, swept: Vec::new() }
+        Self { simulator, blocks, judge, record, swept: Swept::default() }
     }
 
     pub fn check(&mut self, op: Op, progress: Progress) -> Verdict {
@@ -70,8 +69,19 @@ impl<'a> Checker<'a> {
         progress: Progress,
     ) -> Result<Verdict> {
         let model = Model { simulator: self.simulator, op };
-        let on_card = card.operation(op)?;
-        let card_digests = on_card.digests(self.blocks)?;
+        let run_on_card = || -> Result<_, GpuError> {
+            let on_card = card.operation(op)?;
+            Ok((on_card.digests(self.blocks)?, on_card))
+        };
+        // Compiling takes one core a tenth of a second, which the others spend on the model.
+        let sweeps = !full && kernel_source(op, card.architecture).is_ok();
+        let (on_card, swept) = std::thread::scope(|scope| {
+            let on_card = scope.spawn(run_on_card);
+            let swept = sweeps.then(|| self.swept.digests(model, self.blocks, progress).map(drop));
+            (on_card.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), swept)
+        });
+        swept.transpose()?;
+        let (card_digests, on_card) = on_card?;
         self.record.insert(op, card_digests.clone());
         if full {
             let found = compare_results(model, &on_card.mapper, &[self.blocks], progress)?;
@@ -89,12 +99,21 @@ impl<'a> Checker<'a> {
     }
 
     fn differing(&mut self, op: Op, theirs: &[u64], progress: Progress) -> Result<Vec<Blocks>> {
-        let twin = self.swept.iter().position(|(other, _)| other.same_results_as(op));
+        let model = Model { simulator: self.simulator, op };
+        Ok(differing_blocks(self.blocks, self.swept.digests(model, self.blocks, progress)?, theirs))
+    }
+}
+
+/// The model's digests so far: names that share a model are swept once.
+#[derive(Default)]
+struct Swept(Vec<(Op, Digests)>);
+
+impl Swept {
+    fn digests(&mut self, model: Model, blocks: Blocks, progress: Progress) -> Result<&Digests> {
+        let twin = self.0.iter().position(|(other, _)| other.same_results_as(model.op));
         if twin.is_none() {
-            let model = Model { simulator: self.simulator, op };
-            self.swept.push((op, digests(model, self.blocks, progress)?));
+            self.0.push((model.op, digests(model, blocks, progress)?));
         }
-        let (_, ours) = &self.swept[twin.unwrap_or(self.swept.len() - 1)];
-        Ok(differing_blocks(self.blocks, ours, theirs))
+        Ok(&self.0[twin.unwrap_or(self.0.len() - 1)].1)
     }
 }
