@@ -22,7 +22,9 @@ def compile_kernel(source: str, flags: Sequence[str] = ()) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         cu, cubin = Path(folder, "kernel.cu"), Path(folder, "kernel.cubin")
         cu.write_text(source)
-        subprocess.run(["nvcc", "-arch=native", "-cubin", "-w", *flags, "-o", cubin, cu], check=True)
+        subprocess.run(
+            ["nvcc", "-arch=native", "-cubin", "-w", *flags, "-o", cubin, cu], check=True
+        )
         return cupy.RawModule(path=str(cubin)).get_function("kernel")
 
 

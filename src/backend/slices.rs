@@ -19,6 +19,8 @@ pub enum MapError {
     ElementSize(usize),
     /// The slices differ in length.
     Lengths,
+    /// A result overlaps another array, and is not exactly an operand.
+    Overlap,
 }
 
 impl Simulator<'_> {
@@ -73,11 +75,11 @@ impl Simulator<'_> {
     ///
     /// # Safety
     /// Each operand must be readable, and each result writable, for `len` elements of
-    /// [`Format::size`](crate::Format::size) bytes. A result may be exactly an operand's array,
-    /// and may overlap nothing else.
+    /// [`Format::size`](crate::Format::size) bytes.
     ///
     /// # Errors
-    /// If the number of operands or results does not fit.
+    /// If the number of operands or results does not fit, or the arrays overlap. A result may be
+    /// exactly an operand's array.
     pub unsafe fn map_raw(
         &self,
         op: &Operation,
@@ -86,8 +88,17 @@ impl Simulator<'_> {
         len: usize,
     ) -> Result<(), MapError> {
         check_counts(op, operands.len(), results.len())?;
+        let overlap =
+            |a: *const u8, b: *const u8| a.addr().abs_diff(b.addr()) < len * op.format.size();
+        for (index, &result) in results.iter().enumerate() {
+            if operands.iter().any(|&operand| operand != result && overlap(operand, result))
+                || results[..index].iter().any(|&other| overlap(other, result))
+            {
+                return Err(MapError::Overlap);
+            }
+        }
         let arrays = Arrays { operands: pad(operands), results: pad(results), len };
-        // SAFETY: the counts are checked, and the caller vouches for the memory.
+        // SAFETY: counts and overlaps are checked, and the caller vouches for the memory.
         unsafe { op.model.kernels.run(self.backend, self.rom, arrays) };
         Ok(())
     }
@@ -130,6 +141,9 @@ impl fmt::Display for MapError {
             Self::Results(count) => write!(f, "the operation gives {count} result(s)"),
             Self::ElementSize(size) => write!(f, "the operation's elements have {size} bytes"),
             Self::Lengths => write!(f, "the slices differ in length"),
+            Self::Overlap => {
+                write!(f, "a result overlaps another array, and is not exactly an operand")
+            }
         }
     }
 }

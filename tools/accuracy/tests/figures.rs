@@ -54,8 +54,7 @@ fn totals_equal_a_plain_loop() {
     let (from, to) = (0.97_f32, 1.2_f32);
     let inputs: Vec<_> = (from.to_bits()..=to.to_bits()).map(f32::from_bits).collect();
     let model = mufu::ptx::sin_approx_f32;
-    let errors: Vec<_> =
-        inputs.iter().map(|&x| f64::from(model(x)) - f64::from(x).sin()).collect();
+    let errors: Vec<_> = inputs.iter().map(|&x| f64::from(model(x)) - f64::from(x).sin()).collect();
     let exact = inputs.iter().filter(|&&x| model(x) == f64::from(x).sin() as f32).count();
     let reversals = inputs.windows(2).filter(|pair| model(pair[1]) < model(pair[0])).count();
 

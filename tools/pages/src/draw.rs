@@ -91,8 +91,8 @@ impl Canvas<'_> {
 
     fn line(&self, position: f64) -> i32 {
         self.top
-            + ((self.y.to - position) / (self.y.to - self.y.from) * f64::from(self.chart.height)).round()
-                as i32
+            + ((self.y.to - position) / (self.y.to - self.y.from) * f64::from(self.chart.height))
+                .round() as i32
     }
 
     fn pixel(&self, x: f64, y: f64) -> Option<Pixel> {
@@ -227,7 +227,8 @@ impl Canvas<'_> {
             _ => &[],
         });
         let noted = dots.filter(|dot| !dot.2.is_empty());
-        let mut notes: Vec<_> = noted.filter_map(|(x, y, note)| Some((self.pixel(*x, *y)?, note))).collect();
+        let mut notes: Vec<_> =
+            noted.filter_map(|(x, y, note)| Some((self.pixel(*x, *y)?, note))).collect();
         // From the top down, so that leaders seldom cross.
         notes.sort_by_key(|&((x, y), _)| (y, x));
         for ((x, y), note) in notes {
@@ -237,12 +238,19 @@ impl Canvas<'_> {
                 let gap = 8 + rise.abs() / 2;
                 [(x + gap, y + rise), (x - gap - width, y + rise)]
             });
-            let Some([from, to]) = places.map(|(left, y)| [(left, y - 7), (left + width, y + 7)]).find(|&place| self.is_free(place)) else {
+            let Some([from, to]) = places
+                .map(|(left, y)| [(left, y - 7), (left + width, y + 7)])
+                .find(|&place| self.is_free(place))
+            else {
                 continue;
             };
-            let (edge, anchor) = if from.0 > x { (from.0, HPos::Left) } else { (to.0, HPos::Right) };
+            let (edge, anchor) =
+                if from.0 > x { (from.0, HPos::Left) } else { (to.0, HPos::Right) };
             if from.1 + 7 != y {
-                self.area.draw(&PathElement::new([(x, y), (edge, from.1 + 7)], RGBColor(160, 160, 160)))?;
+                self.area.draw(&PathElement::new(
+                    [(x, y), (edge, from.1 + 7)],
+                    RGBColor(160, 160, 160),
+                ))?;
             }
             self.write(note, (edge, from.1 + 7), 12, anchor, FontTransform::None)?;
             self.taken.push([from, to]);
@@ -251,7 +259,12 @@ impl Canvas<'_> {
     }
 
     fn is_free(&self, [(left, top), (right, bottom)]: [Pixel; 2]) -> bool {
-        let inside = left > LEFT && right < RIGHT && top > self.top && bottom < self.top + self.chart.height;
-        inside && self.taken.iter().all(|[a, b]| right < a.0 || left > b.0 || bottom < a.1 || top > b.1)
+        let inside =
+            left > LEFT && right < RIGHT && top > self.top && bottom < self.top + self.chart.height;
+        inside
+            && self
+                .taken
+                .iter()
+                .all(|[a, b]| right < a.0 || left > b.0 || bottom < a.1 || top > b.1)
     }
 }

@@ -129,7 +129,8 @@ impl Findings {
         suits: impl Fn(&Entry, &Errors) -> bool,
     ) -> Option<(&Entry, f64)> {
         let suitable = self.suitable(suits).into_iter();
-        let timed: Vec<_> = suitable.filter_map(|entry| Some((entry, self.ratio(entry, supply)?))).collect();
+        let timed: Vec<_> =
+            suitable.filter_map(|entry| Some((entry, self.ratio(entry, supply)?))).collect();
         let least = timed.iter().map(|(_, ratio)| *ratio).fold(f64::INFINITY, f64::min);
         timed.into_iter().find(|(_, ratio)| *ratio < least + TIE)
     }

@@ -24,17 +24,29 @@ pub(crate) fn error_against_time(findings: &Findings, supply: Supply, setting: &
         "near-minimax",
         "whole-turn",
     ];
-    let point = |entry: &Entry| Some((findings.ratio(entry, supply)?, entry.errors.as_ref()?.in_range));
-    let (shown, beyond): (Vec<_>, Vec<_>) =
-        findings.recipes.iter().filter_map(|entry| Some((entry, point(entry)?))).partition(|(_, (time, _))| *time <= OFF_THE_PLOT);
-    let beyond: String = beyond.iter().map(|(entry, (time, _))| format!("; off the plot: {} at {time:.0}", entry.recipe.name)).collect();
+    let point =
+        |entry: &Entry| Some((findings.ratio(entry, supply)?, entry.errors.as_ref()?.in_range));
+    let (shown, beyond): (Vec<_>, Vec<_>) = findings
+        .recipes
+        .iter()
+        .filter_map(|entry| Some((entry, point(entry)?)))
+        .partition(|(_, (time, _))| *time <= OFF_THE_PLOT);
+    let beyond: String = beyond
+        .iter()
+        .map(|(entry, (time, _))| format!("; off the plot: {} at {time:.0}", entry.recipe.name))
+        .collect();
     let x = Axis::log10(format!("time, as a share of __sincosf's{beyond}"));
-    let y = Axis::log10(format!("largest error for |x| ≤ {}", significant(findings.question.range, 3)));
-    let mut chart = Chart { height: 480, ..Chart::new(format!("Error against time: {setting}"), x, y) };
+    let y =
+        Axis::log10(format!("largest error for |x| ≤ {}", significant(findings.question.range, 3)));
+    let mut chart =
+        Chart { height: 480, ..Chart::new(format!("Error against time: {setting}"), x, y) };
 
     let dot = |&(entry, (time, error)): &(&Entry, (f64, f64))| {
-        let beats = |(other, (t, e)): &(&Entry, (f64, f64))| other.is_drop_in() && *t < time + TIE && *e < error;
-        let is_named = LANDMARKS.contains(&entry.recipe.name) || !entry.recipe.doubles && !shown.iter().any(beats);
+        let beats = |(other, (t, e)): &(&Entry, (f64, f64))| {
+            other.is_drop_in() && *t < time + TIE && *e < error
+        };
+        let is_named = LANDMARKS.contains(&entry.recipe.name)
+            || !entry.recipe.doubles && !shown.iter().any(beats);
         (time, error, if is_named { entry.recipe.name.into() } else { String::new() })
     };
     for (family, label) in [
@@ -47,9 +59,14 @@ pub(crate) fn error_against_time(findings: &Findings, supply: Supply, setting: &
         chart = chart.with(label, Mark::Dots(members.map(dot).collect()));
     }
     let limit = findings.question.max_error;
-    let (left, bottom) = shown.iter().fold((WORTHWHILE, limit), |(x, y), (_, point)| (x.min(point.0), y.min(point.1)));
+    let (left, bottom) = shown
+        .iter()
+        .fold((WORTHWHILE, limit), |(x, y), (_, point)| (x.min(point.0), y.min(point.1)));
     let corner = vec![(0.8 * left, limit), (WORTHWHILE, limit), (WORTHWHILE, 0.8 * bottom)];
-    chart.with(format!("wanted: under {WORTHWHILE}, within {}", significant(limit, 3)), Mark::Guide(corner))
+    chart.with(
+        format!("wanted: under {WORTHWHILE}, within {}", significant(limit, 3)),
+        Mark::Guide(corner),
+    )
 }
 
 /// The absolute error of some recipes in each binade; or, near zero, their sine's `relative` error.

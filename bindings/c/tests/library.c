@@ -1,0 +1,111 @@
+/* The library as a C host sees it: its error codes, and its bits under the host's own modes. */
+#include <fenv.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
+#include "mufu.h"
+
+#define CHECK(condition) \
+    if (!(condition)) printf("line %d: %s\n", __LINE__, #condition), exit(1)
+
+enum { COUNT = 20011, OPS = 66, SCALARS = 5 };
+
+static uint64_t inputs[3][COUNT], outputs[2][COUNT];
+
+static uint64_t next(void) {
+    static uint64_t state = 1;
+    state = state * 6364136223846793005u + 1442695040888963407u;
+    return state ^ state >> 32;
+}
+
+static uint64_t hash(uint64_t sum, const void *data, size_t size) {
+    for (size_t i = 0; i < size; i++) sum = (sum ^ ((const uint8_t *)data)[i]) * 1099511628211u;
+    return sum;
+}
+
+/* A hash of every operation's results on random bits, then of some scalar functions'. */
+static void run_everything(uint64_t hashes[OPS + 1]) {
+    const void *operands[] = {inputs[0], inputs[1], inputs[2]};
+    void *results[] = {outputs[0], outputs[1]};
+    for (size_t i = 0; i < OPS; i++) {
+        memset(outputs, 0, sizeof outputs);
+        CHECK(mufu_map(mufu_op_at(i), operands, results, COUNT) == MUFU_OK);
+        hashes[i] = hash(0, outputs, sizeof outputs);
+    }
+    hashes[OPS] = 0;
+    for (size_t i = 0; i < COUNT; i++) {
+        float x[2], y[SCALARS];
+        memcpy(x, &inputs[0][i], sizeof x);
+        y[0] = mufu_cuda_fast_expf(x[0]);
+        y[1] = mufu_ptx_div_full_f32(x[0], x[1]);
+        y[2] = mufu_ptx_fma_rn_f32(x[0], x[1], x[0]);
+        mufu_cuda_fast_sincosf(x[0], &y[3], &y[4]);
+        hashes[OPS] = hash(hashes[OPS], y, sizeof y);
+    }
+}
+
+/* Sets flush-to-zero (bit 0) and denormals-are-zero (bit 1), and returns all the modes. */
+static unsigned modes(int flush) {
+#ifdef __x86_64__
+    if (flush >= 0) _mm_setcsr((_mm_getcsr() & ~0x8040u) | (flush & 1) << 15 | (flush & 2) << 5);
+    return _mm_getcsr() & 0xffc0;
+#else
+    return (void)flush, (unsigned)fegetround();
+#endif
+}
+
+static void check_modes(void) {
+    const int roundings[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+    uint64_t expected[OPS + 1], found[OPS + 1];
+    for (size_t i = 0; i < 3 * COUNT; i++) inputs[i / COUNT][i % COUNT] = next();
+    run_everything(expected);
+    for (int i = 1; i < 16; i++) {
+        CHECK(fesetround(roundings[i / 4]) == 0);
+        unsigned set = modes(i % 4);
+        run_everything(found);
+        CHECK(memcmp(expected, found, sizeof found) == 0);
+        CHECK(modes(-1) == set && fegetround() == roundings[i / 4]);
+    }
+    fesetround(FE_TONEAREST);
+    modes(0);
+}
+
+static void check_errors(void) {
+    const mufu_op *div = mufu_find("DIV.FULL.F32"), *both = mufu_find("__sincosf");
+    CHECK(strcmp(mufu_op_name(div), "div.full.f32") == 0 && mufu_op_operands(div) == 2);
+    CHECK(mufu_op_results(both) == 2 && mufu_op_element_size(mufu_find("MUFU.RCP64H")) == 8);
+    CHECK(!mufu_find("sinf") && !mufu_find(NULL) && !mufu_find("\xff") && !mufu_op_at(OPS));
+    CHECK(!mufu_op_name(NULL) && mufu_op_operands(NULL) == 0);
+
+    float x[5] = {6, 8, 2, 2, 7};
+    const void *operands[] = {x, x + 2}, *missing[] = {x, NULL};
+    void *in_place[] = {x, x}, *shifted[] = {x + 1};
+    CHECK(mufu_map(NULL, operands, in_place, 2) == MUFU_ERROR_NULL);
+    CHECK(mufu_map(div, NULL, in_place, 2) == MUFU_ERROR_NULL);
+    CHECK(mufu_map(div, missing, in_place, 2) == MUFU_ERROR_NULL);
+    CHECK(mufu_map(div, missing, in_place, 0) == MUFU_OK);
+    CHECK(mufu_map(div, operands, shifted, 2) == MUFU_ERROR_OVERLAP);
+    CHECK(mufu_map(both, operands, in_place, 2) == MUFU_ERROR_OVERLAP);
+    CHECK(mufu_map(div, operands, in_place, SIZE_MAX) == MUFU_ERROR_LENGTH);
+    CHECK(x[0] == 6 && x[1] == 8);
+    CHECK(mufu_map(div, operands, in_place, 2) == MUFU_OK && x[0] == 3 && x[1] == 4 && x[4] == 7);
+    mufu_cuda_fast_sincosf(0, x, NULL);
+    CHECK(x[0] == 0 && strstr(mufu_strerror(-1), "unknown"));
+}
+
+int main(void) {
+    if (!mufu_backend()) {
+        /* The back end that MUFU_BACKEND names does not exist, or this CPU lacks it. */
+        const void *operands[] = {inputs};
+        void *results[] = {outputs};
+        CHECK(mufu_map(mufu_find("sin"), operands, results, 1) == MUFU_ERROR_BACKEND);
+        return puts("refused"), 0;
+    }
+    check_errors();
+    check_modes();
+    return printf("passed on %s\n", mufu_backend()), 0;
+}

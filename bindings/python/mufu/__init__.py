@@ -1,0 +1,30 @@
+"""NVIDIA's special-function unit (MUFU) in software, bit for bit.
+
+>>> import numpy as np, mufu
+>>> mufu.cuda.fast_sinf(np.float32([1, 1e-7]))
+array([0.8414709, 0.       ], dtype=float32)
+>>> float(mufu.op("div.full.f32")(4.6875, 0.9375))
+5.000000476837158
+"""
+
+from . import cuda, ptx, sass
+from ._catalog import backend, op, ops
+from ._explain import Explanation, explain
+from ._mufu import __version__
+from ._operation import Operation
+from ._threads import get_num_threads, set_num_threads
+
+__all__ = [
+    "Explanation",
+    "Operation",
+    "__version__",
+    "backend",
+    "cuda",
+    "explain",
+    "get_num_threads",
+    "op",
+    "ops",
+    "ptx",
+    "sass",
+    "set_num_threads",
+]

@@ -1,0 +1,36 @@
+"""One evaluation, stage by stage."""
+
+import json
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from . import _elements
+from ._catalog import op
+
+
+class Explanation(list[dict[str, Any]]):
+    """The stages in order, each with its `stage`, its `text` and its numbers. Print it to read it.
+
+    `results` has each result, its true value, and the parts of its error.
+    """
+
+    def __init__(self, fields: dict[str, Any], text: str) -> None:
+        super().__init__(fields["stages"])
+        self.operation: str = fields["operation"]
+        self.operands: list[dict[str, str]] = fields["operands"]
+        self.results: list[dict[str, Any]] = fields["results"]
+        self._text = text
+
+    def __str__(self) -> str:
+        return self._text
+
+
+def explain(name: str, *operands: ArrayLike) -> Explanation:
+    """Walks one value for each operand through the operation with this name."""
+    operation = op(name)
+    arrays = operation._arrays(operands)
+    if any(array.size != 1 for array in arrays):
+        raise ValueError("explain takes one value for each operand")
+    fields, text = operation._native.explain([_elements.as_bits(array).item() for array in arrays])
+    return Explanation(json.loads(fields), text)

@@ -1,0 +1,93 @@
+"""An operation that behaves as a NumPy ufunc does."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _elements, _threads
+from ._mufu import Native
+
+# Elements that are gathered at once from arrays that are not contiguous.
+_BUFFER = 1 << 20
+
+
+class Operation:
+    """An instruction or intrinsic. Call it with its operands."""
+
+    def __init__(self, native: Native) -> None:
+        self._native = native
+        self.name = native.name
+        self.aliases = tuple(native.aliases)
+        self.format = native.format
+        self.sass = native.sass
+        self.nin, self.nout = native.counts
+        self.__name__ = native.function
+        self.__doc__ = f"{native.name}: {native.summary}"
+
+    def __repr__(self) -> str:
+        return f"mufu.op({self.name!r})"
+
+    def __reduce__(self) -> tuple[Callable[[str], "Operation"], tuple[str]]:
+        from ._catalog import op  # The catalog is built from this class.
+
+        return op, (self.name,)
+
+    def __call__(
+        self,
+        *operands: ArrayLike,
+        out: NDArray[Any] | tuple[NDArray[Any] | None, ...] | None = None,
+        threads: int | None = None,
+    ) -> Any:
+        """The GPU's results, broadcast over the operands; a tuple if there are two.
+
+        Unsigned integers are bits. A new result has the dtype of the first operand that is not a
+        Python number. `out` may be an operand.
+        """
+        arrays = self._arrays(operands)
+        outs = out if isinstance(out, tuple) else (None,) * self.nout if out is None else (out,)
+        if len(outs) != self.nout:
+            raise ValueError(f"{self.name} gives {self.nout} result(s), but out has {len(outs)}")
+        for given in outs:
+            if given is not None:
+                if not isinstance(given, np.ndarray):
+                    raise TypeError("out must be a NumPy array; for a tensor, pass tensor.numpy()")
+                _elements.check_dtype(self._native, given.dtype)
+
+        count = _threads.get_num_threads() if threads is None else _threads.checked(threads)
+        written = self._evaluate(arrays, outs, count)
+        typed = (a for a, x in zip(arrays, operands, strict=True) if not _elements.is_number(x))
+        dtype = next((a.dtype for a in typed), _elements.default_dtype(self._native))
+        results = tuple(
+            bits.view(dtype.newbyteorder("="))[()] if given is None else given
+            for bits, given in zip(written, outs, strict=True)
+        )
+        return results[0] if self.nout == 1 else results
+
+    def _arrays(self, operands: Sequence[ArrayLike]) -> list[NDArray[Any]]:
+        if len(operands) != self.nin:
+            raise TypeError(f"{self.name} takes {self.nin} operand(s), not {len(operands)}")
+        return [_elements.as_array(self._native, operand) for operand in operands]
+
+    def _evaluate(
+        self, arrays: list[NDArray[Any]], outs: Sequence[NDArray[Any] | None], threads: int
+    ) -> Sequence[NDArray[Any]]:
+        """NumPy's iterator broadcasts, allocates, swaps bytes and copies what overlaps."""
+        reading: Any = ["readonly", "overlap_assume_elementwise"]
+        writing: Any = ["writeonly", "allocate", "no_broadcast", "overlap_assume_elementwise"]
+        iterator = np.nditer(
+            [None if array is None else _elements.as_bits(array) for array in [*arrays, *outs]],
+            flags=["external_loop", "buffered", "grow_inner", "zerosize_ok", "copy_if_overlap"],
+            op_flags=[reading] * self.nin + [writing] * self.nout,
+            op_dtypes=[_elements.bits_dtype(self._native)] * (self.nin + self.nout),
+            buffersize=_BUFFER,
+        )
+        with iterator:
+            for chunks in iterator:
+                dense = [np.ascontiguousarray(chunk) for chunk in chunks]
+                self._native.map(dense[: self.nin], dense[self.nin :], threads)
+                for chunk, result in zip(chunks[self.nin :], dense[self.nin :], strict=True):
+                    if not chunk.flags.c_contiguous:
+                        chunk[...] = result
+            return iterator.operands[self.nin :]

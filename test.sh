@@ -1,0 +1,102 @@
+#!/usr/bin/env bash
+# Runs every check, and installs what they need. Name stages to run only those:
+#   ./test.sh [lint] [rust] [exhaustive] [c] [python] [package]
+set -euo pipefail
+cd "$(dirname "$0")"
+root=$PWD
+venv=$root/target/venv
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+# maturin builds the Python library; plain cargo would link it against libpython.
+crates=(--locked --workspace --exclude mufu-python)
+
+install() {
+    local missing=()
+    for need in cc:gcc c++:g++ make:make m4:m4 iverilog:iverilog python3:python3; do
+        command -v "${need%:*}" >/dev/null || missing+=("${need#*:}")
+    done
+    python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
+    if ((${#missing[@]})); then
+        command -v apt-get >/dev/null || { echo "Please install: ${missing[*]}" >&2 && exit 1; }
+        local as_root=()
+        ((EUID == 0)) || as_root=(sudo)
+        "${as_root[@]}" apt-get update
+        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y "${missing[@]}"
+    fi
+    cargo fmt --version >/dev/null && cargo clippy --version >/dev/null || rustup component add rustfmt clippy
+    [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+    "$venv/bin/pip" install -q --disable-pip-version-check 'maturin>=1.9.4,<2' 'mypy~=2.5' 'ruff~=0.17.8' numpy
+}
+
+stage_lint() {
+    cargo fmt --all --check
+    cargo clippy --locked --workspace --all-targets -- -D warnings
+    cargo clippy --locked -p mufu --no-default-features -- -D warnings
+    RUSTDOCFLAGS='-D warnings' cargo doc --locked -p mufu --no-deps
+    "$venv/bin/ruff" check
+    "$venv/bin/ruff" format --check
+    "$venv/bin/mypy"
+}
+
+stage_rust() {
+    cargo test --release "${crates[@]}"
+    # The model again, with overflow checks.
+    cargo test --locked -p mufu --tests
+    target/release/tablegen --check
+}
+
+stage_exhaustive() {
+    cargo build --release "${crates[@]}"
+    target/release/mufu verify | tee "$scratch/verify"
+    grep -q '^64 equal, 0 different, 2 not run, 0 failed' "$scratch/verify"
+}
+
+# The compiler's commands for the examples are those of docs/c.md.
+stage_c() {
+    cargo build --release "${crates[@]}"
+    local strict=(-Wall -Wextra -Werror -pedantic)
+    cc bindings/c/examples/replay.c -I bindings/c/include -L target/release -lmufu -o "$scratch/replay" "${strict[@]}"
+    LD_LIBRARY_PATH=target/release "$scratch/replay" | grep -x '4.6875 / 0.9375 = 5.00000048'
+    c++ bindings/c/examples/warp.cpp -I bindings/c/include target/release/libmufu.a -lpthread -ldl -lm -o "$scratch/warp" "${strict[@]}"
+    "$scratch/warp" | grep -x 'MUFU.LG2(0.5) = -0.999999881'
+
+    cc -O1 bindings/c/tests/library.c -I bindings/c/include target/release/libmufu.a -lpthread -ldl -lm -o "$scratch/library" "${strict[@]}"
+    MUFU_BACKEND= "$scratch/library" | grep passed
+    MUFU_BACKEND=scalar "$scratch/library" | grep passed
+    MUFU_BACKEND=avx2 "$scratch/library"
+    MUFU_BACKEND=neon "$scratch/library" | grep refused
+}
+
+# The wheel, in a new environment outside the checkout.
+stage_python() {
+    "$venv/bin/maturin" build --locked --release --interpreter "$venv/bin/python" --out "$scratch/dist"
+    python3 -m venv "$scratch/env"
+    "$scratch/env/bin/pip" install -q --disable-pip-version-check "$scratch"/dist/*.whl ml_dtypes pytest
+    (cd "$scratch" && env/bin/pytest -q -p no:cacheprovider --import-mode=importlib "$root/bindings/python/tests")
+}
+
+# A new crate that depends on the packaged library, and on nothing else through it.
+stage_package() {
+    cargo package --locked -p mufu --allow-dirty --no-verify --target-dir "$scratch/packaged"
+    (
+        cd "$scratch"
+        tar xzf packaged/package/mufu-*.crate
+        cargo new -q --vcs none user
+        cargo add -q --manifest-path user/Cargo.toml --path mufu-*/
+        echo 'fn main() { println!("{:#x}", mufu::cuda::fast_sinf(1.0).to_bits()) }' >user/src/main.rs
+        cargo run -q --manifest-path user/Cargo.toml | grep -x 0x3f576aa3
+        [[ $(grep -c '^name = ' user/Cargo.lock) == 2 ]]
+    )
+}
+
+stages=("$@")
+((${#stages[@]})) || stages=(lint rust exhaustive c python package)
+for stage in "${stages[@]}"; do
+    declare -F "stage_$stage" >/dev/null || { echo "There is no stage '$stage'." >&2 && exit 2; }
+done
+install
+for stage in "${stages[@]}"; do
+    echo "== $stage, at $SECONDS s"
+    "stage_$stage"
+done
+echo "All passed, in $SECONDS s."
