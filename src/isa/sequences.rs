@@ -40,8 +40,7 @@ pub(super) fn turns<M: Machine>(m: &M, radians: M::Word) -> M::Word {
 
 #[inline(always)]
 pub(super) fn sin_cos<M: Machine>(m: &M, radians: M::Word) -> (M::Word, M::Word) {
-    let angle = turns(m, radians);
-    (m.mufu(Sin, angle), m.mufu(Cos, angle))
+    m.sin_cos(turns(m, radians))
 }
 
 #[inline(always)]
@@ -83,7 +82,7 @@ pub(super) fn ex2<M: Machine>(m: &M, x: M::Word, subnormals: Subnormals) -> M::W
     }
     let halved = m.mul_argument(x, power_of_two(-1), (Nearest, Keep));
     let y = m.mufu(Ex2, m.select(low, halved, x));
-    m.select(low, m.mul(y, y, (Nearest, Keep)), y)
+    m.select(low, m.square_power(y), y)
 }
 
 /// The exponential whose base has the binary logarithm `log2_base`.

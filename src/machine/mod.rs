@@ -44,6 +44,12 @@ pub(crate) trait Machine {
     /// MUFU.
     fn mufu(&self, function: Function, x: Self::Word) -> Self::Word;
 
+    /// MUFU.SIN and MUFU.COS of one angle, whose reduction a back end may share.
+    #[inline(always)]
+    fn sin_cos(&self, turns: Self::Word) -> (Self::Word, Self::Word) {
+        (self.mufu(Function::Sin, turns), self.mufu(Function::Cos, turns))
+    }
+
     /// FMUL.
     fn mul(&self, a: Self::Word, b: Self::Word, mode: (Rounding, Subnormals)) -> Self::Word;
 
@@ -53,6 +59,13 @@ pub(crate) trait Machine {
     #[inline(always)]
     fn mul_argument(&self, x: Self::Word, factor: u32, mode: (Rounding, Subnormals)) -> Self::Word {
         self.mul(x, self.constant(factor), mode)
+    }
+
+    /// FMUL of a result of EX2 by itself. That is neither negative nor subnormal, and if it is NaN
+    /// the product is not used, so a back end may leave those cases out.
+    #[inline(always)]
+    fn square_power(&self, y: Self::Word) -> Self::Word {
+        self.mul(y, y, (Rounding::Nearest, Subnormals::Keep))
     }
 
     /// FADD.

@@ -18,28 +18,39 @@ pub(super) fn mul<I: Isa>(
         Subnormals::Keep => without_subnormals(a.magnitude(), b.magnitude()),
         Subnormals::Flush => (flush(a).magnitude(), flush(b).magnitude()),
     };
+    let (product, on_edge) = mul_magnitudes(x, y, (rounding, subnormals));
+    if (rounding, subnormals) == (Rounding::Nearest, Subnormals::Flush) && I::any(on_edge) {
+        // Adding -0 changes no product.
+        return fma_flushed_by_lane([a, b, splat((-0.0_f32).to_bits())]);
+    }
+    (product | (a ^ b).sign()).unless(product.is_nan(), NAN)
+}
+
+/// The product of two floats that are neither negative nor subnormal, and the lanes in which it is
+/// 2^-126 on the subnormals' grid.
+#[inline(always)]
+pub(super) fn mul_magnitudes<I: Isa>(
+    x: Lanes<I>,
+    y: Lanes<I>,
+    (rounding, subnormals): (Rounding, Subnormals),
+) -> (Lanes<I>, I::Mask) {
     // Adding 2^-126 rounds a product below 2^-126 to a subnormal's grid, but leaves it normal.
     let lifted = match rounding {
         Rounding::Nearest => x.float_fma(y, MIN_NORMAL),
         Rounding::TowardZero => x.float_fma_toward_zero(y, MIN_NORMAL),
     };
     let underflows = lifted.less_unsigned(2 * MIN_NORMAL);
-    if (rounding, subnormals) == (Rounding::Nearest, Subnormals::Flush)
-        && I::any(lifted.equals(2 * MIN_NORMAL))
-    {
-        // Adding -0 changes no product.
-        return fma_flushed_by_lane([a, b, splat((-0.0_f32).to_bits())]);
-    }
     let x = x.unless(underflows, 0);
-    let product = match rounding {
+    let normal = match rounding {
         Rounding::Nearest => x.float_mul(y),
         Rounding::TowardZero => x.float_mul_toward_zero(y),
     };
     let product = match subnormals {
-        Subnormals::Keep => product | splat(0).unless(underflows, lifted - MIN_NORMAL),
-        Subnormals::Flush => product,
+        // An OR, since after a select the compiler would multiply the underflowing lanes after all.
+        Subnormals::Keep => normal | splat(0).unless(underflows, lifted - MIN_NORMAL),
+        Subnormals::Flush => normal,
     };
-    (product | (a ^ b).sign()).unless(product.is_nan(), NAN)
+    (product, lifted.equals(2 * MIN_NORMAL))
 }
 
 /// See [`Machine::mul_argument`](crate::machine::Machine::mul_argument).

@@ -5,10 +5,12 @@ use core::mem::transmute;
 
 use super::isa::Isa;
 use super::kernel::{entry_points, intrinsics};
+use super::pair::Pair;
 use crate::format::{MIN_NORMAL, SIGN};
 use crate::rom::packed::PackedTable;
 
-entry_points!(Avx2: "avx2", "fma", "f16c");
+// Four registers at once: the look-up through memory makes the chain longer than AVX-512's.
+entry_points!(Pair<Pair<Avx2>>: "avx2", "fma", "f16c");
 
 #[derive(Clone, Copy)]
 struct Avx2(__m256i);

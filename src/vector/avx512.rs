@@ -5,9 +5,10 @@ use core::mem::transmute;
 
 use super::isa::Isa;
 use super::kernel::{entry_points, intrinsics};
+use super::pair::Pair;
 use crate::rom::packed::{MAX_ROWS, PackedTable};
 
-entry_points!(Avx512: "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vbmi", "avx512vnni");
+entry_points!(Pair<Avx512>: "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vbmi", "avx512vnni");
 
 #[derive(Clone, Copy)]
 struct Avx512(__m512i);

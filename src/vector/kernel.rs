@@ -77,7 +77,7 @@ unsafe fn run_tail(rom: &Rom, arrays: Arrays, shape: Shape, kernel: unsafe fn(&R
 
 /// Defines a back end's `is_supported`, `with_features` and `kernel` from one list of features.
 macro_rules! entry_points {
-    ($isa:ident: $($feature:tt),+) => {
+    ($isa:ty: $($feature:tt),+) => {
         pub(crate) fn is_supported() -> bool {
             $(std::arch::is_x86_feature_detected!($feature))&&+
         }
@@ -95,7 +95,7 @@ macro_rules! entry_points {
             arrays: $crate::backend::Arrays,
         ) {
             // SAFETY: the caller's promises carry over.
-            unsafe { super::kernel::run::<super::pair::Pair<$isa>, S>(rom, arrays, kernel::<S>) }
+            unsafe { super::kernel::run::<$isa, S>(rom, arrays, kernel::<S>) }
         }
     };
 }

@@ -27,6 +27,16 @@ impl<I: Isa> Machine for Vector<'_, I> {
     }
 
     #[inline(always)]
+    fn sin_cos(&self, turns: Lanes<I>) -> (Lanes<I>, Lanes<I>) {
+        unit::sin_cos(self.0, turns)
+    }
+
+    #[inline(always)]
+    fn square_power(&self, y: Lanes<I>) -> Lanes<I> {
+        arithmetic::mul_magnitudes(y, y, (Rounding::Nearest, Subnormals::Keep)).0
+    }
+
+    #[inline(always)]
     fn mul(&self, a: Lanes<I>, b: Lanes<I>, mode: (Rounding, Subnormals)) -> Lanes<I> {
         arithmetic::mul(a, b, mode)
     }

@@ -136,12 +136,32 @@ fn rro<I: Isa>(x: Lanes<I>) -> Lanes<I> {
     product << places | product >> (splat(0) - places)
 }
 
+/// Where the sine's quarter rises the cosine's falls, so one position is the other's complement.
+#[inline(always)]
+pub(super) fn sin_cos<I: Isa>(rom: &Rom, x: Lanes<I>) -> (Lanes<I>, Lanes<I>) {
+    let angle = turns(x);
+    let position = mirrored(angle);
+    let sin = sine_at(rom, x, position, angle << 7 ^ x);
+    (sin, sine_at(rom, x, position ^ !0, (angle + QUARTER_TURN) << 7))
+}
+
 /// `angle` is in units of 2^-25 turn, and `sign` has its sign in bit 31.
 #[inline(always)]
 fn sine<I: Isa>(rom: &Rom, x: Lanes<I>, angle: Lanes<I>, sign: Lanes<I>) -> Lanes<I> {
-    let sum = interpolate(rom, Table::Sin, angle.unless(angle.has_bit(23), angle ^ !0));
+    sine_at(rom, x, mirrored(angle), angle << 7 ^ sign)
+}
+
+#[inline(always)]
+fn mirrored<I: Isa>(angle: Lanes<I>) -> Lanes<I> {
+    angle.unless(angle.has_bit(23), angle ^ !0)
+}
+
+/// `sign` has the result's sign in bit 31.
+#[inline(always)]
+fn sine_at<I: Isa>(rom: &Rom, x: Lanes<I>, position: Lanes<I>, sign: Lanes<I>) -> Lanes<I> {
+    let sum = interpolate(rom, Table::Sin, position);
     let split = split(Table::Sin);
-    let unit = (angle << 7 ^ sign).sign() | power_of_two(split as i32 - Table::Sin.scale() as i32);
+    let unit = sign.sign() | power_of_two(split as i32 - Table::Sin.scale() as i32);
     let y = normalize(sum.high, sum.low, split).float_mul(unit);
     y.unless(splat(INFINITY - 1).less_signed(x.magnitude()), NAN)
 }
