@@ -31,7 +31,8 @@ pub fn read_text(path: &Path, limit_mb: u64) -> Result<String> {
 pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let lines = text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r'));
     let is_filler = |c: char| c.is_whitespace() || matches!(c, ',' | ';' | '"' | '\x1a');
-    (1..).zip(lines).filter(move |(_, line)| !line.chars().all(is_filler))
+    // A lone pair of quotes is how a data frame writes a missing value, which must be noticed.
+    (1..).zip(lines).filter(move |(_, line)| !line.chars().all(is_filler) || *line == "\"\"")
 }
 
 /// What separates the cells of a line.

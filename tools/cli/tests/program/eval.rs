@@ -101,11 +101,16 @@ fn bad_files_are_named_and_nothing_is_lost() {
         ("a.txt", "1,5\n2,5\n".into(), "decimal mark"),
         ("a.txt", "x y\n1 2\n".into(), "pick one with --column"),
         ("a.txt", "1\n2 3\n".into(), "line 2: `2 3` has 2 columns"),
+        ("a.txt", "n/a\n1\n".into(), "line 1: `n/a`"),
+        ("a.txt", "x\n\"\"\n1\n".into(), "line 2: column 1 is empty"),
+        ("a.txt", "".into(), "holds no value"),
         ("a.txt", "bf800000\n".into(), "add --bits"),
     ] {
         folder.write(file, contents);
         folder.run(&format!("eval sin --input {file} --output y.npy")).expect(2, message);
     }
+    folder.write("a.txt", "id,x\n1,2\nTotal,2\n");
+    folder.run("eval sin --input a.txt --column x").expect(2, "line 3: `Total` is a summary");
     folder.write("a.txt", "1\n2\n");
     folder.write("a.bin", [0; 4]);
     folder

@@ -13,6 +13,16 @@ const MAX_PREAMBLE: usize = 8;
 const CELL_ERRORS: [&str; 8] =
     ["#NUM!", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NULL!", "#SPILL!"];
 
+/// What other programs write for a missing value. On the first line it would pass for a header.
+const MISSING: [&str; 4] = ["n/a", "na", "null", "none"];
+
+/// The labels of a spreadsheet's last row, whose number is none of the values.
+const SUMMARIES: [&str; 4] = ["total", "sum", "average", "mean"];
+
+fn is_one_of(words: [&str; 4], cell: &str) -> bool {
+    words.iter().any(|word| word.eq_ignore_ascii_case(cell))
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TextOptions<'a> {
     /// A name in the header, or a number from 1.
@@ -100,6 +110,7 @@ pub(super) fn read(text: &str, format: Format, options: TextOptions) -> Result<C
     if let (None, Some(line)) = (table, preamble.last()) {
         bail!("no line holds a value, not even {}; for bare hex words, add --bits", excerpt(line));
     }
+    ensure!(!column.values.is_empty(), "it holds no value");
     Ok(Column { printing: printing.map(|(printing, _)| printing), ..column })
 }
 
@@ -121,6 +132,9 @@ fn is_heading(line: &str, format: Format, options: TextOptions) -> Result<bool> 
         |cell: &String| options.column.is_some_and(|name| name.eq_ignore_ascii_case(cell));
     if cells.iter().any(|cell| is_word(cell) && is_column(cell)) {
         return Ok(true);
+    }
+    if cells.iter().all(|cell| cell.is_empty() || is_one_of(MISSING, cell)) {
+        return Ok(false);
     }
     let is_value = |cell: &String| parse(cell, format, options.bare_hex).is_ok();
     let is_short_word = |cell: &String| cell.len() < 4 && cell.chars().all(char::is_alphabetic);
@@ -176,6 +190,7 @@ impl Table {
                 || header.is_some() && !names[i].is_empty()
         });
         let column = match (choice, used.next(), used.count()) {
+            (None, None, _) => 0,
             (None, Some(only), 0) => only,
             (None, ..) => {
                 bail!("there are {width} columns; pick one with --column NAME or N{comma}")
@@ -193,6 +208,11 @@ impl Table {
             excerpt(line),
             filled(&cells),
             self.width
+        );
+        ensure!(
+            !is_one_of(SUMMARIES, &cells[0]),
+            "`{}` is a summary, not a value; remove the line",
+            cells[0]
         );
         let cell = &cells[self.column];
         ensure!(
