@@ -55,3 +55,8 @@ pub use isa::{cuda, ptx, sass};
 pub use machine::trace;
 pub use rom::Rom;
 pub use simulator::Simulator;
+
+/// The manual's example runs as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+struct Manual;
