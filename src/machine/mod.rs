@@ -53,7 +53,7 @@ pub(crate) trait Machine {
     /// FMUL.
     fn mul(&self, a: Self::Word, b: Self::Word, mode: (Rounding, Subnormals)) -> Self::Word;
 
-    /// FMUL by a constant of size 1/8 to 4, whose product is read only by SIN, COS, EX2 and
+    /// FMUL by a constant from 1/8 to 4, whose product is read only by SIN, COS, EX2 and
     /// [`Condition::BelowMinus126`]. They can tell neither NaNs nor minute values of one sign
     /// apart, so a back end need not.
     #[inline(always)]

@@ -43,7 +43,7 @@ pub(super) fn mul_magnitudes<I: Isa>(
     let x = x.unless(underflows, 0);
     let normal = match rounding {
         Rounding::Nearest => x.float_mul(y),
-        Rounding::TowardZero => x.float_mul_toward_zero(y),
+        Rounding::TowardZero => x.float_fma_toward_zero(y, 0),
     };
     let product = match subnormals {
         // An OR, since after a select the compiler would multiply the underflowing lanes after all.
@@ -56,12 +56,13 @@ pub(super) fn mul_magnitudes<I: Isa>(
 /// See [`Machine::mul_argument`](crate::machine::Machine::mul_argument).
 #[inline(always)]
 pub(super) fn mul_argument<I: Isa>(x: Lanes<I>, factor: u32, rounding: Rounding) -> Lanes<I> {
-    // Below 2^-95, only the sign counts.
-    let x = x.unless((x & 0x7000_0000).equals(0), x.sign());
-    match rounding {
-        Rounding::Nearest => x.float_mul(factor),
-        Rounding::TowardZero => x.float_mul_toward_zero(factor),
-    }
+    // Below 2^-95 only the sign counts, and from there up no product is subnormal.
+    let magnitude = x.magnitude().max(power_of_two(-95));
+    let product = match rounding {
+        Rounding::Nearest => magnitude.float_mul(factor),
+        Rounding::TowardZero => magnitude.float_fma_toward_zero(factor, 0),
+    };
+    product | x.sign()
 }
 
 #[inline(always)]

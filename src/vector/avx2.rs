@@ -110,13 +110,6 @@ impl Isa for Avx2 {
         sum.add(small.less_float(sum.float_sub(self)))
     }
 
-    #[inline(always)]
-    fn float_mul_toward_zero(self, other: Self) -> Self {
-        let (a, b) = (self.and(Self::splat(!SIGN)), other.and(Self::splat(!SIGN)));
-        let sign = self.xor(other).and(Self::splat(SIGN));
-        a.float_fma_toward_zero(b, Self::splat(0)).or(sign)
-    }
-
     intrinsics! {
         fn splat(word: u32) -> Self { Self(_mm256_set1_epi32(word as i32)) }
         fn add(self, other: Self) -> Self { Self(_mm256_add_epi32(self.0, other.0)) }

@@ -166,9 +166,6 @@ impl Isa for Avx512 {
         fn float_add_toward_zero(self, small: Self) -> Self {
             Self::from_floats(_mm512_add_round_ps::<TOWARD_ZERO>(self.floats(), small.floats()))
         }
-        fn float_mul_toward_zero(self, other: Self) -> Self {
-            Self::from_floats(_mm512_mul_round_ps::<TOWARD_ZERO>(self.floats(), other.floats()))
-        }
         fn float_fma_toward_zero(self, factor: Self, addend: Self) -> Self {
             let (a, b, c) = (self.floats(), factor.floats(), addend.floats());
             Self::from_floats(_mm512_fmadd_round_ps::<TOWARD_ZERO>(a, b, c))

@@ -62,7 +62,6 @@ pub(super) trait Isa: Copy {
     fn float_fma(self, factor: Self, addend: Self) -> Self;
     /// For finite values, neither negative; `small` must be the smaller unless `self` is zero.
     fn float_add_toward_zero(self, small: Self) -> Self;
-    fn float_mul_toward_zero(self, other: Self) -> Self;
     /// For operands that are not negative. It may be a unit off unless `addend` less the result is
     /// an f32.
     fn float_fma_toward_zero(self, factor: Self, addend: Self) -> Self;
@@ -127,7 +126,7 @@ macro_rules! forward {
 impl<I: Isa> Lanes<I> {
     forward!(Self, Self; mul(other), shr_signed(count), min(other), max(other), add_products(a, b));
     forward!(Self, Self; float_add(other), float_sub(other), float_mul(other), float_fma(b, c));
-    forward!(Self, Self; float_add_toward_zero(small), float_mul_toward_zero(other));
+    forward!(Self, Self; float_add_toward_zero(small));
     forward!(Self, Self; float_fma_toward_zero(b, c), float_fraction(), float_to_integer());
     forward!(Self, Self; integer_to_float(), widen_f16(), narrow_f16(), square());
     forward!(I::Mask, core::convert::identity; equals(other), less_signed(other));

@@ -26,7 +26,7 @@ impl<I: Isa> Isa for Pair<I> {
     each!(Self: add(b), sub(b), mul(b), and(b), or(b), xor(b), shl(b), shr(b), shr_signed(b));
     each!(Self: min(b), max(b), add_products(a, b), square(), widen_f16(), narrow_f16());
     each!(Self: float_add(b), float_sub(b), float_mul(b), float_fma(b, c), float_fraction());
-    each!(Self: float_add_toward_zero(b), float_mul_toward_zero(b), float_fma_toward_zero(b, c));
+    each!(Self: float_add_toward_zero(b), float_fma_toward_zero(b, c));
     each!(Self: float_to_integer(), integer_to_float());
     each!(Self::Mask: equals(b), less_signed(b), less_unsigned(b), less_float(b), is_nan());
 
