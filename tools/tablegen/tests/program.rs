@@ -179,6 +179,20 @@ fn pins_and_monotonicity_hold_where_they_would_not_by_themselves() {
 }
 
 #[test]
+fn lines_flat_spots_and_short_inputs_get_good_designs() {
+    let folder = Folder::new();
+    let score = |arguments: &str| folder.json(&format!("design {arguments}"))["score"].take();
+    assert!(number(&score("x/3 --from 0 --to 1 --input-bits 12")["good_bits"]) > 24.0);
+    assert_eq!(score("x^2 --from 0 --to 1 --input-bits 12")["exactly_rounded"], 1.0);
+    for function in ["gelu", "x^3 --from -1 --to 1", "sqrt(x) --from 0 --to 1"] {
+        assert_eq!(
+            score(&format!("{function} --input-bits 16 --monotonic"))["monotonicity_breaks"],
+            0
+        );
+    }
+}
+
+#[test]
 fn a_target_gives_a_small_rom_and_a_plot() {
     let folder = Folder::new();
     let size = |bits: u32| {

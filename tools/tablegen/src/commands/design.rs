@@ -55,7 +55,7 @@ struct Shape {
     /// [default: 23]
     #[arg(long, value_name = "N")]
     input_bits: Option<u32>,
-    /// The width of the interpolator's offset [default: the input's bits below the index]
+    /// The width of the interpolator's offset [default: the input's bits below the index, or 12]
     #[arg(long, value_name = "N")]
     offset_bits: Option<u8>,
     /// The width of the squarer's result [default: c2's and 5 more; with --monotonic, all that fit]
@@ -184,7 +184,7 @@ fn print(unit: &Unit, score: Score, silicon: Option<Score>) -> Result<()> {
         grouped(score.inputs.into())
     )?;
     say!(
-        "{} rows of {c0}, {c1} and {c2} bits; a {}-bit offset and a {}-bit square",
+        "{} rows of {c0}, {c1} and {c2} bits; {} bits of offset and {} of square",
         unit.rows(),
         unit.offset_bits,
         unit.square_bits

@@ -9,6 +9,9 @@ use super::{Alignment, Output, Rounding, Unit};
 use crate::expression::Expression;
 use crate::fit::{self, Minimax, Segment, Span};
 
+/// A narrower offset would leave the squarer too few bits for c2.
+const LEAST_OFFSET_BITS: u32 = 12;
+
 /// The expression and the usual interval of a built-in function.
 pub fn built_in(name: &str) -> Result<Option<(Expression, f64, f64)>> {
     let (text, from, to) = match (Table::named(name), name.to_ascii_lowercase().as_str()) {
@@ -33,7 +36,7 @@ pub struct Request {
     pub from: f64,
     pub to: f64,
     pub input_bits: u32,
-    /// By default, all the input's bits below the index.
+    /// By default, all the input's bits below the index, padded to [`LEAST_OFFSET_BITS`].
     pub offset_bits: Option<u32>,
     /// By default five more than c2 has, or as many as fit if `wide_square` is set.
     pub square_bits: Option<u32>,
@@ -69,7 +72,7 @@ impl Request {
             spans: vec![Span { from: self.from, to: self.to, rows: 1 << index_bits }],
             row_bits,
             signed_input: self.from == -self.to,
-            offset_bits: self.offset_bits.unwrap_or(row_bits),
+            offset_bits: self.offset_bits.unwrap_or(row_bits.max(LEAST_OFFSET_BITS)),
             // The rest is filled in once the function's size and the widths are known.
             square_bits: 1,
             scale: 0,
@@ -131,13 +134,16 @@ impl Fitted<'_> {
         self.unit.output.ulp(0.0)
     }
 
+    /// The largest size of q0, q1 or q2. A term far below the last place is noise, and must not
+    /// stretch the sum.
+    fn largest(&self, i: usize) -> f64 {
+        let sizes = self.fits.iter().map(|fit| fit.coefficients[i].to_f64().abs());
+        sizes.fold(self.ulp() / 4.0, f64::max)
+    }
+
     /// The integer bits that the largest c0, c1 and c2 need.
     pub fn sizes(&self) -> [i32; 3] {
-        let size = |i: usize| {
-            self.fits.iter().map(|fit| fit.coefficients[i].to_f64().abs()).fold(0.0, f64::max)
-        };
-        // A term far below the last place is noise, and must not stretch the sum.
-        std::array::from_fn(|i| bits_above_point(size(i).max(self.ulp() / 4.0)))
+        std::array::from_fn(|i| bits_above_point(self.largest(i)))
     }
 
     pub fn unit(&self, widths: [u32; 3]) -> Result<Unit> {
@@ -148,8 +154,10 @@ impl Fitted<'_> {
         let request = self.request;
         let output_fraction = -bits_above_point(self.ulp()) + 1;
         // Bits that far below the result's last place change nothing.
-        let filled =
-            std::array::from_fn(|i| (widths[i] as i32 - self.sizes()[i]).min(output_fraction + 10));
+        let fill = |i: usize, size: i32| (widths[i] as i32 - size).min(output_fraction + 10);
+        let [f0, f1, _] = std::array::from_fn(|i| fill(i, self.sizes()[i]));
+        // c2 also takes up what rounding c1 loses.
+        let filled = [f0, f1, fill(2, bits_above_point(self.largest(2) + libm::ldexp(0.5, -f1)))];
         let fractions: [i32; 3] = request.fraction_bits.unwrap_or(filled);
 
         let mut unit = self.unit.clone();

@@ -49,6 +49,9 @@ impl Design {
             c0 + 1 >= result,
             "c0's {c0} bits are too narrow for a {result}-bit result; widen it, or lower --output-bits"
         );
+        if request.fraction_bits.is_some() {
+            check_widths(&unit, &fitted.fits)?;
+        }
         Self::refine(unit, &fitted.fits, demands)
     }
 
@@ -63,24 +66,41 @@ impl Design {
                 unit.steps(index),
             )?;
             let mut search = RowSearch::new(&unit, index, segments[index], 1 << unit.row_bits)?;
-            search.check_widths(start)?;
             for &(_, offset, value) in pins.iter().filter(|pin| pin.0 == index) {
                 search.confine(offset, value, value);
             }
             if demands.monotonic {
                 search.demand_monotonic(&segments)?;
             }
-            search.climb(search.tilted(start)).map(|(_, row)| row).with_context(|| {
+            let found = search.starts(start).find_map(|start| search.climb(search.tilted(start)));
+            found.map(|(_, row)| row).with_context(|| {
+                let (start, pinned) =
+                    (segments[index].0, if demands.pins.is_empty() { "" } else { "--pin or " });
                 format!(
-                    "no coefficients for row {index}, from x = {}, meet --pin and --monotonic; \
-                     widen the coefficients or the squarer",
-                    segments[index].0
+                    "no coefficients for row {index}, from x = {start}, meet {pinned}--monotonic; \
+                     use more index bits, or wider coefficients"
                 )
             })
         };
         let rows: Vec<_> = fits.par_iter().enumerate().map(one_row).collect();
         Self::new(unit, &rows.into_iter().collect::<Result<Vec<_>>>()?)
     }
+}
+
+/// An alignment that the user fixed may leave a coefficient no room. One that only rounds up to just
+/// beyond its field is fine: the search stays inside.
+fn check_widths(unit: &Unit, fits: &[Minimax]) -> Result<()> {
+    for (row, fit) in fits.iter().enumerate() {
+        for (i, width) in unit.grid(row).bits.into_iter().enumerate() {
+            let needed = (fit.coefficients[i].to_f64().abs() / unit.steps(row)[i]).log2();
+            ensure!(
+                needed <= f64::from(width) + 1e-6,
+                "{width} bits are too narrow for c{i}: row {row} needs {}",
+                needed.ceil()
+            );
+        }
+    }
+    Ok(())
 }
 
 /// The rows that a search on a sample of the inputs finds, and their largest error on it. A search
@@ -163,17 +183,15 @@ impl<'a> RowSearch<'a> {
         Ok(Self { unit, index, points, windows, monotonic: false })
     }
 
-    /// A coefficient may round up to just beyond its field; the search then stays one step inside.
-    fn check_widths(&self, stored: [i64; 3]) -> Result<()> {
-        for (i, (c, width)) in stored.into_iter().zip(self.unit.grid(self.index).bits).enumerate() {
-            let (size, row) = (c.unsigned_abs(), self.index);
-            ensure!(
-                size <= (1 << width) + 4,
-                "{width} bits are too narrow for c{i}: row {row} needs {}",
-                size.ilog2() + 1
-            );
-        }
-        Ok(())
+    /// Where to start a climb: at the best fit, or else, if that cannot meet the demands, at rows
+    /// that flatten by degrees into its chord, and then into a constant.
+    fn starts(&self, [c0, c1, c2]: [i64; 3]) -> impl Iterator<Item = [i64; 3]> {
+        let steps = self.unit.steps(self.index);
+        let flattened = move |sixteenths: i32| {
+            let taken = c2 as f64 * f64::from(sixteenths) / 16.0;
+            [c0, c1.saturating_add((taken * steps[2] / steps[1]).round() as i64), c2 - taken as i64]
+        };
+        (0..=16).map(flattened).chain([[c0, 0, 0]])
     }
 
     fn value(&self, sum: i64) -> f64 {
