@@ -27,9 +27,13 @@ def is_number(value: object) -> bool:
     return isinstance(value, (int, float)) and not isinstance(value, np.generic)
 
 
-def check_dtype(native: Native, dtype: np.dtype[Any]) -> None:
-    floats, bits = _FLOATS.get(native.format), bits_dtype(native).name
-    if dtype.name not in (floats, bits):
+def fits(native: Native, dtype: np.dtype[Any]) -> bool:
+    return dtype.name in (_FLOATS.get(native.format), bits_dtype(native).name)
+
+
+def _check_operand(native: Native, dtype: np.dtype[Any]) -> None:
+    if not fits(native, dtype):
+        floats, bits = _FLOATS.get(native.format), bits_dtype(native).name
         module = "ml_dtypes" if floats == "bfloat16" else "np"
         cast = f"cast values with np.asarray(x).astype({module}.{floats}), or " if floats else ""
         raise TypeError(
@@ -38,12 +42,23 @@ def check_dtype(native: Native, dtype: np.dtype[Any]) -> None:
         )
 
 
+def _as_float(native: Native, number: float) -> float:
+    """For a narrower format, a long int is cut with a sticky bit, so that it is rounded once."""
+    if isinstance(number, float) or native.format == "f64":
+        return float(number)
+    dropped = max(int(number).bit_length() - 53, 0)
+    kept, rest = divmod(int(number), 1 << dropped)
+    return float((kept | (rest != 0)) << dropped)
+
+
 def as_array(native: Native, value: Any) -> NDArray[Any]:
     """An operand as an array of a dtype that fits. Only a Python number is rounded."""
     if is_number(value):
-        return np.array(native.round(value), bits_dtype(native))
+        return np.array(native.round(_as_float(native, value)), bits_dtype(native))
+    if isinstance(value, np.ma.MaskedArray):
+        raise TypeError("a masked array would lose its mask; pass x.filled() or x.data")
     array = np.asarray(value)
-    check_dtype(native, array.dtype)
+    _check_operand(native, array.dtype)
     return array
 
 

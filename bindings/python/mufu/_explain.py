@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from . import _elements
 from ._catalog import op
+from ._operation import Operation
 
 
 class Explanation(list[dict[str, Any]]):
@@ -26,9 +27,9 @@ class Explanation(list[dict[str, Any]]):
         return self._text
 
 
-def explain(name: str, *operands: ArrayLike) -> Explanation:
-    """Walks one value for each operand through the operation with this name."""
-    operation = op(name)
+def explain(name: str | Operation, *operands: ArrayLike) -> Explanation:
+    """Walks one value for each operand through an operation, or the one with this name."""
+    operation = name if isinstance(name, Operation) else op(name)
     arrays = operation._arrays(operands)
     if any(array.size != 1 for array in arrays):
         raise ValueError("explain takes one value for each operand")

@@ -53,7 +53,8 @@ class Operation:
             if given is not None:
                 if not isinstance(given, np.ndarray):
                     raise TypeError("out must be a NumPy array; for a tensor, pass tensor.numpy()")
-                _elements.check_dtype(self._native, given.dtype)
+                if not _elements.fits(self._native, given.dtype):
+                    raise TypeError(f"out must hold {self.format} or its bits, not {given.dtype}")
 
         count = _threads.get_num_threads() if threads is None else _threads.checked(threads)
         written = self._evaluate(arrays, outs, count)

@@ -60,6 +60,9 @@ def test_broadcasting_and_scalars():
     a, b = X[:, :1], X[0]
     assert same_bits(div_full_f32(a, b), one_by_one(div_full_f32, a, b))
     assert same_bits(div_full_f32(1, X), div_full_f32(np.ones_like(X), X))
+    assert mufu.ptx.mul_rn_f32(-(2**60) - 2**36 - 1, 1).view(np.uint32) == 0xDD800001
+    with pytest.raises(TypeError, match="mask"):
+        fast_sinf(np.ma.masked_less(X, 0))
     assert type(fast_sinf(1.0)) is np.float32
     assert fast_sinf(np.uint32(0x3F800000)) == 0x3F576AA3
     with pytest.raises(ValueError, match="broadcast"):

@@ -50,7 +50,7 @@ impl Interval {
         ensure!(range.first <= range.last, "the range {range} is reversed; swap --from and --to");
         ensure!(
             range.first < range.last,
-            "the range {range} is empty: its ends are the same {format}; for one value, use `mufu eval`"
+            "the range {range} is empty between its ends, which are the same {format}; for one value, use `mufu eval`"
         );
         Ok(range)
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use mufu_numbers::{Shown, Spread, as_power_of_two, grouped, significant};
+use mufu_numbers::{Shown, Spread, as_power_of_two, grouped, significant, ulps_text};
 use serde::Serialize;
 
 use crate::stats::{Hits, Signed};
@@ -173,8 +173,7 @@ impl Worst {
             error if small && error > 0.0 => {
                 format!("{} ({})", significant(error, 4), as_power_of_two(error))
             }
-            error if (1e3..1e10).contains(&error) => grouped(error.round() as u64),
-            error => significant(error, 4),
+            error => ulps_text(error),
         }
     }
 

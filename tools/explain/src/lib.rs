@@ -7,7 +7,7 @@ mod stages;
 use std::fmt;
 
 use mufu::{Operation, Simulator};
-use mufu_numbers::{FormatExt, Outcome, Shown, decimal, significant};
+use mufu_numbers::{FormatExt, Outcome, Shown, decimal, significant, ulps_text};
 use serde::Serialize;
 pub use split::ErrorSplit;
 pub use stages::Stage;
@@ -65,7 +65,7 @@ impl fmt::Display for Explanation {
             writeln!(f, "  error              {}", outcome.error_text())?;
             let ulp = outcome.result.format.word_float().ulp(outcome.true_value);
             for (label, part) in error.iter().flat_map(ErrorSplit::parts) {
-                let (size, ulps) = (significant(part, 4), significant(part / ulp, 4));
+                let (size, ulps) = (significant(part, 4), ulps_text(part / ulp));
                 writeln!(f, "    {label:<31}{size:>11}  ({ulps} ulp)")?;
             }
         }

@@ -4,7 +4,7 @@ use mufu::{Format, Meaning, Operation};
 use serde::Serialize;
 
 use crate::reference::true_value;
-use crate::{FormatExt, Shown, serialize_real};
+use crate::{FormatExt, Shown, serialize_real, ulps_text};
 
 /// One value of one result, and how far it is from the truth.
 #[derive(Clone, Debug, Serialize)]
@@ -68,8 +68,9 @@ impl Outcome {
     pub fn error_text(&self) -> String {
         match (self.ulps_from_true, self.ulps_from_rounded) {
             (Some(from_true), Some(from_rounded)) => format!(
-                "{} ulp from the true value, {from_rounded} from the correctly rounded one",
-                crate::significant(from_true, 4)
+                "{} ulp from the true value, {} from the correctly rounded one",
+                ulps_text(from_true),
+                ulps_text(from_rounded as f64)
             ),
             (_, Some(steps)) => format!("{steps} ulp from the correctly rounded result"),
             _ if self.result == self.correctly_rounded => "none: both are NaN".into(),

@@ -14,5 +14,5 @@ mod turns;
 pub use error::Outcome;
 pub use float::{Float, FormatExt};
 pub use literal::{Digits, Literal, LiteralError, parse, parse_real};
-pub use shown::{Shown, as_power_of_two, decimal, grouped, serialize_real, significant};
+pub use shown::{Shown, as_power_of_two, decimal, grouped, serialize_real, significant, ulps_text};
 pub use spread::{Bucket, Spread};

@@ -72,6 +72,15 @@ pub fn significant(value: f64, digits: usize) -> String {
     decimal(format!("{value:.*e}", digits - 1).parse().unwrap_or(value))
 }
 
+/// A number of ulps: to four digits, or in full where that would end in zeros that mean nothing.
+pub fn ulps_text(ulps: f64) -> String {
+    let sign = if ulps < 0.0 { "-" } else { "" };
+    match ulps.abs() {
+        size @ 1e3..1e10 => format!("{sign}{}", grouped(size.round() as u64)),
+        _ => significant(ulps, 4),
+    }
+}
+
 /// A size as a power of two, as in `2^-20.43`.
 pub fn as_power_of_two(size: f64) -> String {
     if size == 0.0 {

@@ -74,8 +74,10 @@ impl Record {
         let mut record = Self::new(header.card, header.blocks);
         for (name, words) in digests {
             let parse = |word: &String| {
-                u64::from_str_radix(word.trim_start_matches("0x"), 16)
-                    .with_context(|| format!("{name}: `{word}` is not a 64-bit hex digest"))
+                let digits =
+                    Some(word.trim_start_matches("0x")).filter(|digits| digits.len() == 16);
+                let digest = digits.and_then(|digits| u64::from_str_radix(digits, 16).ok());
+                digest.with_context(|| format!("{name}: `{word}` is not a digest of 16 hex digits"))
             };
             let digests = words.iter().map(parse).collect::<Result<Digests>>()?;
             let op = mufu::find(&name).ok();
@@ -98,6 +100,11 @@ impl Record {
         };
         let lines = self.digests.iter().map(line).collect::<Result<Vec<_>>>()?.join(",\n");
         Ok(format!("{},\"digests\":{{\n{lines}\n}}}}\n", &header[..header.len() - 1]))
+    }
+
+    /// The names in the record that are no operation of this program's.
+    pub fn unknown_names(&self) -> Vec<String> {
+        self.digests.keys().filter(|name| mufu::find(name).is_err()).cloned().collect()
     }
 
     pub fn is_empty(&self) -> bool {

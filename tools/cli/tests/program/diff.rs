@@ -46,6 +46,8 @@ fn short_text_is_blamed_only_when_it_is_the_cause() {
         .expect(1, "fewer than 9 digits");
     check(lines(full), lines(|x| format!("{:.6}", cuda::fast_cosf(x)))).expect(1, "No operation");
     check(lines(full), lines(|x| full(cuda::fast_sinf(x).next_up()))).expect(1, "No operation");
+    check(lines(full), lines(|x| cuda::fast_sinf(x).to_bits().to_string()))
+        .expect(1, "decimal integers");
     folder.write("empty.bin", "");
     folder.run("diff sin --input empty.bin --observed empty.bin").expect(2, "nothing to compare");
 }

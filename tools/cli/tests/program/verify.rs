@@ -68,8 +68,9 @@ fn what_could_not_run_is_no_pass() {
     folder.run("verify --against empty.json").expect(3, "0 equal");
     folder.write(
         "part.json",
-        r#"{"version": 1, "card": "odd", "blocks": [3, 4], "digests": {"SIN": ["0"]}}"#,
+        r#"{"version": 1, "card": "odd", "blocks": [3, 4], "digests": {"SIN": ["0000000000000000"], "cso": []}}"#,
     );
     folder.run("verify --against part.json").expect(1, "DIFFERENT in 1 of 1 blocks (odd)");
+    folder.run("verify --against part.json").expect(1, "\"cso\" is no operation");
     folder.run("verify sin --against part.json --blocks 3..5").expect(3, "beyond the blocks 3..4");
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use mufu::Format;
 use mufu_numbers::{FormatExt, Shown};
 
@@ -25,6 +25,8 @@ enum Encoding {
 impl Writer {
     /// Text is decimal, unless `hex` is set or the format has two values in an element.
     pub fn create(path: &Path, format: Format, layout: &Layout, hex: bool) -> Result<Self> {
+        let is_archive = path.extension().is_some_and(|extension| extension == "npz");
+        ensure!(!is_archive, "{}: an archive cannot be written; name it .npy", path.display());
         let mut output = Output::create(path)?;
         let encoding = match Kind::of(path) {
             Kind::Npy => {

@@ -22,6 +22,8 @@ pub struct Finding {
     pub correctly_rounded: bool,
     /// Set if nothing else matches, and printing with fewer digits accounts for every difference.
     pub digits_needed: Option<u32>,
+    /// Every difference is the model's bits, printed as a decimal integer and read as a value.
+    pub decimal_bits: bool,
     /// The command that explains the first difference.
     pub explain: Option<String>,
 }
@@ -39,7 +41,7 @@ pub fn compare(
     };
     let mut rivals: Vec<_> = mufu::operations().filter(is_rival).collect();
     let (mut differences, mut lost_in_print) = (Differences::default(), true);
-    let mut correctly_rounded = true;
+    let (mut correctly_rounded, mut decimal_bits) = (true, true);
 
     for start in (0..layout.elements()).step_by(CHUNK) {
         let columns = readers.iter_mut().map(Reader::next_chunk).collect::<Result<Vec<_>>>()?;
@@ -59,6 +61,8 @@ pub fn compare(
                 &model,
                 &observed,
             );
+            let as_value = |bits: u64| op.format.float().round(bits as f64);
+            decimal_bits &= model.iter().map(|&bits| as_value(bits)).eq(observed);
             lost_in_print = lost_in_print && chunk.lost_in_print(simulator, row);
         }
         for rival in std::mem::take(&mut rivals) {
@@ -82,6 +86,7 @@ pub fn compare(
         correctly_rounded: differs && correctly_rounded,
         digits_needed: (unexplained && lost_in_print && !correctly_rounded)
             .then(|| digits_needed(op.format)),
+        decimal_bits: differs && decimal_bits,
         explain: differences
             .first
             .first()

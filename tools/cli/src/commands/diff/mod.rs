@@ -76,7 +76,11 @@ fn print(op: Op, finding: &Finding) -> Result<()> {
             "These are the correctly rounded results, as IEEE arithmetic or a library function gives."
         )?;
     }
-    if let Some(digits) = finding.digits_needed {
+    if finding.decimal_bits {
+        say!(
+            "These are the model's bits, printed as decimal integers. Print them in hex, with 0x%08x."
+        )?;
+    } else if let Some(digits) = finding.digits_needed {
         say!(
             "The likely cause is the text: fewer than {digits} digits cannot carry an {}, and every \
              difference is within what was lost. Print with %.{digits}g, or save bits.",

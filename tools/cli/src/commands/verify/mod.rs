@@ -55,6 +55,7 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
             .with_context(|| path.display().to_string())?,
         (None, None) => Record::embedded()?,
     };
+    let unknown = record.unknown_names();
     let (info, blocks) = (record.card.clone(), args.blocks.unwrap_or(record.blocks));
     let (backend, method) =
         (setup.simulator().backend, if args.full { "results" } else { "digests" });
@@ -62,6 +63,9 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
         let source =
             if card.is_some() { format!("{method} on") } else { "digests recorded on".into() };
         say!("The model ({} ROM, {backend} back end) against {source} {info}", setup.rom_name)?;
+        unknown.iter().try_for_each(|name| {
+            say!("The record's {name:?} is no operation here, and is left out")
+        })?;
     }
 
     let ops: Vec<_> =
@@ -88,7 +92,7 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
         print_json(&json!({
             "card": info, "gpu": card.is_some(), "method": method, "rom": setup.rom_name,
             "backend": backend.name(), "blocks": blocks, "inputs": blocks.inputs(),
-            "operations": verdicts, "seconds": seconds,
+            "operations": verdicts, "unknown_in_record": unknown, "seconds": seconds,
         }))?;
     } else {
         let count = |status| grouped(verdicts.iter().filter(|v| v.status == status).count() as u64);
