@@ -1,7 +1,6 @@
-//! Results on standard output, and progress on standard error.
+//! An operation's title, and progress on standard error.
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-pub use mufu_program::print_json;
 
 use crate::options::Op;
 

@@ -12,11 +12,8 @@ pub struct Batch {
 
 impl Batch {
     pub fn new(op: &Operation, len: usize) -> Self {
-        Self::with_columns(op.operands.len(), op.results.len(), len)
-    }
-
-    pub fn with_columns(operands: usize, results: usize, len: usize) -> Self {
-        Self { operands: vec![vec![0; len]; operands], results: vec![vec![0; len]; results] }
+        let columns = |names: &[&str]| vec![vec![0; len]; names.len()];
+        Self { operands: columns(op.operands), results: columns(op.results) }
     }
 
     pub fn rows(&self) -> usize {

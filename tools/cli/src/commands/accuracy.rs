@@ -4,13 +4,13 @@ use anyhow::{Result, ensure};
 use mufu_accuracy::{Domain, Metric, Subject, Summary, Survey, Trust, trust};
 use mufu_files::say;
 use mufu_numbers::decimal;
+use mufu_program::{Exit, print_json};
 use mufu_sweep::Model;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::Exit;
 use crate::options::{Op, RangeOptions, RomOption, operation, positive};
-use crate::output::{print_json, progress_bar, title};
+use crate::output::{progress_bar, title};
 
 #[derive(clap::Args)]
 pub struct Args {

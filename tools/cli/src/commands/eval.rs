@@ -7,13 +7,13 @@ use mufu::Simulator;
 use mufu_files::array::{self, Writer};
 use mufu_files::say;
 use mufu_numbers::{FormatExt, Outcome, Shown};
+use mufu_program::{Exit, print_json};
 use mufu_sweep::{Batch, Evaluator, Model};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::Exit;
 use crate::options::{Op, RomOption, expect_count, open_arrays, operation, values};
-use crate::output::{print_json, progress_bar, title};
+use crate::output::{progress_bar, title};
 
 #[derive(clap::Args)]
 pub struct Args {

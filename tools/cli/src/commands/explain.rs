@@ -2,10 +2,9 @@
 
 use anyhow::Result;
 use mufu_files::say;
+use mufu_program::{Exit, print_json};
 
-use crate::Exit;
 use crate::options::{Op, RomOption, expect_count, operation, values};
-use crate::output::print_json;
 
 #[derive(clap::Args)]
 pub struct Args {

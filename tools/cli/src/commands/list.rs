@@ -2,11 +2,10 @@
 
 use anyhow::Result;
 use mufu_files::say;
+use mufu_program::{Exit, print_json};
 use serde_json::json;
 
-use crate::Exit;
 use crate::options::Op;
-use crate::output::print_json;
 
 pub fn run(json: bool) -> Result<Exit> {
     if json {

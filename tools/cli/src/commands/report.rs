@@ -6,11 +6,11 @@ use anyhow::{Context, Result};
 use mufu_accuracy::Domain;
 use mufu_files::say;
 use mufu_pages::Provenance;
+use mufu_program::{Exit, print_json};
 use mufu_report::{DEFAULT_OPERATIONS, Report};
 
-use crate::Exit;
 use crate::options::{GpuOptions, Op, RangeOptions, RomOption, make_folder, operation};
-use crate::output::{print_json, progress_bar};
+use crate::output::progress_bar;
 
 #[derive(clap::Args)]
 pub struct Args {

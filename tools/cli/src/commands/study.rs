@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use mufu_files::say;
 use mufu_pages::Provenance;
+use mufu_program::{Exit, print_json};
 use mufu_study::{MAX_RANGE, Question, Study};
 
-use crate::Exit;
 use crate::options::{GpuOptions, Setup, make_folder, positive};
-use crate::output::{print_json, progress_bar};
+use crate::output::progress_bar;
 
 const MAX_PHASES: f64 = 2e9;
 

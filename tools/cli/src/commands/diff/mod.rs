@@ -8,10 +8,10 @@ use anyhow::{Result, ensure};
 use comparison::{Finding, compare};
 use mufu_files::{array, say};
 use mufu_numbers::grouped;
+use mufu_program::{Exit, print_json};
 
-use crate::Exit;
 use crate::options::{Op, Setup, expect_count, open_arrays, operation};
-use crate::output::{print_json, progress_bar, title};
+use crate::output::{progress_bar, title};
 
 #[derive(clap::Args)]
 pub struct Args {

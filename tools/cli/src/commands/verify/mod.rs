@@ -10,13 +10,13 @@ use anyhow::{Context, Result};
 use checker::{Checker, Judge};
 use mufu_files::{Output, read_text, say};
 use mufu_numbers::grouped;
+use mufu_program::{Exit, print_json};
 use mufu_sweep::{Blocks, Record};
 use serde_json::json;
 use verdict::{Status, exit_status};
 
-use crate::Exit;
 use crate::options::{GpuOptions, Op, RomOption, operation};
-use crate::output::{print_json, progress_bar};
+use crate::output::progress_bar;
 
 const RECORD_LIMIT_MB: u64 = 16;
 

@@ -6,10 +6,10 @@ use mufu::trace::Instruction;
 use mufu::unit::Evaluation;
 use mufu_files::say;
 use mufu_numbers::{FormatExt, grouped};
+use mufu_program::Exit;
 use mufu_sweep::{Blocks, Case, Differences};
 use serde::{Serialize, Serializer};
 
-use crate::Exit;
 use crate::options::Op;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
