@@ -7,7 +7,40 @@
 //! `k` is the offset into a row's segment. The sum is exact; the only approximation is the squarer,
 //! which leaves out the low partial products of `k·k`.
 
-use crate::rom::Row;
+/// The coefficients of one segment's parabola, aligned for the interpolator's sum.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Row {
+    /// The constant term.
+    pub a0: i64,
+    /// The factor of the offset.
+    pub a1: i64,
+    /// The factor of the offset's square.
+    pub a2: i64,
+}
+
+impl Row {
+    /// A row with these coefficients.
+    pub const fn new(a0: i64, a1: i64, a2: i64) -> Self {
+        Self { a0, a1, a2 }
+    }
+
+    /// a0, a1 and a2.
+    pub const fn coefficients(self) -> [i64; 3] {
+        [self.a0, self.a1, self.a2]
+    }
+
+    /// The two multipliers and the adder, for an offset whose square is already known.
+    #[inline(always)]
+    pub const fn sum(self, offset: u32, square: i64) -> i64 {
+        self.a0 + self.a1 * offset as i64 + self.a2 * square
+    }
+}
+
+impl From<[i64; 3]> for Row {
+    fn from([a0, a1, a2]: [i64; 3]) -> Self {
+        Self { a0, a1, a2 }
+    }
+}
 
 /// The widths of an interpolator. The silicon's are [`Interpolator::SILICON`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,10 +121,3 @@ impl Interpolator {
     }
 }
 
-impl Row {
-    /// The two multipliers and the adder, for an offset whose square is already known.
-    #[inline(always)]
-    pub const fn sum(self, offset: u32, square: i64) -> i64 {
-        self.a0 + self.a1 * offset as i64 + self.a2 * square
-    }
-}

@@ -22,14 +22,14 @@
 //!
 //! # Layers
 //!
-//! Each uses only those before it: [`rom`], [`interpolator`], [`unit`](mod@unit) and
+//! Each uses only those before it: [`interpolator`], [`rom`], [`unit`](mod@unit) and
 //! [`arithmetic`], the instruction sequences of [`ptx`] and [`cuda`], and the catalog
 //! ([`operations`], [`find`]). The scalar code is the specification.
 //!
 //! # Floating-point modes
 //!
 //! Like all Rust code, the crate assumes that the thread rounds to nearest and keeps subnormals.
-#![cfg_attr(not(feature = "std"), no_std)]
+#![cfg_attr(not(any(feature = "std", test)), no_std)]
 #![warn(missing_docs)]
 
 pub mod arithmetic;
@@ -39,22 +39,25 @@ pub mod format;
 pub mod interpolator;
 mod isa;
 mod machine;
+mod model;
+mod operation;
 pub mod rom;
 mod simulator;
+mod slices;
 pub mod tables;
 pub mod unit;
 #[cfg(all(feature = "std", target_arch = "x86_64"))]
 mod vector;
 
-pub use backend::{Backend, BackendError, MapError};
-pub use catalog::{
-    Gpu, Layer, MAX_OPERANDS, MAX_RESULTS, Meaning, Operation, UnknownOperation, find, operations,
-};
+pub use backend::{Backend, BackendError};
+pub use catalog::{UnknownOperation, find, operations};
 pub use format::{Element, Format};
 pub use isa::{cuda, ptx, sass};
-pub use machine::trace;
+pub use machine::{MAX_OPERANDS, MAX_RESULTS, trace};
+pub use operation::{Gpu, Layer, Meaning, Operation};
 pub use rom::Rom;
 pub use simulator::Simulator;
+pub use slices::MapError;
 
 /// The manual's example runs as a test.
 #[cfg(doctest)]

@@ -1,7 +1,10 @@
 //! A ROM and a back end, as one value.
 
+use crate::backend::Backend;
 use crate::machine::trace::Trace;
-use crate::{Backend, MAX_OPERANDS, MAX_RESULTS, Operation, Rom};
+use crate::machine::{MAX_OPERANDS, MAX_RESULTS};
+use crate::operation::Operation;
+use crate::rom::Rom;
 
 /// Evaluates operations with a chosen ROM and back end. The default is the silicon's ROM on the
 /// best back end.

@@ -1,24 +1,12 @@
 //! The loops over memory, and the dispatch to them.
 #![allow(unsafe_code)]
 
-use super::{Backend, Kind};
+use super::choice::{Backend, Kind};
 use crate::format::Element;
-use crate::machine::{MAX_OPERANDS, MAX_RESULTS, Scalar, Sequence};
+use crate::machine::{Arrays, MAX_OPERANDS, Scalar, Sequence};
 use crate::rom::Rom;
 #[cfg(all(feature = "std", target_arch = "x86_64"))]
 use crate::vector::{avx2, avx512};
-
-/// The arrays of one call. Raw pointers, because a result may be an operand.
-///
-/// They are *valid* for a sequence if each of its operands can be read, and each of its results
-/// written, for `len` elements, and a result that overlaps another array is exactly an operand.
-/// They need not be aligned.
-#[derive(Clone, Copy)]
-pub(crate) struct Arrays {
-    pub operands: [*const u8; MAX_OPERANDS],
-    pub results: [*mut u8; MAX_RESULTS],
-    pub len: usize,
-}
 
 /// A sequence's loop on each back end, in the order of [`Kind`].
 pub(crate) struct Kernels([unsafe fn(&Rom, Arrays); Kind::ALL.len()]);

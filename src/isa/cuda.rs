@@ -1,9 +1,10 @@
 //! CUDA's fast intrinsics. `fast_` stands for their two underscores.
 //!
-//! The library functions `sinf`, `expf`, `logf` and the rest are other code, and are not modelled.
+//! The library functions `sinf`, `expf`, `logf` and the rest are longer routines, which the
+//! `mufu-replay` crate runs from their PTX.
 
 use super::{ptx, sequences::*};
-use crate::Gpu;
+use crate::operation::Gpu;
 
 operations! {
     Cuda;
@@ -14,7 +15,7 @@ operations! {
         { = ptx::sin_approx_f32 }
 
     /// `__sinf` under `-ftz=true` or `--use_fast_math`.
-    "__sinf.ftz" => fn fast_sinf_ftz(x) -> (y: Sin): F32,
+    "__sinf.ftz" [ftz of "__sinf"] => fn fast_sinf_ftz(x) -> (y: Sin): F32,
         "FMUL.RZ; MUFU.SIN", Gpu::Intrinsic { since: 20 },
         { = fast_sinf }
 
@@ -24,7 +25,7 @@ operations! {
         { = ptx::cos_approx_f32 }
 
     /// `__cosf` under `-ftz=true` or `--use_fast_math`.
-    "__cosf.ftz" => fn fast_cosf_ftz(x) -> (y: Cos): F32,
+    "__cosf.ftz" [ftz of "__cosf"] => fn fast_cosf_ftz(x) -> (y: Cos): F32,
         "FMUL.RZ; MUFU.COS", Gpu::Intrinsic { since: 20 },
         { = fast_cosf }
 
@@ -35,13 +36,13 @@ operations! {
 
     /// The tangent, as `__sinf` over `__cosf`.
     "__tanf" => fn fast_tanf(x) -> (y: Tan): F32,
-        "FMUL.RZ; MUFU.COS; MUFU.SIN; FSETP; @P FMUL; @P FMUL; MUFU.RCP; FMUL", Gpu::Intrinsic { since: 20 },
-        { |m| tan(m, x) }
+        "FMUL.RZ; MUFU.SIN; MUFU.COS; FSETP; @P FMUL; @P FMUL; MUFU.RCP; FMUL", Gpu::Intrinsic { since: 20 },
+        { |m| tan(m, x, Keep) }
 
     /// `__tanf` under `-ftz=true` or `--use_fast_math`.
-    "__tanf.ftz" => fn fast_tanf_ftz(x) -> (y: Tan): F32,
-        "FMUL.RZ; MUFU.COS; MUFU.SIN; MUFU.RCP; FMUL.FTZ", Gpu::Intrinsic { since: 20 },
-        { = fast_tanf }
+    "__tanf.ftz" [ftz of "__tanf"] => fn fast_tanf_ftz(x) -> (y: Tan): F32,
+        "FMUL.RZ; MUFU.SIN; MUFU.COS; MUFU.RCP; FMUL.FTZ", Gpu::Intrinsic { since: 20 },
+        { |m| tan(m, x, Flush); equals fast_tanf }
 
     /// The hyperbolic tangent.
     "__tanhf" => fn fast_tanhf(x) -> (y: Tanh): F32,
@@ -49,7 +50,7 @@ operations! {
         { = ptx::tanh_approx_f32 }
 
     /// `__tanhf` under `-ftz=true` or `--use_fast_math`.
-    "__tanhf.ftz" => fn fast_tanhf_ftz(x) -> (y: Tanh): F32,
+    "__tanhf.ftz" [ftz of "__tanhf"] => fn fast_tanhf_ftz(x) -> (y: Tanh): F32,
         "MUFU.TANH", Gpu::Intrinsic { since: 75 },
         { = fast_tanhf }
 
@@ -59,7 +60,7 @@ operations! {
         { |m| exp(m, x, LOG2_E, Keep) }
 
     /// `__expf` under `-ftz=true` or `--use_fast_math`.
-    "__expf.ftz" => fn fast_expf_ftz(x) -> (y: Exp): F32,
+    "__expf.ftz" [ftz of "__expf"] => fn fast_expf_ftz(x) -> (y: Exp): F32,
         "FMUL.FTZ; MUFU.EX2", Gpu::Intrinsic { since: 20 },
         { |m| exp(m, x, LOG2_E, Flush) }
 
@@ -69,7 +70,7 @@ operations! {
         { |m| exp(m, x, LOG2_10, Keep) }
 
     /// `__exp10f` under `-ftz=true` or `--use_fast_math`.
-    "__exp10f.ftz" => fn fast_exp10f_ftz(x) -> (y: Exp10): F32,
+    "__exp10f.ftz" [ftz of "__exp10f"] => fn fast_exp10f_ftz(x) -> (y: Exp10): F32,
         "FMUL.FTZ; MUFU.EX2", Gpu::Intrinsic { since: 20 },
         { |m| exp(m, x, LOG2_10, Flush) }
 
@@ -79,7 +80,7 @@ operations! {
         { = ptx::lg2_approx_f32 }
 
     /// `__log2f` under `-ftz=true` or `--use_fast_math`.
-    "__log2f.ftz" => fn fast_log2f_ftz(x) -> (y: Log2): F32,
+    "__log2f.ftz" [ftz of "__log2f"] => fn fast_log2f_ftz(x) -> (y: Log2): F32,
         "MUFU.LG2", Gpu::Intrinsic { since: 20 },
         { = ptx::lg2_approx_ftz_f32 }
 
@@ -89,7 +90,7 @@ operations! {
         { |m| log(m, x, LN_2, Keep) }
 
     /// `__logf` under `-ftz=true` or `--use_fast_math`.
-    "__logf.ftz" => fn fast_logf_ftz(x) -> (y: Log): F32,
+    "__logf.ftz" [ftz of "__logf"] => fn fast_logf_ftz(x) -> (y: Log): F32,
         "MUFU.LG2; FMUL.FTZ", Gpu::Intrinsic { since: 20 },
         { |m| log(m, x, LN_2, Flush) }
 
@@ -99,7 +100,7 @@ operations! {
         { |m| log(m, x, LOG10_2, Keep) }
 
     /// `__log10f` under `-ftz=true` or `--use_fast_math`.
-    "__log10f.ftz" => fn fast_log10f_ftz(x) -> (y: Log10): F32,
+    "__log10f.ftz" [ftz of "__log10f"] => fn fast_log10f_ftz(x) -> (y: Log10): F32,
         "MUFU.LG2; FMUL.FTZ", Gpu::Intrinsic { since: 20 },
         { |m| log(m, x, LOG10_2, Flush) }
 
@@ -109,7 +110,7 @@ operations! {
         { |m| pow(m, a, b, Keep) }
 
     /// `__powf` under `-ftz=true` or `--use_fast_math`.
-    "__powf.ftz" => fn fast_powf_ftz(a, b) -> (y: Power): F32,
+    "__powf.ftz" [ftz of "__powf"] => fn fast_powf_ftz(a, b) -> (y: Power): F32,
         "MUFU.LG2; FMUL.FTZ; MUFU.EX2", Gpu::Intrinsic { since: 20 },
         { |m| pow(m, a, b, Flush) }
 
@@ -119,7 +120,7 @@ operations! {
         { = ptx::div_approx_f32 }
 
     /// `__fdividef` under `-ftz=true` or `--use_fast_math`.
-    "__fdividef.ftz" => fn fast_fdividef_ftz(a, b) -> (y: Divide): F32,
+    "__fdividef.ftz" [ftz of "__fdividef"] => fn fast_fdividef_ftz(a, b) -> (y: Divide): F32,
         "MUFU.RCP; FMUL.FTZ", Gpu::Intrinsic { since: 20 },
         { = ptx::div_approx_ftz_f32 }
 

@@ -9,11 +9,14 @@
 ///     { |m| the results, computed on machine m }
 /// ```
 ///
-/// An operation with the same results as another has `{ = that_function }` as its last part.
+/// The name of an intrinsic's `-ftz=true` form is followed by `[ftz of "intrinsic"]`. An operation
+/// that runs the same instructions as another has `{ = that_function }` as its last part. One with
+/// other instructions but the same results has `{ |m| ...; equals that_function }`.
 macro_rules! operations {
     ($layer:ident; $(
         $(#[doc = $doc:literal])+
-        $name:literal $(| $alias:literal)* => fn $function:ident($($operand:ident),+)
+        $name:literal $(| $alias:literal)* $([ftz of $intrinsic:literal])?
+            => fn $function:ident($($operand:ident),+)
             -> ($($result:ident: $meaning:ident),+): $format:ident,
             $sass:literal, $gpu:expr, $model:tt
     )+) => {
@@ -37,22 +40,35 @@ macro_rules! operations {
             format: $crate::Format::$format,
             sass: $sass,
             gpu: $gpu,
+            ftz_form_of: operations!(@option $($intrinsic)?),
             model: &$function::MODEL,
+            results_model: &$function::RESULTS_MODEL,
         }),+];
     };
 
-    (@model $operands:tt $results:tt $format:ident { = $($twin:ident)::+ }) => {
-        pub(crate) use super::$($twin)::+::{Instructions, MODEL};
+    (@model $operands:tt $results:tt $format:ident { = $($other:ident)::+ }) => {
+        pub(crate) use super::$($other)::+::{Instructions, MODEL, RESULTS_MODEL};
     };
 
-    (@model ($($operand:ident),+) ($($result:ident),+) $format:ident { |$m:ident| $body:expr }) => {
+    (@model $operands:tt $results:tt $format:ident { |$m:ident| $body:expr }) => {
+        operations!(@sequence $operands $results $format $m $body);
+        pub(crate) use MODEL as RESULTS_MODEL;
+    };
+
+    (@model $operands:tt $results:tt $format:ident
+        { |$m:ident| $body:expr; equals $other:ident }) => {
+        operations!(@sequence $operands $results $format $m $body);
+        pub(crate) use super::$other::RESULTS_MODEL;
+    };
+
+    (@sequence ($($operand:ident),+) ($($result:ident),+) $format:ident $m:ident $body:expr) => {
         use super::*;
-        use $crate::machine::{MAX_OPERANDS, MAX_RESULTS, Machine, Sequence, pad};
+        use $crate::machine::{Idioms, MAX_OPERANDS, MAX_RESULTS, Sequence, pad};
 
         pub(crate) struct Instructions;
 
-        pub(crate) static MODEL: $crate::catalog::Model =
-            $crate::catalog::Model::of::<Instructions>();
+        pub(crate) static MODEL: $crate::model::Model =
+            $crate::model::Model::of::<Instructions>();
 
         impl Sequence for Instructions {
             type Element = operations!(@element $format);
@@ -61,7 +77,7 @@ macro_rules! operations {
 
             #[inline(always)]
             #[allow(unused_parens, reason = "a single result is not a tuple")]
-            fn run<M: Machine>($m: &M, words: [M::Word; MAX_OPERANDS]) -> [M::Word; MAX_RESULTS] {
+            fn run<M: Idioms>($m: &M, words: [M::Word; MAX_OPERANDS]) -> [M::Word; MAX_RESULTS] {
                 let [$($operand),+, ..] = words;
                 let ($($result),+) = $body;
                 pad(&[$($result),+])
@@ -86,6 +102,9 @@ macro_rules! operations {
             ($($crate::Element::from_word($result)),+)
         }
     };
+
+    (@option) => { None };
+    (@option $value:literal) => { Some($value) };
 
     (@element F32 $($each:ident)?) => { f32 };
     (@element F16 $($each:ident)?) => { u16 };

@@ -3,7 +3,7 @@
 //! A function has its instruction's name, with underscores for dots.
 
 use super::sequences::*;
-use crate::Gpu;
+use crate::operation::Gpu;
 
 operations! {
     Ptx;

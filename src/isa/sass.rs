@@ -3,7 +3,7 @@
 //! The unit's other functions are the `.approx.ftz` instructions of [`ptx`](crate::ptx).
 
 use super::sequences::*;
-use crate::Gpu;
+use crate::operation::Gpu;
 
 operations! {
     Sass;

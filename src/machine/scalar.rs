@@ -1,12 +1,15 @@
 //! The machine that is the specification: one value at a time.
 
-use super::{Condition, Machine};
+use super::idioms::Idioms;
+use super::instructions::{Condition, Machine};
 use crate::arithmetic::{self, Rounding, Subnormals};
 use crate::format::power_of_two;
 use crate::rom::Rom;
 use crate::unit::{self, Function, Half};
 
 pub(crate) struct Scalar<'a>(pub &'a Rom);
+
+impl Idioms for Scalar<'_> {}
 
 impl Machine for Scalar<'_> {
     type Word = u32;

@@ -2,8 +2,11 @@
 
 use core::cell::RefCell;
 
-pub use super::Condition;
-use super::{MAX_OPERANDS, MAX_RESULTS, Machine, Scalar, Sequence, pad};
+use super::idioms::Idioms;
+pub use super::instructions::Condition;
+use super::instructions::Machine;
+use super::scalar::Scalar;
+use super::sequence::{MAX_OPERANDS, MAX_RESULTS, Sequence, pad};
 use crate::arithmetic::{Rounding, Subnormals};
 use crate::rom::Rom;
 use crate::unit::{self, Evaluation, Function, Half};
@@ -113,6 +116,8 @@ impl Tracer<'_> {
         Value { bits: result, source: Source::Step(index) }
     }
 }
+
+impl Idioms for Tracer<'_> {}
 
 impl Machine for Tracer<'_> {
     type Word = Value;

@@ -36,18 +36,44 @@ pub struct TanhBinade {
 pub const TANH_MIN_EXPONENT: i32 = -8;
 
 /// The binades of tanh, from [2^-8, 2^-7) to [4, 8).
-pub const TANH_BINADES: [TanhBinade; 11] = {
-    let index_bits = [0, 0, 0, 1, 1, 2, 2, 2, 3, 4, 3];
-    let shifts = [0, 1, 1, 1, 2, 1, 2, 3, 2, 0, 2];
-    let mut binades = [TanhBinade { first_row: 0, index_bits: 0, shift: 0 }; 11];
-    let (mut i, mut first_row) = (0, 0);
-    while i < binades.len() {
-        binades[i] = TanhBinade { first_row, index_bits: index_bits[i], shift: shifts[i] };
-        first_row += 1 << index_bits[i];
-        i += 1;
-    }
-    binades
-};
+pub const TANH_BINADES: [TanhBinade; 11] = [
+    TanhBinade { first_row: 0, index_bits: 0, shift: 0 },
+    TanhBinade { first_row: 1, index_bits: 0, shift: 1 },
+    TanhBinade { first_row: 2, index_bits: 0, shift: 1 },
+    TanhBinade { first_row: 3, index_bits: 1, shift: 1 },
+    TanhBinade { first_row: 5, index_bits: 1, shift: 2 },
+    TanhBinade { first_row: 7, index_bits: 2, shift: 1 },
+    TanhBinade { first_row: 11, index_bits: 2, shift: 2 },
+    TanhBinade { first_row: 15, index_bits: 2, shift: 3 },
+    TanhBinade { first_row: 19, index_bits: 3, shift: 2 },
+    TanhBinade { first_row: 27, index_bits: 4, shift: 0 },
+    TanhBinade { first_row: 43, index_bits: 3, shift: 2 },
+];
+
+/// The number of rows in all the tables together.
+pub const ROWS: usize = Table::Tanh.first_row() + Table::Tanh.rows();
+
+/// The rows of rsq and sqrt that serve [1, 2); as many again serve [2, 4).
+const ROOT_ROWS_A_BINADE: usize = 64;
+
+/// A table's size, and the format of its numbers.
+struct Shape {
+    name: &'static str,
+    rows: usize,
+    /// The fraction bits of the sum.
+    scale: u32,
+    c0: Field,
+    c1: Field,
+    c2: Field,
+    /// The constant that the adder adds to c0, in units of 2^-`scale`.
+    bias: i64,
+}
+
+/// A stored coefficient: `bits` wide, sign aside, and moved `shift` places left for the sum.
+struct Field {
+    bits: u32,
+    shift: u32,
+}
 
 /// How a row's stored integers c0, c1 and c2 are aligned for the sum:
 /// `a[i] = c[i] << shifts[i]`, plus `bias` in a0.
@@ -80,9 +106,22 @@ impl Table {
     pub const ALL: [Self; 7] =
         [Self::Rcp, Self::Rsq, Self::Sqrt, Self::Ex2, Self::Lg2, Self::Sin, Self::Tanh];
 
+    #[inline(always)]
+    const fn shape(self) -> Shape {
+        match self {
+            Self::Rcp => Shape { name: "rcp", rows: 128, scale: 40, c0: Field { bits: 26, shift: 14 }, c1: Field { bits: 16, shift: 0 }, c2: Field { bits: 10, shift: 1 }, bias: 0x8fce },
+            Self::Rsq => Shape { name: "rsq", rows: 2 * ROOT_ROWS_A_BINADE, scale: 40, c0: Field { bits: 26, shift: 14 }, c1: Field { bits: 16, shift: 0 }, c2: Field { bits: 10, shift: 2 }, bias: 0x7fff },
+            Self::Sqrt => Shape { name: "sqrt", rows: 2 * ROOT_ROWS_A_BINADE, scale: 40, c0: Field { bits: 26, shift: 15 }, c1: Field { bits: 16, shift: 0 }, c2: Field { bits: 10, shift: 1 }, bias: 0x7fff },
+            Self::Ex2 => Shape { name: "ex2", rows: 64, scale: 38, c0: Field { bits: 26, shift: 13 }, c1: Field { bits: 16, shift: 0 }, c2: Field { bits: 10, shift: 0 }, bias: 0x77e2 },
+            Self::Lg2 => Shape { name: "lg2", rows: 64, scale: 38, c0: Field { bits: 26, shift: 12 }, c1: Field { bits: 16, shift: 0 }, c2: Field { bits: 10, shift: 1 }, bias: 0x3345 },
+            Self::Sin => Shape { name: "sin", rows: 64, scale: 37, c0: Field { bits: 25, shift: 12 }, c1: Field { bits: 15, shift: 0 }, c2: Field { bits: 11, shift: 0 }, bias: 0 },
+            Self::Tanh => Shape { name: "tanh", rows: 51, scale: 39, c0: Field { bits: 24, shift: 15 }, c1: Field { bits: 16, shift: 0 }, c2: Field { bits: 14, shift: 1 }, bias: 0 },
+        }
+    }
+
     /// The table's name in a ROM file.
     pub const fn name(self) -> &'static str {
-        ["rcp", "rsq", "sqrt", "ex2", "lg2", "sin", "tanh"][self as usize]
+        self.shape().name
     }
 
     /// The table with this name, in any letter case.
@@ -93,46 +132,43 @@ impl Table {
     /// The number of rows.
     #[inline(always)]
     pub const fn rows(self) -> usize {
-        match self {
-            Self::Rcp | Self::Rsq | Self::Sqrt => 128,
-            Self::Ex2 | Self::Lg2 | Self::Sin => 64,
-            Self::Tanh => 51,
-        }
+        self.shape().rows
     }
 
     /// Where the table starts in the ROM.
     #[inline(always)]
     pub(crate) const fn first_row(self) -> usize {
-        [0, 128, 256, 384, 448, 512, 576][self as usize]
+        const FIRST_ROWS: [usize; Table::ALL.len()] = {
+            let (mut first_rows, mut i) = ([0; Table::ALL.len()], 1);
+            while i < first_rows.len() {
+                first_rows[i] = first_rows[i - 1] + Table::ALL[i - 1].rows();
+                i += 1;
+            }
+            first_rows
+        };
+        FIRST_ROWS[self as usize]
     }
 
     /// The number of fraction bits in the interpolator's sum.
     #[inline(always)]
     pub const fn scale(self) -> u32 {
-        match self {
-            Self::Rcp | Self::Rsq | Self::Sqrt => 40,
-            Self::Tanh => 39,
-            Self::Ex2 | Self::Lg2 => 38,
-            Self::Sin => 37,
-        }
+        self.shape().scale
     }
 
     /// The widths and alignment of one row.
     #[inline(always)]
     pub const fn grid(self, row: usize) -> Grid {
-        let (bits, shifts, bias) = match self {
-            Self::Rcp => ([26, 16, 10], [14, 0, 1], 0x8fce),
-            Self::Rsq => ([26, 16, 10], [14, 0, 2], 0x7fff),
-            Self::Sqrt => ([26, 16, 10], [15, (row >= 64) as u32, 1], 0x7fff),
-            Self::Ex2 => ([26, 16, 10], [13, 0, 0], 0x77e2),
-            Self::Lg2 => ([26, 16, 10], [12, 0, 1], 0x3345),
-            Self::Sin => ([25, 15, 11], [12, 0, 0], 0),
+        let Shape { c0, mut c1, mut c2, bias, .. } = self.shape();
+        match self {
+            Self::Sqrt if row >= ROOT_ROWS_A_BINADE => c1.shift += 1,
             Self::Tanh => {
-                let shift = TANH_BINADES[tanh_binade_of(row)].shift;
-                ([24, 16, 14], [15, shift, shift + 1], 0)
+                let binade = TANH_BINADES[tanh_binade_of(row)];
+                c1.shift += binade.shift;
+                c2.shift += binade.shift;
             }
-        };
-        Grid { bits, shifts, bias }
+            _ => (),
+        }
+        Grid { bits: [c0.bits, c1.bits, c2.bits], shifts: [c0.shift, c1.shift, c2.shift], bias }
     }
 
     /// The sums that the stages after the interpolator can take from one row.
@@ -140,7 +176,7 @@ impl Table {
         let one = 1 << self.scale();
         match self {
             Self::Rcp | Self::Rsq => one / 4..2 * one,
-            Self::Sqrt if row < 64 => one / 2..2 * one,
+            Self::Sqrt if row < ROOT_ROWS_A_BINADE => one / 2..2 * one,
             Self::Sqrt | Self::Ex2 => one / 2..4 * one,
             Self::Lg2 | Self::Sin | Self::Tanh => 0..2 * one,
         }

@@ -5,40 +5,9 @@ mod geometry;
 pub(crate) mod packed;
 mod validate;
 
-pub use geometry::{Grid, TANH_BINADES, TANH_MIN_EXPONENT, Table, TanhBinade, tanh_binade_of};
+pub use crate::interpolator::Row;
+pub use geometry::{Grid, ROWS, TANH_BINADES, TANH_MIN_EXPONENT, Table, TanhBinade, tanh_binade_of};
 pub use validate::{RomError, RomFault};
-
-/// The number of rows in all the tables together.
-pub const ROWS: usize = Table::Tanh.first_row() + Table::Tanh.rows();
-
-/// The coefficients of one segment's parabola, aligned for the interpolator's sum.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Row {
-    /// The constant term.
-    pub a0: i64,
-    /// The factor of the offset.
-    pub a1: i64,
-    /// The factor of the offset's square.
-    pub a2: i64,
-}
-
-impl Row {
-    /// A row with these coefficients.
-    pub const fn new(a0: i64, a1: i64, a2: i64) -> Self {
-        Self { a0, a1, a2 }
-    }
-
-    /// a0, a1 and a2.
-    pub const fn coefficients(self) -> [i64; 3] {
-        [self.a0, self.a1, self.a2]
-    }
-}
-
-impl From<[i64; 3]> for Row {
-    fn from([a0, a1, a2]: [i64; 3]) -> Self {
-        Self { a0, a1, a2 }
-    }
-}
 
 /// A ROM whose every row fits the silicon's geometry.
 #[derive(Clone, Debug, PartialEq, Eq)]

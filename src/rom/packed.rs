@@ -7,7 +7,8 @@
 //! - `base` holds a0 without its low 12 bits, which are the same in every row, in units of
 //!   2^[`split`]. Its bit 0 is the bit that halving took from a1.
 
-use super::{ROWS, Row, Table};
+use super::geometry::{ROWS, Table};
+use crate::interpolator::Row;
 
 /// The rows of the largest table; the others are padded with zeros.
 pub(crate) const MAX_ROWS: usize = 128;

@@ -2,8 +2,8 @@
 
 use core::{cmp::Ordering, fmt};
 
-use super::{Row, Table};
-use crate::interpolator::Interpolator;
+use super::geometry::Table;
+use crate::interpolator::{Interpolator, Row};
 
 /// A row that the datapath cannot take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,8 +1,22 @@
 //! The last stage: from the interpolator's fixed-point sum to a float. It never rounds up.
 
-use super::Lookup;
 use crate::format::{Layout, SIGN};
 use crate::rom::Table;
+
+/// A place in a table, and what [`pack`](pack()) must do with the value there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lookup {
+    /// The table to read.
+    pub table: Table,
+    /// The row in it.
+    pub row: usize,
+    /// The place in the row's segment, in units of 2^-17 of its length.
+    pub offset: u32,
+    /// Whether the result is the value's negation.
+    pub negative: bool,
+    /// The result is the value times 2^`exponent`; for lg2, the value plus `exponent`.
+    pub exponent: i32,
+}
 
 /// The result's bits for a `sum` within [`Table::sum_range`].
 #[inline(always)]

@@ -1,6 +1,7 @@
 //! The first stage: from an operand to a place in a table, or straight to a special result.
 
-use super::{Function, pack::truncate};
+use super::function::Function;
+use super::pack::{Lookup, truncate};
 use crate::format::{Layout, NAN, ONE, SIGN};
 use crate::interpolator::Interpolator;
 use crate::rom::{TANH_BINADES, TANH_MIN_EXPONENT, Table};
@@ -24,21 +25,6 @@ pub struct Special {
     pub result: u32,
     /// The rule that gave it.
     pub rule: &'static str,
-}
-
-/// A place in a table, and what [`pack`](super::pack()) must do with the value there.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Lookup {
-    /// The table to read.
-    pub table: Table,
-    /// The row in it.
-    pub row: usize,
-    /// The place in the row's segment, in units of 2^-17 of its length.
-    pub offset: u32,
-    /// Whether the result is the value's negation.
-    pub negative: bool,
-    /// The result is the value times 2^`exponent`; for lg2, the value plus `exponent`.
-    pub exponent: i32,
 }
 
 /// Reduces the operand of one of the unit's functions.

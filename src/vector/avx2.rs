@@ -3,8 +3,8 @@
 use core::arch::x86_64::*;
 use core::mem::transmute;
 
-use super::isa::Isa;
-use super::kernel::{entry_points, intrinsics};
+use super::register::Register;
+use super::macros::{entry_points, with_intrinsics};
 use super::pair::Pair;
 use crate::format::{MIN_NORMAL, SIGN};
 use crate::rom::packed::PackedTable;
@@ -16,31 +16,40 @@ entry_points!(Pair<Pair<Avx2>>: "avx2", "fma", "f16c");
 struct Avx2(__m256i);
 
 impl Avx2 {
-    intrinsics! {
-        fn floats(self) -> __m256 { _mm256_castsi256_ps(self.0) }
-        fn from_floats(floats: __m256) -> Self { Self(_mm256_castps_si256(floats)) }
+    with_intrinsics! {
+        Avx2, "avx2,fma,f16c";
+
+        fn floats(x) -> __m256 { _mm256_castsi256_ps(x.0) }
+        fn from_floats(; floats: __m256) -> Avx2 { Avx2(_mm256_castps_si256(floats)) }
 
         /// The low halves of the lanes, whose high halves are zero.
-        fn halves(self) -> __m128i {
-            _mm_packus_epi32(_mm256_castsi256_si128(self.0), _mm256_extracti128_si256::<1>(self.0))
+        fn halves(x) -> __m128i {
+            _mm_packus_epi32(_mm256_castsi256_si128(x.0), _mm256_extracti128_si256::<1>(x.0))
         }
 
         /// Byte `index` of each lane, four times.
-        fn spread_byte(self, index: i32) -> Self {
+        fn spread_byte(x; index: i32) -> Avx2 {
             let starts = _mm256_setr_epi32(0, 4, 8, 12, 0, 4, 8, 12);
-            let bytes = Self(_mm256_add_epi32(starts, _mm256_set1_epi32(index)));
-            Self(_mm256_shuffle_epi8(self.0, bytes.mul(Self::splat(0x0101_0101)).0))
+            let bytes = Avx2(_mm256_add_epi32(starts, _mm256_set1_epi32(index)));
+            Avx2(_mm256_shuffle_epi8(x.0, bytes.mul(Avx2::splat(0x0101_0101)).0))
         }
 
         /// Four products of bytes, each under its own mask, added in pairs.
-        fn rectangles(a: Self, a_masks: [u8; 4], b: Self, b_masks: [u8; 4]) -> __m256i {
-            let a = a.and(Self::splat(u32::from_le_bytes(a_masks)));
-            _mm256_maddubs_epi16(a.0, b.and(Self::splat(u32::from_le_bytes(b_masks))).0)
+        fn rectangles(; a: Avx2, a_masks: [u8; 4], b: Avx2, b_masks: [u8; 4]) -> __m256i {
+            let a = a.and(Avx2::splat(u32::from_le_bytes(a_masks)));
+            _mm256_maddubs_epi16(a.0, b.and(Avx2::splat(u32::from_le_bytes(b_masks))).0)
         }
+    }
 
-        /// The words of four rows, as `base`, `slopes`, `base`, `slopes` in each half.
-        fn four_rows(table: &PackedTable, rows: [u32; 4]) -> __m256 {
-            let pairs = table.pairs.as_ptr().cast::<f64>();
+    /// The words of four rows, as `base`, `slopes`, `base`, `slopes` in each half.
+    ///
+    /// # Safety
+    /// Each row must be within the table.
+    #[inline(always)]
+    unsafe fn four_rows(table: &PackedTable, rows: [u32; 4]) -> __m256 {
+        let pairs = table.pairs.as_ptr().cast::<f64>();
+        // SAFETY: each load reads one pair, which the caller vouches for.
+        unsafe {
             let row = |i: usize| pairs.add(rows[i] as usize);
             let low = _mm_loadh_pd(_mm_load_sd(row(0)), row(1));
             let high = _mm_loadh_pd(_mm_load_sd(row(2)), row(3));
@@ -49,7 +58,7 @@ impl Avx2 {
     }
 }
 
-impl Isa for Avx2 {
+impl Register for Avx2 {
     /// All ones or all zeros.
     type Mask = Self;
     const LANES: usize = 8;
@@ -103,90 +112,13 @@ impl Isa for Avx2 {
         self.shl(Self::splat(31 - bit)).shr_signed(Self::splat(31))
     }
 
-    /// A mask is -1, so adding it steps back to the float before.
+    /// Plain loads, which beat a gather.
     #[inline(always)]
-    fn float_add_toward_zero(self, small: Self) -> Self {
-        let sum = self.float_add(small);
-        sum.add(small.less_float(sum.float_sub(self)))
-    }
-
-    intrinsics! {
-        fn splat(word: u32) -> Self { Self(_mm256_set1_epi32(word as i32)) }
-        fn add(self, other: Self) -> Self { Self(_mm256_add_epi32(self.0, other.0)) }
-        fn sub(self, other: Self) -> Self { Self(_mm256_sub_epi32(self.0, other.0)) }
-        fn mul(self, other: Self) -> Self { Self(_mm256_mullo_epi32(self.0, other.0)) }
-        fn and(self, other: Self) -> Self { Self(_mm256_and_si256(self.0, other.0)) }
-        fn or(self, other: Self) -> Self { Self(_mm256_or_si256(self.0, other.0)) }
-        fn xor(self, other: Self) -> Self { Self(_mm256_xor_si256(self.0, other.0)) }
-        fn shl(self, count: Self) -> Self { Self(_mm256_sllv_epi32(self.0, count.0)) }
-        fn shr(self, count: Self) -> Self { Self(_mm256_srlv_epi32(self.0, count.0)) }
-        fn shr_signed(self, count: Self) -> Self { Self(_mm256_srav_epi32(self.0, count.0)) }
-        fn min(self, other: Self) -> Self { Self(_mm256_min_epu32(self.0, other.0)) }
-        fn max(self, other: Self) -> Self { Self(_mm256_max_epu32(self.0, other.0)) }
-        fn add_products(self, a: Self, b: Self) -> Self {
-            self.add(Self(_mm256_madd_epi16(a.0, b.0)))
-        }
-
-        fn equals(self, other: Self) -> Self { Self(_mm256_cmpeq_epi32(self.0, other.0)) }
-        fn less_signed(self, other: Self) -> Self { Self(_mm256_cmpgt_epi32(other.0, self.0)) }
-        fn less_float(self, other: Self) -> Self {
-            Self::from_floats(_mm256_cmp_ps::<_CMP_LT_OQ>(self.floats(), other.floats()))
-        }
-        fn is_nan(self) -> Self {
-            Self::from_floats(_mm256_cmp_ps::<_CMP_UNORD_Q>(self.floats(), self.floats()))
-        }
-        fn any(mask: Self) -> bool { _mm256_movemask_ps(mask.floats()) != 0 }
-        fn select(mask: Self, yes: Self, no: Self) -> Self {
-            Self::from_floats(_mm256_blendv_ps(no.floats(), yes.floats(), mask.floats()))
-        }
-
-        fn float_add(self, other: Self) -> Self {
-            Self::from_floats(_mm256_add_ps(self.floats(), other.floats()))
-        }
-        fn float_sub(self, other: Self) -> Self {
-            Self::from_floats(_mm256_sub_ps(self.floats(), other.floats()))
-        }
-        fn float_mul(self, other: Self) -> Self {
-            Self::from_floats(_mm256_mul_ps(self.floats(), other.floats()))
-        }
-        fn float_fma(self, factor: Self, addend: Self) -> Self {
-            Self::from_floats(_mm256_fmadd_ps(self.floats(), factor.floats(), addend.floats()))
-        }
-
-        /// The rounding error keeps its sign even if it underflows, and is +0 only if exact. As a
-        /// signed integer, a negative error is at most -∞'s bits, and the NaN that an infinite
-        /// operand leaves is more.
-        fn float_fma_toward_zero(self, factor: Self, addend: Self) -> Self {
-            let nearest = self.float_fma(factor, addend);
-            let error = self.float_fma(factor, addend.float_sub(nearest));
-            let limit = _mm256_set1_epi32(f32::NEG_INFINITY.to_bits() as i32 + 1);
-            nearest.add(error.less_signed(Self(limit)))
-        }
-
-        fn float_fraction(self) -> Self {
-            let normal = self.max(Self::splat(MIN_NORMAL));
-            normal.float_sub(Self::from_floats(_mm256_floor_ps(normal.floats())))
-        }
-        fn float_to_integer(self) -> Self { Self(_mm256_cvttps_epi32(self.floats())) }
-
-        /// Clearing the bit below the last place makes rounding to nearest round down.
-        fn integer_to_float(self) -> Self {
-            let cleared = _mm256_andnot_si256(_mm256_srli_epi32::<24>(self.0), self.0);
-            Self::from_floats(_mm256_cvtepi32_ps(cleared))
-        }
-        fn widen_f16(self) -> Self { Self::from_floats(_mm256_cvtph_ps(self.halves())) }
-        fn narrow_f16(self) -> Self {
-            Self(_mm256_cvtepu16_epi32(_mm256_cvtps_ph::<_MM_FROUND_TO_ZERO>(self.floats())))
-        }
-
-        fn look_up_byte(self, bytes: [u8; 16]) -> Self {
-            let bytes = _mm256_broadcastsi128_si256(transmute::<[u8; 16], __m128i>(bytes));
-            Self(_mm256_shuffle_epi8(bytes, self.0))
-        }
-
-        /// Plain loads, which beat a gather. The mask keeps every row within the table.
-        fn look_up_row(self, table: &PackedTable, rows: usize) -> (Self, Self) {
-            let row = self.shr(Self::splat(17)).and(Self::splat(rows as u32 - 1));
+    fn look_up_row(self, table: &PackedTable, rows: usize) -> (Self, Self) {
+        assert!(rows <= table.pairs.len());
+        let row = self.shr(Self::splat(17)).and(Self::splat(rows as u32 - 1));
+        // SAFETY: a register is eight words, and the mask has kept every row within the table.
+        unsafe {
             // Through memory: extracting the lanes would load the vector ports.
             let r = core::hint::black_box(transmute::<__m256i, [u32; 8]>(row.0));
             let a = Self::four_rows(table, [r[0], r[1], r[4], r[5]]);
@@ -196,17 +128,102 @@ impl Isa for Avx2 {
                 Self::from_floats(_mm256_shuffle_ps::<0b11_01_11_01>(a, b)),
             )
         }
+    }
+
+    /// A mask is -1, so adding it steps back to the float before.
+    #[inline(always)]
+    fn float_add_toward_zero(self, small: Self) -> Self {
+        let sum = self.float_add(small);
+        sum.add(small.less_float(sum.float_sub(self)))
+    }
+
+    with_intrinsics! {
+        Avx2, "avx2,fma,f16c";
+
+        fn splat(; word: u32) -> Avx2 { Avx2(_mm256_set1_epi32(word as i32)) }
+        fn add(x; other: Avx2) -> Avx2 { Avx2(_mm256_add_epi32(x.0, other.0)) }
+        fn sub(x; other: Avx2) -> Avx2 { Avx2(_mm256_sub_epi32(x.0, other.0)) }
+        fn mul(x; other: Avx2) -> Avx2 { Avx2(_mm256_mullo_epi32(x.0, other.0)) }
+        fn and(x; other: Avx2) -> Avx2 { Avx2(_mm256_and_si256(x.0, other.0)) }
+        fn or(x; other: Avx2) -> Avx2 { Avx2(_mm256_or_si256(x.0, other.0)) }
+        fn xor(x; other: Avx2) -> Avx2 { Avx2(_mm256_xor_si256(x.0, other.0)) }
+        fn shl(x; count: Avx2) -> Avx2 { Avx2(_mm256_sllv_epi32(x.0, count.0)) }
+        fn shr(x; count: Avx2) -> Avx2 { Avx2(_mm256_srlv_epi32(x.0, count.0)) }
+        fn shr_signed(x; count: Avx2) -> Avx2 { Avx2(_mm256_srav_epi32(x.0, count.0)) }
+        fn min(x; other: Avx2) -> Avx2 { Avx2(_mm256_min_epu32(x.0, other.0)) }
+        fn max(x; other: Avx2) -> Avx2 { Avx2(_mm256_max_epu32(x.0, other.0)) }
+        fn add_products(x; a: Avx2, b: Avx2) -> Avx2 {
+            x.add(Avx2(_mm256_madd_epi16(a.0, b.0)))
+        }
+
+        fn equals(x; other: Avx2) -> Avx2 { Avx2(_mm256_cmpeq_epi32(x.0, other.0)) }
+        fn less_signed(x; other: Avx2) -> Avx2 { Avx2(_mm256_cmpgt_epi32(other.0, x.0)) }
+        fn less_float(x; other: Avx2) -> Avx2 {
+            Avx2::from_floats(_mm256_cmp_ps::<_CMP_LT_OQ>(x.floats(), other.floats()))
+        }
+        fn is_nan(x) -> Avx2 {
+            Avx2::from_floats(_mm256_cmp_ps::<_CMP_UNORD_Q>(x.floats(), x.floats()))
+        }
+        fn any(; mask: Avx2) -> bool { _mm256_movemask_ps(mask.floats()) != 0 }
+        fn select(; mask: Avx2, yes: Avx2, no: Avx2) -> Avx2 {
+            Avx2::from_floats(_mm256_blendv_ps(no.floats(), yes.floats(), mask.floats()))
+        }
+
+        fn float_add(x; other: Avx2) -> Avx2 {
+            Avx2::from_floats(_mm256_add_ps(x.floats(), other.floats()))
+        }
+        fn float_sub(x; other: Avx2) -> Avx2 {
+            Avx2::from_floats(_mm256_sub_ps(x.floats(), other.floats()))
+        }
+        fn float_mul(x; other: Avx2) -> Avx2 {
+            Avx2::from_floats(_mm256_mul_ps(x.floats(), other.floats()))
+        }
+        fn float_fma(x; factor: Avx2, addend: Avx2) -> Avx2 {
+            Avx2::from_floats(_mm256_fmadd_ps(x.floats(), factor.floats(), addend.floats()))
+        }
+
+        /// The rounding error keeps its sign even if it underflows, and is +0 only if exact. As a
+        /// signed integer, a negative error is at most -∞'s bits, and the NaN that an infinite
+        /// operand leaves is more.
+        fn float_fma_toward_zero(x; factor: Avx2, addend: Avx2) -> Avx2 {
+            let nearest = x.float_fma(factor, addend);
+            let error = x.float_fma(factor, addend.float_sub(nearest));
+            let limit = _mm256_set1_epi32(f32::NEG_INFINITY.to_bits() as i32 + 1);
+            nearest.add(error.less_signed(Avx2(limit)))
+        }
+
+        fn float_fraction(x) -> Avx2 {
+            let normal = x.max(Avx2::splat(MIN_NORMAL));
+            normal.float_sub(Avx2::from_floats(_mm256_floor_ps(normal.floats())))
+        }
+        fn float_to_integer(x) -> Avx2 { Avx2(_mm256_cvttps_epi32(x.floats())) }
+
+        /// Clearing the bit below the last place makes rounding to nearest round down.
+        fn integer_to_float(x) -> Avx2 {
+            let cleared = _mm256_andnot_si256(_mm256_srli_epi32::<24>(x.0), x.0);
+            Avx2::from_floats(_mm256_cvtepi32_ps(cleared))
+        }
+        fn widen_f16(x) -> Avx2 { Avx2::from_floats(_mm256_cvtph_ps(x.halves())) }
+        fn narrow_f16(x) -> Avx2 {
+            Avx2(_mm256_cvtepu16_epi32(_mm256_cvtps_ph::<_MM_FROUND_TO_ZERO>(x.floats())))
+        }
+
+        fn look_up_byte(x; bytes: [u8; 16]) -> Avx2 {
+            // SAFETY: any 16 bytes are a register.
+            let bytes = _mm256_broadcastsi128_si256(unsafe { transmute::<[u8; 16], __m128i>(bytes) });
+            Avx2(_mm256_shuffle_epi8(bytes, x.0))
+        }
 
         /// With `g = k[16:10]` and `l = k[9:2]`, the square is 2·g² plus what the truncation leaves
         /// of g·l / 64. That is a staircase of seven rectangles, each a product of bytes.
-        fn square(self) -> Self {
-            let shifted = self.shr(Self::splat(2));
+        fn square(x) -> Avx2 {
+            let shifted = x.shr(Avx2::splat(2));
             let (l, g) = (shifted.spread_byte(0), shifted.spread_byte(1));
-            let first = Self::rectangles(l, [0xc0, 0x20, 0x10, 0x08], g, [0x7f, 0x7e, 0x7c, 0x78]);
-            let second = Self::rectangles(l, [0x04, 0x02, 0x01, 0], g, [0x70, 0x60, 0x40, 0]);
+            let first = Avx2::rectangles(l, [0xc0, 0x20, 0x10, 0x08], g, [0x7f, 0x7e, 0x7c, 0x78]);
+            let second = Avx2::rectangles(l, [0x04, 0x02, 0x01, 0], g, [0x70, 0x60, 0x40, 0]);
             let staircase = _mm256_madd_epi16(_mm256_add_epi16(first, second), _mm256_set1_epi16(1));
-            let g = g.and(Self::splat(0x007f_007f));
-            Self(_mm256_srli_epi32::<6>(staircase)).add_products(g, g)
+            let g = g.and(Avx2::splat(0x007f_007f));
+            Avx2(_mm256_srli_epi32::<6>(staircase)).add_products(g, g)
         }
     }
 }

@@ -3,8 +3,8 @@
 use core::arch::x86_64::*;
 use core::mem::transmute;
 
-use super::isa::Isa;
-use super::kernel::{entry_points, intrinsics};
+use super::register::Register;
+use super::macros::{entry_points, with_intrinsics};
 use super::pair::Pair;
 use crate::rom::packed::{MAX_ROWS, PackedTable};
 
@@ -28,23 +28,26 @@ const TRIANGLE: [u8; 64] = {
 };
 
 impl Avx512 {
-    intrinsics! {
-        fn floats(self) -> __m512 { _mm512_castsi512_ps(self.0) }
-        fn from_floats(floats: __m512) -> Self { Self(_mm512_castps_si512(floats)) }
+    with_intrinsics! {
+        Avx512, "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vnni";
+
+        fn floats(x) -> __m512 { _mm512_castsi512_ps(x.0) }
+        fn from_floats(; floats: __m512) -> Avx512 { Avx512(_mm512_castps_si512(floats)) }
 
         /// In each lane, the four bytes that start at these bits of it.
-        fn bytes_at(self, bits: [u8; 4]) -> Self {
+        fn bytes_at(x; bits: [u8; 4]) -> Avx512 {
             let low = u64::from(u32::from_le_bytes(bits));
             let starts = (low + 0x2020_2020) << 32 | low;
-            Self(_mm512_multishift_epi64_epi8(_mm512_set1_epi64(starts as i64), self.0))
+            Avx512(_mm512_multishift_epi64_epi8(_mm512_set1_epi64(starts as i64), x.0))
         }
 
         /// `words[first + row % 64]`; `upper` has the rows from 32 up.
-        fn pick(words: &[u32; MAX_ROWS], first: usize, row: Self, upper: __mmask16) -> __m512i {
-            let words = &transmute::<&[u32; MAX_ROWS], &[[u32; 16]; 8]>(words)[first / 16..];
-            let [a, b, c, d] = transmute::<[[u32; 16]; 4], [__m512i; 4]>(
-                [words[0], words[1], words[2], words[3]],
-            );
+        fn pick(; words: &[u32; MAX_ROWS], first: usize, row: Avx512, upper: __mmask16) -> __m512i {
+            let words = &words[first..][..64].as_chunks::<16>().0;
+            // SAFETY: any 16 words are a register.
+            let [a, b, c, d] = unsafe {
+                transmute::<[[u32; 16]; 4], [__m512i; 4]>([words[0], words[1], words[2], words[3]])
+            };
             // A lane that is masked off keeps its index for the other permute, which saves a blend.
             let partial = _mm512_mask2_permutex2var_epi32(a, row.0, !upper, b);
             _mm512_mask2_permutex2var_epi32(c, partial, upper, d)
@@ -52,7 +55,7 @@ impl Avx512 {
     }
 }
 
-impl Isa for Avx512 {
+impl Register for Avx512 {
     type Mask = __mmask16;
     const LANES: usize = 16;
 
@@ -116,90 +119,95 @@ impl Isa for Avx512 {
         )
     }
 
-    intrinsics! {
-        fn splat(word: u32) -> Self { Self(_mm512_set1_epi32(word as i32)) }
-        fn add(self, other: Self) -> Self { Self(_mm512_add_epi32(self.0, other.0)) }
-        fn sub(self, other: Self) -> Self { Self(_mm512_sub_epi32(self.0, other.0)) }
-        fn mul(self, other: Self) -> Self { Self(_mm512_mullo_epi32(self.0, other.0)) }
-        fn and(self, other: Self) -> Self { Self(_mm512_and_si512(self.0, other.0)) }
-        fn or(self, other: Self) -> Self { Self(_mm512_or_si512(self.0, other.0)) }
-        fn xor(self, other: Self) -> Self { Self(_mm512_xor_si512(self.0, other.0)) }
-        fn shl(self, count: Self) -> Self { Self(_mm512_sllv_epi32(self.0, count.0)) }
-        fn shr(self, count: Self) -> Self { Self(_mm512_srlv_epi32(self.0, count.0)) }
-        fn shr_signed(self, count: Self) -> Self { Self(_mm512_srav_epi32(self.0, count.0)) }
-        fn min(self, other: Self) -> Self { Self(_mm512_min_epu32(self.0, other.0)) }
-        fn max(self, other: Self) -> Self { Self(_mm512_max_epu32(self.0, other.0)) }
-        fn add_products(self, a: Self, b: Self) -> Self {
-            Self(_mm512_dpwssd_epi32(self.0, a.0, b.0))
+    with_intrinsics! {
+        Avx512, "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vnni";
+
+        fn splat(; word: u32) -> Avx512 { Avx512(_mm512_set1_epi32(word as i32)) }
+        fn add(x; other: Avx512) -> Avx512 { Avx512(_mm512_add_epi32(x.0, other.0)) }
+        fn sub(x; other: Avx512) -> Avx512 { Avx512(_mm512_sub_epi32(x.0, other.0)) }
+        fn mul(x; other: Avx512) -> Avx512 { Avx512(_mm512_mullo_epi32(x.0, other.0)) }
+        fn and(x; other: Avx512) -> Avx512 { Avx512(_mm512_and_si512(x.0, other.0)) }
+        fn or(x; other: Avx512) -> Avx512 { Avx512(_mm512_or_si512(x.0, other.0)) }
+        fn xor(x; other: Avx512) -> Avx512 { Avx512(_mm512_xor_si512(x.0, other.0)) }
+        fn shl(x; count: Avx512) -> Avx512 { Avx512(_mm512_sllv_epi32(x.0, count.0)) }
+        fn shr(x; count: Avx512) -> Avx512 { Avx512(_mm512_srlv_epi32(x.0, count.0)) }
+        fn shr_signed(x; count: Avx512) -> Avx512 { Avx512(_mm512_srav_epi32(x.0, count.0)) }
+        fn min(x; other: Avx512) -> Avx512 { Avx512(_mm512_min_epu32(x.0, other.0)) }
+        fn max(x; other: Avx512) -> Avx512 { Avx512(_mm512_max_epu32(x.0, other.0)) }
+        fn add_products(x; a: Avx512, b: Avx512) -> Avx512 {
+            Avx512(_mm512_dpwssd_epi32(x.0, a.0, b.0))
         }
 
-        fn equals(self, other: Self) -> __mmask16 { _mm512_cmpeq_epi32_mask(self.0, other.0) }
-        fn less_signed(self, other: Self) -> __mmask16 { _mm512_cmplt_epi32_mask(self.0, other.0) }
-        fn less_unsigned(self, other: Self) -> __mmask16 {
-            _mm512_cmplt_epu32_mask(self.0, other.0)
+        fn equals(x; other: Avx512) -> __mmask16 { _mm512_cmpeq_epi32_mask(x.0, other.0) }
+        fn less_signed(x; other: Avx512) -> __mmask16 { _mm512_cmplt_epi32_mask(x.0, other.0) }
+        fn less_unsigned(x; other: Avx512) -> __mmask16 {
+            _mm512_cmplt_epu32_mask(x.0, other.0)
         }
-        fn has_bit(self, bit: u32) -> __mmask16 {
-            _mm512_test_epi32_mask(self.0, Self::splat(1 << bit).0)
+        fn has_bit(x; bit: u32) -> __mmask16 {
+            _mm512_test_epi32_mask(x.0, Avx512::splat(1 << bit).0)
         }
-        fn less_float(self, other: Self) -> __mmask16 {
-            _mm512_cmp_ps_mask::<_CMP_LT_OQ>(self.floats(), other.floats())
+        fn less_float(x; other: Avx512) -> __mmask16 {
+            _mm512_cmp_ps_mask::<_CMP_LT_OQ>(x.floats(), other.floats())
         }
-        fn is_nan(self) -> __mmask16 {
-            _mm512_cmp_ps_mask::<_CMP_UNORD_Q>(self.floats(), self.floats())
+        fn is_nan(x) -> __mmask16 {
+            _mm512_cmp_ps_mask::<_CMP_UNORD_Q>(x.floats(), x.floats())
         }
-        fn select(mask: __mmask16, yes: Self, no: Self) -> Self {
-            Self(_mm512_mask_blend_epi32(mask, no.0, yes.0))
-        }
-
-        fn float_add(self, other: Self) -> Self {
-            Self::from_floats(_mm512_add_ps(self.floats(), other.floats()))
-        }
-        fn float_sub(self, other: Self) -> Self {
-            Self::from_floats(_mm512_sub_ps(self.floats(), other.floats()))
-        }
-        fn float_mul(self, other: Self) -> Self {
-            Self::from_floats(_mm512_mul_ps(self.floats(), other.floats()))
-        }
-        fn float_fma(self, factor: Self, addend: Self) -> Self {
-            Self::from_floats(_mm512_fmadd_ps(self.floats(), factor.floats(), addend.floats()))
-        }
-        fn float_add_toward_zero(self, small: Self) -> Self {
-            Self::from_floats(_mm512_add_round_ps::<TOWARD_ZERO>(self.floats(), small.floats()))
-        }
-        fn float_fma_toward_zero(self, factor: Self, addend: Self) -> Self {
-            let (a, b, c) = (self.floats(), factor.floats(), addend.floats());
-            Self::from_floats(_mm512_fmadd_round_ps::<TOWARD_ZERO>(a, b, c))
-        }
-        fn float_fraction(self) -> Self {
-            Self::from_floats(_mm512_reduce_ps::<TOWARD_ZERO>(self.floats()))
-        }
-        fn float_to_integer(self) -> Self { Self(_mm512_cvttps_epi32(self.floats())) }
-        fn integer_to_float(self) -> Self {
-            Self::from_floats(_mm512_cvt_roundepi32_ps::<TOWARD_ZERO>(self.0))
-        }
-        fn widen_f16(self) -> Self {
-            Self::from_floats(_mm512_cvtph_ps(_mm512_cvtepi32_epi16(self.0)))
-        }
-        fn narrow_f16(self) -> Self {
-            Self(_mm512_cvtepu16_epi32(_mm512_cvtps_ph::<TOWARD_ZERO>(self.floats())))
+        fn select(; mask: __mmask16, yes: Avx512, no: Avx512) -> Avx512 {
+            Avx512(_mm512_mask_blend_epi32(mask, no.0, yes.0))
         }
 
-        fn look_up_byte(self, bytes: [u8; 16]) -> Self {
-            let bytes = _mm512_broadcast_i32x4(transmute::<[u8; 16], __m128i>(bytes));
-            Self(_mm512_shuffle_epi8(bytes, self.0))
+        fn float_add(x; other: Avx512) -> Avx512 {
+            Avx512::from_floats(_mm512_add_ps(x.floats(), other.floats()))
+        }
+        fn float_sub(x; other: Avx512) -> Avx512 {
+            Avx512::from_floats(_mm512_sub_ps(x.floats(), other.floats()))
+        }
+        fn float_mul(x; other: Avx512) -> Avx512 {
+            Avx512::from_floats(_mm512_mul_ps(x.floats(), other.floats()))
+        }
+        fn float_fma(x; factor: Avx512, addend: Avx512) -> Avx512 {
+            Avx512::from_floats(_mm512_fmadd_ps(x.floats(), factor.floats(), addend.floats()))
+        }
+        fn float_add_toward_zero(x; small: Avx512) -> Avx512 {
+            Avx512::from_floats(_mm512_add_round_ps::<TOWARD_ZERO>(x.floats(), small.floats()))
+        }
+        fn float_fma_toward_zero(x; factor: Avx512, addend: Avx512) -> Avx512 {
+            let (a, b, c) = (x.floats(), factor.floats(), addend.floats());
+            Avx512::from_floats(_mm512_fmadd_round_ps::<TOWARD_ZERO>(a, b, c))
+        }
+        fn float_fraction(x) -> Avx512 {
+            Avx512::from_floats(_mm512_reduce_ps::<TOWARD_ZERO>(x.floats()))
+        }
+        fn float_to_integer(x) -> Avx512 { Avx512(_mm512_cvttps_epi32(x.floats())) }
+        fn integer_to_float(x) -> Avx512 {
+            Avx512::from_floats(_mm512_cvt_roundepi32_ps::<TOWARD_ZERO>(x.0))
+        }
+        fn widen_f16(x) -> Avx512 {
+            Avx512::from_floats(_mm512_cvtph_ps(_mm512_cvtepi32_epi16(x.0)))
+        }
+        fn narrow_f16(x) -> Avx512 {
+            Avx512(_mm512_cvtepu16_epi32(_mm512_cvtps_ph::<TOWARD_ZERO>(x.floats())))
+        }
+
+        fn look_up_byte(x; bytes: [u8; 16]) -> Avx512 {
+            // SAFETY: any 16 bytes are a register.
+            let bytes = _mm512_broadcast_i32x4(unsafe { transmute::<[u8; 16], __m128i>(bytes) });
+            Avx512(_mm512_shuffle_epi8(bytes, x.0))
         }
 
         /// Twice the square is `k[16:9]² + 2·k[16:13]·k[8:5]`, plus the two triangles that the
         /// truncation leaves of `k[16:14]·k[4:2]` and `k[12:10]·k[8:6]`. Bytes 0 and 2 of a lane
         /// carry the factors of the two products, and bytes 1 and 3 the triangles' indices.
-        fn square(self) -> Self {
-            let (a, b) = (self.bytes_at([9, 11, 13, 7]), self.bytes_at([9, 2, 4, 6]));
-            let (left, right) = (a.and(Self::splat(0x000f_00ff)), b.and(Self::splat(0x001e_00ff)));
+        fn square(x) -> Avx512 {
+            let (a, b) = (x.bytes_at([9, 11, 13, 7]), x.bytes_at([9, 2, 4, 6]));
+            let (left, right) = (a.and(Avx512::splat(0x000f_00ff)), b.and(Avx512::splat(0x001e_00ff)));
             let products = _mm512_madd_epi16(left.0, right.0);
             let indices = _mm512_ternarylogic_epi32::<0xca>(_mm512_set1_epi8(7), b.0, a.0);
-            let triangles = _mm512_permutexvar_epi8(indices, transmute::<[u8; 64], __m512i>(TRIANGLE));
-            let twice = _mm512_dpbusd_epi32(products, triangles, Self::splat(0x0100_0100).0);
-            Self(_mm512_srli_epi32::<1>(twice))
+            // SAFETY: any 64 bytes are a register.
+            let table = unsafe { transmute::<[u8; 64], __m512i>(TRIANGLE) };
+            let triangles = _mm512_permutexvar_epi8(indices, table);
+            let twice = _mm512_dpbusd_epi32(products, triangles, Avx512::splat(0x0100_0100).0);
+            Avx512(_mm512_srli_epi32::<1>(twice))
         }
     }
 }

@@ -1,21 +1,26 @@
 //! The interpolator in 32-bit lanes. Its sum has 41 bits, so it comes in two parts.
 
-use super::isa::{Isa, Lanes, splat};
+use super::register::{Register, Lanes, splat};
 use crate::rom::{Rom, Table, packed};
 
 /// The sum, divided by the step of the row's a1, and split at bit [`packed::split`].
-pub(super) struct Sum<I> {
-    /// The bits from the split up; below 2^31.
-    pub high: Lanes<I>,
+pub(super) struct Sum<R> {
+    /// The bits from the split up, below 2^31. It has `scale - split` fraction bits.
+    pub high: Lanes<R>,
     /// The bits below the split, with rubbish above them.
-    pub low: Lanes<I>,
+    pub low: Lanes<R>,
 }
 
 /// `position` is the row, followed by the 17-bit offset; the bits above the row are ignored.
 ///
-/// The offset is split at bit 9, so that every product is one of 16-bit integers.
+/// The offset `k` is split at bit 9, so that every product is one of 16-bit integers:
+///
+/// ```text
+/// low  = bias + a1·k[8:0] + a2·square(k)         in units of the sum's last place
+/// high = base + a1·k[16:9] + (low >> split)      in units 2^split times as large
+/// ```
 #[inline(always)]
-pub(super) fn interpolate<I: Isa>(rom: &Rom, table: Table, position: Lanes<I>) -> Sum<I> {
+pub(super) fn interpolate<R: Register>(rom: &Rom, table: Table, position: Lanes<R>) -> Sum<R> {
     let rows = table.rows().next_power_of_two();
     let (base, slopes) = position.0.look_up_row(rom.packed.table(table), rows);
     let (base, slopes) = (Lanes(base), Lanes(slopes));
@@ -25,7 +30,7 @@ pub(super) fn interpolate<I: Isa>(rom: &Rom, table: Table, position: Lanes<I>) -
     if halved {
         // An odd a1 owes one more offset. Its flag in `base` has added 2^split, which goes too.
         let owed = (position & 0x1ffff) + packed::low_bias(table).wrapping_sub(1 << split);
-        low = low.unless(base.has_bit(0), owed);
+        low = low.replace_where(base.has_bit(0), owed);
     }
 
     // Each factor sits in the half where `slopes` has its coefficient. A halved a1 needs a doubled

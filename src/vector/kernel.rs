@@ -2,45 +2,42 @@
 
 use core::marker::PhantomData;
 
-use super::isa::{Isa, Lanes, splat};
+use super::register::{Lanes, MAX_LANES, Register, splat};
 use super::machine::Vector;
-use crate::backend::Arrays;
-use crate::machine::{MAX_OPERANDS, MAX_RESULTS, Sequence};
+use crate::machine::{Arrays, MAX_OPERANDS, MAX_RESULTS, Sequence};
 use crate::rom::Rom;
-
-/// The lanes of the widest pair of registers.
-pub(super) const MAX_LANES: usize = 32;
 
 /// Runs `S` over the arrays. `kernel` is the caller itself: a last, partial register is copied to
 /// the stack and handed to it again, so that the sequence is compiled only once.
 ///
 /// # Safety
-/// The arrays must be valid for `S`, and the CPU must support `I` and `kernel`.
+/// The arrays must be valid for `S`, and the CPU must support `R` and `kernel`.
 #[inline(always)]
-pub(super) unsafe fn run<I: Isa, S: Sequence>(
+pub(super) unsafe fn run<R: Register, S: Sequence>(
     rom: &Rom,
     arrays: Arrays,
     kernel: unsafe fn(&Rom, Arrays),
 ) {
+    const { assert!(R::LANES <= MAX_LANES) };
     let size = size_of::<S::Element>();
-    let whole = arrays.len - arrays.len % I::LANES;
-    let machine = Vector::<I>(rom, PhantomData);
+    let whole = arrays.len - arrays.len % R::LANES;
+    let machine = Vector::<R>(rom, PhantomData);
     let mut at = 0;
     while at < whole * size {
         let mut operands = [splat(0); MAX_OPERANDS];
         for (lanes, array) in operands.iter_mut().zip(arrays.operands).take(S::OPERANDS) {
             // SAFETY: a whole register's elements are left in this valid array.
-            *lanes = Lanes(unsafe { I::load(array.add(at), size) });
+            *lanes = Lanes(unsafe { R::load(array.add(at), size) });
         }
         let results = S::run(&machine, operands);
         for (lanes, array) in results.into_iter().zip(arrays.results).take(S::RESULTS) {
             // SAFETY: as above.
             unsafe { lanes.0.store(array.add(at), size) };
         }
-        at += I::LANES * size;
+        at += R::LANES * size;
     }
     if whole < arrays.len {
-        let shape = Shape { operands: S::OPERANDS, results: S::RESULTS, lanes: I::LANES, size };
+        let shape = Shape { operands: S::OPERANDS, results: S::RESULTS, lanes: R::LANES, size };
         // SAFETY: the caller's promises carry over.
         unsafe { run_tail(rom, arrays, shape, kernel) };
     }
@@ -75,41 +72,3 @@ unsafe fn run_tail(rom: &Rom, arrays: Arrays, shape: Shape, kernel: unsafe fn(&R
     }
 }
 
-/// Defines a back end's `is_supported`, `with_features` and `kernel` from one list of features.
-macro_rules! entry_points {
-    ($isa:ty: $($feature:tt),+) => {
-        pub(crate) fn is_supported() -> bool {
-            $(std::arch::is_x86_feature_detected!($feature))&&+
-        }
-
-        $(#[target_feature(enable = $feature)])+
-        pub(crate) fn with_features<R>(work: impl FnOnce() -> R) -> R {
-            work()
-        }
-
-        /// # Safety
-        /// The arrays must be valid for `S`, and [`is_supported`] must hold.
-        $(#[target_feature(enable = $feature)])+
-        pub(crate) unsafe fn kernel<S: $crate::machine::Sequence>(
-            rom: &$crate::Rom,
-            arrays: $crate::backend::Arrays,
-        ) {
-            // SAFETY: the caller's promises carry over.
-            unsafe { super::kernel::run::<$isa, S>(rom, arrays, kernel::<S>) }
-        }
-    };
-}
-
-/// Defines methods whose bodies are intrinsics that touch only registers and the tables.
-macro_rules! intrinsics {
-    ($($(#[$doc:meta])* fn $name:ident($($parameters:tt)*) -> $output:ty $body:block)+) => {$(
-        $(#[$doc])*
-        #[inline(always)]
-        fn $name($($parameters)*) -> $output {
-            // SAFETY: this type is named only by a kernel that has the features; see `Isa`.
-            unsafe { $body }
-        }
-    )+};
-}
-
-pub(super) use {entry_points, intrinsics};

@@ -3,7 +3,7 @@
 //! One evaluation is a chain of some forty dependent instructions, which leaves a core's ports idle.
 //! Two chains side by side fill them.
 
-use super::isa::Isa;
+use super::register::Register;
 use crate::rom::packed::PackedTable;
 
 #[derive(Clone, Copy)]
@@ -19,9 +19,9 @@ macro_rules! each {
     )+};
 }
 
-impl<I: Isa> Isa for Pair<I> {
-    type Mask = Pair<I::Mask>;
-    const LANES: usize = 2 * I::LANES;
+impl<R: Register> Register for Pair<R> {
+    type Mask = Pair<R::Mask>;
+    const LANES: usize = 2 * R::LANES;
 
     each!(Self: add(b), sub(b), mul(b), and(b), or(b), xor(b), shl(b), shr(b), shr_signed(b));
     each!(Self: min(b), max(b), add_products(a, b), square(), widen_f16(), narrow_f16());
@@ -33,7 +33,7 @@ impl<I: Isa> Isa for Pair<I> {
     #[inline(always)]
     unsafe fn load(from: *const u8, size: usize) -> Self {
         // SAFETY: the caller vouches for the elements of both registers.
-        unsafe { Pair(I::load(from, size), I::load(from.add(I::LANES * size), size)) }
+        unsafe { Pair(R::load(from, size), R::load(from.add(R::LANES * size), size)) }
     }
 
     #[inline(always)]
@@ -41,13 +41,13 @@ impl<I: Isa> Isa for Pair<I> {
         // SAFETY: the caller vouches for the elements of both registers.
         unsafe {
             self.0.store(to, size);
-            self.1.store(to.add(I::LANES * size), size);
+            self.1.store(to.add(R::LANES * size), size);
         }
     }
 
     #[inline(always)]
     fn splat(word: u32) -> Self {
-        Pair(I::splat(word), I::splat(word))
+        Pair(R::splat(word), R::splat(word))
     }
 
     #[inline(always)]
@@ -57,17 +57,17 @@ impl<I: Isa> Isa for Pair<I> {
 
     #[inline(always)]
     fn both(a: Self::Mask, b: Self::Mask) -> Self::Mask {
-        Pair(I::both(a.0, b.0), I::both(a.1, b.1))
+        Pair(R::both(a.0, b.0), R::both(a.1, b.1))
     }
 
     #[inline(always)]
     fn any(mask: Self::Mask) -> bool {
-        I::any(mask.0) | I::any(mask.1)
+        R::any(mask.0) | R::any(mask.1)
     }
 
     #[inline(always)]
     fn select(mask: Self::Mask, yes: Self, no: Self) -> Self {
-        Pair(I::select(mask.0, yes.0, no.0), I::select(mask.1, yes.1, no.1))
+        Pair(R::select(mask.0, yes.0, no.0), R::select(mask.1, yes.1, no.1))
     }
 
     #[inline(always)]

@@ -1,20 +1,9 @@
-//! The catalog: every operation, with all that the programs and bindings need to know of it.
-
-mod lookup;
-mod model;
+//! An operation, with all that the programs and bindings need to know of it.
 
 use core::fmt;
 
-pub use lookup::{UnknownOperation, find};
-pub(crate) use model::Model;
-
-pub use crate::machine::{MAX_OPERANDS, MAX_RESULTS};
-use crate::{Element, Format, MapError, Simulator, cuda, ptx, sass};
-
-/// Every operation: the PTX instructions, the CUDA intrinsics, then those of machine code alone.
-pub fn operations() -> impl Iterator<Item = &'static Operation> + Clone {
-    [ptx::OPERATIONS, cuda::OPERATIONS, sass::OPERATIONS].into_iter().flatten()
-}
+use crate::format::Format;
+use crate::model::Model;
 
 /// An instruction or intrinsic.
 pub struct Operation {
@@ -40,7 +29,11 @@ pub struct Operation {
     pub sass: &'static str,
     /// How a card runs it.
     pub gpu: Gpu,
+    /// If this is what an intrinsic becomes under `-ftz=true`, the name of that intrinsic.
+    pub ftz_form_of: Option<&'static str>,
     pub(crate) model: &'static Model,
+    /// The one model that stands for all operations with these results.
+    pub(crate) results_model: &'static Model,
 }
 
 /// The level at which a programmer meets an operation.
@@ -62,7 +55,7 @@ pub enum Gpu {
         /// The least compute capability, as in `sm_75`.
         since: u32,
     },
-    /// As the CUDA function of its name; a name that ends in `.ftz` is compiled with `-ftz=true`.
+    /// As the CUDA function of its name, or as [`Operation::ftz_form_of`] under `-ftz=true`.
     Intrinsic {
         /// The least compute capability, as in `sm_75`.
         since: u32,
@@ -139,22 +132,13 @@ impl Layer {
 }
 
 impl Operation {
-    /// Evaluates slices with the silicon's ROM on the best back end; see [`Simulator::map`].
-    pub fn map<T: Element>(
-        &self,
-        operands: &[&[T]],
-        results: &mut [&mut [T]],
-    ) -> Result<(), MapError> {
-        Simulator::default().map(self, operands, results)
-    }
-
-    /// Overwrites the first operand with the result; see [`Simulator::map_in_place`].
-    pub fn map_in_place<T: Element>(&self, first: &mut [T], rest: &[&[T]]) -> Result<(), MapError> {
-        Simulator::default().map_in_place(self, first, rest)
-    }
-
-    /// Whether the two are one model under two names, like `__sinf` and `sin.approx.f32`.
+    /// Whether the two give the same bits for every input, like `__tanf` and `__tanf.ftz`.
     pub fn same_results_as(&self, other: &Self) -> bool {
+        core::ptr::eq(self.results_model, other.results_model)
+    }
+
+    /// Whether the two are one sequence under two names, like `__sinf` and `sin.approx.f32`.
+    pub fn same_instructions_as(&self, other: &Self) -> bool {
         core::ptr::eq(self.model, other.model)
     }
 

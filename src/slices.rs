@@ -3,9 +3,10 @@
 
 use core::fmt;
 
-use super::Arrays;
-use crate::machine::pad;
-use crate::{Element, MAX_OPERANDS, MAX_RESULTS, Operation, Simulator};
+use crate::format::Element;
+use crate::machine::{Arrays, MAX_OPERANDS, MAX_RESULTS, pad};
+use crate::operation::Operation;
+use crate::simulator::Simulator;
 
 /// Why slices do not fit an operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,13 +37,7 @@ impl Simulator<'_> {
     ) -> Result<(), MapError> {
         let lengths = operands.iter().map(|s| s.len()).chain(results.iter().map(|s| s.len()));
         let len = check::<T>(op, operands.len(), results.len(), lengths)?;
-        let mut arrays = unset(len);
-        for (pointer, slice) in arrays.operands.iter_mut().zip(operands) {
-            *pointer = slice.as_ptr().cast();
-        }
-        for (pointer, slice) in arrays.results.iter_mut().zip(results) {
-            *pointer = slice.as_mut_ptr().cast();
-        }
+        let arrays = pointers(operands, results, len);
         // SAFETY: counts, sizes and lengths are checked, and `&mut` slices overlap nothing.
         unsafe { op.model.kernels.run(self.backend, self.rom, arrays) };
         Ok(())
@@ -67,6 +62,28 @@ impl Simulator<'_> {
             *pointer = slice.as_ptr().cast();
         }
         // SAFETY: counts, sizes and lengths are checked, and the result is exactly an operand.
+        unsafe { op.model.kernels.run(self.backend, self.rom, arrays) };
+        Ok(())
+    }
+
+    /// Like [`map`](Self::map), on elements in the host's byte order, at any alignment.
+    ///
+    /// # Errors
+    /// If the number of slices or their lengths do not fit.
+    pub fn map_bytes(
+        &self,
+        op: &Operation,
+        operands: &[&[u8]],
+        results: &mut [&mut [u8]],
+    ) -> Result<(), MapError> {
+        check_counts(op, operands.len(), results.len())?;
+        let (bytes, size) = (operands[0].len(), op.format.size());
+        let mut lengths = operands.iter().map(|s| s.len()).chain(results.iter().map(|s| s.len()));
+        if !bytes.is_multiple_of(size) || lengths.any(|other| other != bytes) {
+            return Err(MapError::Lengths);
+        }
+        let arrays = pointers(operands, results, bytes / size);
+        // SAFETY: counts and lengths are checked, and `&mut` slices overlap nothing.
         unsafe { op.model.kernels.run(self.backend, self.rom, arrays) };
         Ok(())
     }
@@ -102,6 +119,34 @@ impl Simulator<'_> {
         unsafe { op.model.kernels.run(self.backend, self.rom, arrays) };
         Ok(())
     }
+}
+
+impl Operation {
+    /// Evaluates slices with the silicon's ROM on the best back end; see [`Simulator::map`].
+    pub fn map<T: Element>(
+        &self,
+        operands: &[&[T]],
+        results: &mut [&mut [T]],
+    ) -> Result<(), MapError> {
+        Simulator::default().map(self, operands, results)
+    }
+
+    /// Overwrites the first operand with the result; see [`Simulator::map_in_place`].
+    pub fn map_in_place<T: Element>(&self, first: &mut [T], rest: &[&[T]]) -> Result<(), MapError> {
+        Simulator::default().map_in_place(self, first, rest)
+    }
+
+}
+
+fn pointers<T>(operands: &[&[T]], results: &mut [&mut [T]], len: usize) -> Arrays {
+    let mut arrays = unset(len);
+    for (pointer, slice) in arrays.operands.iter_mut().zip(operands) {
+        *pointer = slice.as_ptr().cast();
+    }
+    for (pointer, slice) in arrays.results.iter_mut().zip(results) {
+        *pointer = slice.as_mut_ptr().cast();
+    }
+    arrays
 }
 
 fn unset(len: usize) -> Arrays {

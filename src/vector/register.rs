@@ -1,15 +1,18 @@
-//! What an instruction set must offer, and operators over it.
+//! What a CPU's vector register must offer, and operators over it.
 
 use core::ops::{Add, BitAnd, BitOr, BitXor, Shl, Shr, Sub};
 
 use crate::format::SIGN;
 use crate::rom::packed::PackedTable;
 
+/// The most lanes in a [`Register`], which sizes the buffers that hold one.
+pub(super) const MAX_LANES: usize = 32;
+
 /// A register of 32-bit lanes. Integer arithmetic wraps.
 ///
 /// The methods are safe to call because the implementing types are private to their modules, which
 /// name them only inside functions that have the CPU features.
-pub(super) trait Isa: Copy {
+pub(super) trait Register: Copy {
     /// A truth value for each lane.
     type Mask: Copy;
     const LANES: usize;
@@ -86,24 +89,24 @@ pub(super) trait Isa: Copy {
     fn square(self) -> Self;
 }
 
-/// An [`Isa`] register with operators. A `u32` beside it stands for that word in every lane.
+/// A [`Register`] register with operators. A `u32` beside it stands for that word in every lane.
 #[derive(Clone, Copy)]
-pub(super) struct Lanes<I>(pub I);
+pub(super) struct Lanes<R>(pub R);
 
-impl<I: Isa> From<u32> for Lanes<I> {
+impl<R: Register> From<u32> for Lanes<R> {
     #[inline(always)]
     fn from(word: u32) -> Self {
-        Self(I::splat(word))
+        Self(R::splat(word))
     }
 }
 
 macro_rules! operators {
     ($($trait:ident $operator:ident $method:ident),+) => {$(
-        impl<I: Isa, R: Into<Lanes<I>>> $trait<R> for Lanes<I> {
+        impl<R: Register, Other: Into<Lanes<R>>> $trait<Other> for Lanes<R> {
             type Output = Self;
 
             #[inline(always)]
-            fn $operator(self, other: R) -> Self {
+            fn $operator(self, other: Other) -> Self {
                 Self(self.0.$method(other.into().0))
             }
         }
@@ -123,17 +126,17 @@ macro_rules! forward {
     )+};
 }
 
-impl<I: Isa> Lanes<I> {
+impl<R: Register> Lanes<R> {
     forward!(Self, Self; mul(other), shr_signed(count), min(other), max(other), add_products(a, b));
     forward!(Self, Self; float_add(other), float_sub(other), float_mul(other), float_fma(b, c));
     forward!(Self, Self; float_add_toward_zero(small));
     forward!(Self, Self; float_fma_toward_zero(b, c), float_fraction(), float_to_integer());
     forward!(Self, Self; integer_to_float(), widen_f16(), narrow_f16(), square());
-    forward!(I::Mask, core::convert::identity; equals(other), less_signed(other));
-    forward!(I::Mask, core::convert::identity; less_unsigned(other), less_float(other), is_nan());
+    forward!(R::Mask, core::convert::identity; equals(other), less_signed(other));
+    forward!(R::Mask, core::convert::identity; less_unsigned(other), less_float(other), is_nan());
 
     #[inline(always)]
-    pub fn has_bit(self, bit: u32) -> I::Mask {
+    pub fn has_bit(self, bit: u32) -> R::Mask {
         self.0.has_bit(bit)
     }
 
@@ -144,8 +147,8 @@ impl<I: Isa> Lanes<I> {
 
     /// `other` in the lanes of `mask`, and `self` elsewhere.
     #[inline(always)]
-    pub fn unless(self, mask: I::Mask, other: impl Into<Self>) -> Self {
-        Self(I::select(mask, other.into().0, self.0))
+    pub fn replace_where(self, mask: R::Mask, other: impl Into<Self>) -> Self {
+        Self(R::select(mask, other.into().0, self.0))
     }
 
     #[inline(always)]
@@ -161,6 +164,6 @@ impl<I: Isa> Lanes<I> {
 
 /// `word` in every lane.
 #[inline(always)]
-pub(super) fn splat<I: Isa>(word: u32) -> Lanes<I> {
+pub(super) fn splat<R: Register>(word: u32) -> Lanes<R> {
     word.into()
 }

@@ -9,6 +9,8 @@ pub(crate) struct Model {
     pub evaluate: fn(&Rom, [u32; MAX_OPERANDS]) -> [u32; MAX_RESULTS],
     pub trace: fn(&Rom, [u32; MAX_OPERANDS]) -> Trace,
     pub kernels: Kernels,
+    #[cfg(test)]
+    pub listing: fn() -> std::string::String,
 }
 
 impl Model {
@@ -17,6 +19,8 @@ impl Model {
             evaluate: |rom, operands| S::run(&Scalar(rom), operands),
             trace: Trace::of::<S>,
             kernels: Kernels::of::<S>(),
+            #[cfg(test)]
+            listing: crate::machine::listing::of::<S>,
         }
     }
 }

@@ -1,12 +1,18 @@
-//! Finding an operation by name, and helping with a name that is not one.
+//! The list of operations, finding one by name, and helping with a name that is not one.
 
 use core::fmt;
 
-use super::{Operation, operations};
+use crate::isa::{cuda, ptx, sass};
+use crate::operation::Operation;
 
 /// Longer than any name; what is typed beyond it cannot bring a name nearer.
 const MAX_NAME: usize = 32;
 const SUGGESTIONS: usize = 3;
+
+/// Every operation: the PTX instructions, the CUDA intrinsics, then those of machine code alone.
+pub fn operations() -> impl Iterator<Item = &'static Operation> + Clone {
+    [ptx::OPERATIONS, cuda::OPERATIONS, sass::OPERATIONS].into_iter().flatten()
+}
 
 /// The operation with this name or alias, in any letter case.
 ///
@@ -39,7 +45,7 @@ enum Advice {
 impl UnknownOperation {
     fn new(typed: &str) -> Self {
         let library = operations()
-            .filter(|op| !op.name.ends_with(".ftz"))
+            .filter(|op| op.ftz_form_of.is_none())
             .filter_map(|op| Some((op.name.strip_prefix("__")?, op.name)))
             .chain([("sqrtf", "sqrt.approx.f32")])
             .find(|(function, _)| function.eq_ignore_ascii_case(typed));
@@ -87,3 +93,13 @@ impl fmt::Display for UnknownOperation {
 }
 
 impl core::error::Error for UnknownOperation {}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_sass_string_is_the_listing_of_its_model() {
+        for op in super::operations() {
+            assert_eq!(op.sass, (op.model.listing)(), "{op}");
+        }
+    }
+}

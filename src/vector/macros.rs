@@ -1,0 +1,69 @@
+//! The parts of a back end that follow from its list of CPU features.
+
+/// Defines a back end's `is_supported`, `with_features` and `kernel`.
+macro_rules! entry_points {
+    ($register:ty: $($feature:tt),+) => {
+        pub(crate) fn is_supported() -> bool {
+            $(std::arch::is_x86_feature_detected!($feature))&&+
+        }
+
+        $(#[target_feature(enable = $feature)])+
+        pub(crate) fn with_features<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+
+        /// # Safety
+        /// The arrays must be valid for `S`, and [`is_supported`] must hold.
+        $(#[target_feature(enable = $feature)])+
+        pub(crate) unsafe fn kernel<S: $crate::machine::Sequence>(
+            rom: &$crate::rom::Rom,
+            arrays: $crate::machine::Arrays,
+        ) {
+            // SAFETY: the caller's promises carry over.
+            unsafe { super::kernel::run::<$register, S>(rom, arrays, kernel::<S>) }
+        }
+    };
+}
+
+/// Defines methods whose bodies may use the intrinsics of some CPU features.
+///
+/// A body is checked as safe code: an intrinsic that reads memory still needs an `unsafe` block,
+/// and one outside the features does not compile. The one unsafe step that this macro takes is to
+/// assume that the CPU has the features. `$this` names the receiver within the bodies.
+macro_rules! with_intrinsics {
+    ($register:ident, $features:literal; $(
+        $(#[$doc:meta])*
+        fn $name:ident($($this:ident)? $(; $($parameter:ident: $type:ty),+)?) -> $output:ty $body:block
+    )+) => {$(
+        with_intrinsics!(@method $register $features $(#[$doc])* $name ($($this)?)
+            ($($($parameter: $type),+)?) $output $body);
+    )+};
+
+    (@method $register:ident $features:literal $(#[$doc:meta])* $name:ident ($this:ident)
+        ($($parameter:ident: $type:ty),*) $output:ty $body:block) => {
+        $(#[$doc])*
+        #[inline(always)]
+        fn $name(self $(, $parameter: $type)*) -> $output {
+            #[inline]
+            #[target_feature(enable = $features)]
+            fn checked($this: $register $(, $parameter: $type)*) -> $output $body
+            // SAFETY: only a kernel that has the features names this type; see `Register`.
+            unsafe { checked(self $(, $parameter)*) }
+        }
+    };
+
+    (@method $register:ident $features:literal $(#[$doc:meta])* $name:ident ()
+        ($($parameter:ident: $type:ty),*) $output:ty $body:block) => {
+        $(#[$doc])*
+        #[inline(always)]
+        fn $name($($parameter: $type),*) -> $output {
+            #[inline]
+            #[target_feature(enable = $features)]
+            fn checked($($parameter: $type),*) -> $output $body
+            // SAFETY: as above.
+            unsafe { checked($($parameter),*) }
+        }
+    };
+}
+
+pub(super) use {entry_points, with_intrinsics};
