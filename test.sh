@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs every check, and installs what they need. Name stages to run only those:
-#   ./test.sh [lint] [rust] [exhaustive] [c] [python] [package]
+#   ./test.sh [lint] [rust] [exhaustive] [c] [python] [release] [package]
 set -euo pipefail
 cd "$(dirname "$0")"
 root=$PWD
@@ -48,7 +48,8 @@ stage_rust() {
 stage_exhaustive() {
     cargo build --release "${crates[@]}"
     target/release/mufu verify | tee "$scratch/verify"
-    grep -q '^64 equal, 0 different, 2 not run, 0 failed' "$scratch/verify"
+    # Only what no card has checked may lack a record.
+    if grep 'not run:' "$scratch/verify" | grep -v 'not checked on a card'; then return 1; fi
 }
 
 # The compiler's commands for the examples are those of docs/c.md.
@@ -63,16 +64,32 @@ stage_c() {
     cc -O1 bindings/c/tests/library.c -I bindings/c/include target/release/libmufu.a -lpthread -ldl -lm -o "$scratch/library" "${strict[@]}"
     MUFU_BACKEND= "$scratch/library" | grep passed
     MUFU_BACKEND=scalar "$scratch/library" | grep passed
-    MUFU_BACKEND=avx2 "$scratch/library"
+    for need in avx2:avx2 avx512:avx512vbmi; do
+        if grep -qsw "${need#*:}" /proc/cpuinfo; then
+            MUFU_BACKEND=${need%:*} "$scratch/library" | grep "passed on ${need%:*}"
+        fi
+    done
     MUFU_BACKEND=neon "$scratch/library" | grep refused
 }
 
-# The wheel, in a new environment outside the checkout.
+# Runs pytest on a folder, with the wheel in a new environment outside the checkout.
+pytest_on_wheel() {
+    if [[ ! -d $scratch/env ]]; then
+        "$venv/bin/maturin" build --locked --release --interpreter "$venv/bin/python" --out "$scratch/dist"
+        python3 -m venv "$scratch/env"
+        "$scratch/env/bin/pip" install -q --disable-pip-version-check "$scratch"/dist/*.whl ml_dtypes pytest
+    fi
+    (cd "$scratch" && env/bin/pytest -q -p no:cacheprovider --import-mode=importlib "$root/$1")
+}
+
 stage_python() {
-    "$venv/bin/maturin" build --locked --release --interpreter "$venv/bin/python" --out "$scratch/dist"
-    python3 -m venv "$scratch/env"
-    "$scratch/env/bin/pip" install -q --disable-pip-version-check "$scratch"/dist/*.whl ml_dtypes pytest
-    (cd "$scratch" && env/bin/pytest -q -p no:cacheprovider --import-mode=importlib "$root/bindings/python/tests")
+    pytest_on_wheel bindings/python/tests
+}
+
+# What was written against the first release still works.
+stage_release() {
+    cargo build --release "${crates[@]}"
+    pytest_on_wheel tests/release
 }
 
 # A new crate that depends on the packaged library, and on nothing else through it.
@@ -90,7 +107,7 @@ stage_package() {
 }
 
 stages=("$@")
-((${#stages[@]})) || stages=(lint rust exhaustive c python package)
+((${#stages[@]})) || stages=(lint rust exhaustive c python release package)
 for stage in "${stages[@]}"; do
     declare -F "stage_$stage" >/dev/null || { echo "There is no stage '$stage'." >&2 && exit 2; }
 done

@@ -120,4 +120,3 @@ impl Interpolator {
         row.sum(offset, self.square(offset))
     }
 }
-

@@ -135,7 +135,6 @@ impl Operation {
     pub fn map_in_place<T: Element>(&self, first: &mut [T], rest: &[&[T]]) -> Result<(), MapError> {
         Simulator::default().map_in_place(self, first, rest)
     }
-
 }
 
 fn pointers<T>(operands: &[&[T]], results: &mut [&mut [T]], len: usize) -> Arrays {

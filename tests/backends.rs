@@ -129,3 +129,56 @@ fn back_ends_are_chosen_by_name() {
     }
     assert_eq!("neon".parse::<Backend>(), Err(mufu::BackendError::Unknown));
 }
+
+/// The exhaustive sweep holds the best back end to a card. This holds the others to the best, in
+/// every block of that sweep: on both ends of each binade and on random values in between.
+#[test]
+fn back_ends_agree_for_every_sign_and_exponent() {
+    const IN_A_BLOCK: u32 = if cfg!(debug_assertions) { 256 } else { 8192 };
+    let hash = |i: u32| (u64::from(i).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 29) as u32;
+    let fraction = |i: u32| match i % IN_A_BLOCK {
+        low @ ..16 => low,
+        high @ ..32 => (1 << 23) - 32 + high,
+        _ => hash(i) >> 9,
+    };
+    let case = |i: u32| [(i / IN_A_BLOCK) << 23 | fraction(i), hash(!i), hash(i ^ 1 << 30)];
+    let cases: Vec<_> = (0..512 * IN_A_BLOCK).map(case).collect();
+    for op in mufu::operations() {
+        // An element's bytes are its word's low ones, or for an f64 its high ones.
+        let bytes = |word: u32| match op.format.size() {
+            8 => (u64::from(word) << 32).to_le_bytes(),
+            _ => u64::from(word).to_le_bytes(),
+        };
+        let column = |i: usize| {
+            cases.iter().flat_map(move |case| bytes(case[i]).into_iter().take(op.format.size()))
+        };
+        // One byte in front puts every element off its alignment.
+        let columns: Vec<Vec<u8>> =
+            (0..op.operands.len()).map(|i| [0].into_iter().chain(column(i)).collect()).collect();
+        let operands: Vec<_> = columns.iter().map(|column| &column[1..]).collect();
+        let run = |backend| {
+            let mut results = vec![vec![0; columns[0].len()]; op.results.len()];
+            let mut outputs: Vec<_> = results.iter_mut().map(|result| &mut result[1..]).collect();
+            Simulator { rom: Rom::silicon(), backend }
+                .map_bytes(op, &operands, &mut outputs)
+                .unwrap();
+            results
+        };
+        let expected = run(Backend::best());
+        for backend in Backend::available().rev().skip(1) {
+            assert!(run(backend) == expected, "{op} on {backend}");
+        }
+    }
+}
+
+/// The kernel's list of the CPU's features is a second opinion on which back ends must be there.
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn no_back_end_that_the_cpu_has_is_refused() {
+    let info = std::fs::read_to_string("/proc/cpuinfo").unwrap();
+    let has =
+        |features: &str| features.split(' ').all(|f| info.split_whitespace().any(|word| word == f));
+    assert_eq!("avx2".parse::<Backend>().is_ok(), has("avx2 fma f16c"));
+    let avx512 = has("avx512f avx512bw avx512dq avx512vl avx512vbmi avx512_vnni");
+    assert_eq!("avx512".parse::<Backend>().is_ok(), avx512);
+}

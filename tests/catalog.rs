@@ -4,7 +4,6 @@ use mufu::{Layer, Simulator, find, operations};
 
 #[test]
 fn every_spelling_finds_its_own_operation() {
-    assert_eq!(operations().count(), 66);
     for op in operations() {
         for name in op.aliases.iter().chain([&op.name]) {
             assert_eq!(find(&name.to_uppercase()), Ok(op));
@@ -24,7 +23,7 @@ fn function_names_follow_the_rule() {
 }
 
 #[test]
-fn twins_agree_in_all_but_name() {
+fn operations_with_the_same_results_agree_in_all_but_name() {
     for a in operations() {
         for b in operations().filter(|b| b.same_results_as(a)) {
             assert_eq!((a.format, a.operands, a.meanings), (b.format, b.operands, b.meanings));

@@ -92,12 +92,7 @@ pub(super) fn ex2<M: Idioms>(m: &M, x: M::Word, subnormals: Subnormals) -> M::Wo
 
 /// The exponential whose base has the binary logarithm `log2_base`.
 #[inline(always)]
-pub(super) fn exp<M: Idioms>(
-    m: &M,
-    x: M::Word,
-    log2_base: u32,
-    subnormals: Subnormals,
-) -> M::Word {
+pub(super) fn exp<M: Idioms>(m: &M, x: M::Word, log2_base: u32, subnormals: Subnormals) -> M::Word {
     ex2(m, m.pre_scale(x, log2_base, (Nearest, subnormals)), subnormals)
 }
 

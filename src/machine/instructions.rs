@@ -57,4 +57,3 @@ pub(crate) trait Machine {
     /// PRMT: the low halves of two words, side by side.
     fn join(&self, low: Self::Word, high: Self::Word) -> Self::Word;
 }
-

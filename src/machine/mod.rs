@@ -4,7 +4,7 @@
 //! the scalar machine does; and the vector back ends.
 
 mod idioms;
-mod instructions;
+pub(crate) mod instructions;
 #[cfg(test)]
 pub(crate) mod listing;
 mod scalar;
@@ -12,7 +12,7 @@ mod sequence;
 pub mod trace;
 
 pub(crate) use idioms::Idioms;
-pub(crate) use instructions::{Condition, Machine};
+pub(crate) use instructions::Condition;
 pub(crate) use scalar::Scalar;
 pub(crate) use sequence::{Arrays, Sequence, pad};
 pub use sequence::{MAX_OPERANDS, MAX_RESULTS};

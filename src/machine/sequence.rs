@@ -37,4 +37,3 @@ pub(crate) struct Arrays {
     pub results: [*mut u8; MAX_RESULTS],
     pub len: usize,
 }
-

@@ -6,7 +6,9 @@ pub(crate) mod packed;
 mod validate;
 
 pub use crate::interpolator::Row;
-pub use geometry::{Grid, ROWS, TANH_BINADES, TANH_MIN_EXPONENT, Table, TanhBinade, tanh_binade_of};
+pub use geometry::{
+    Grid, ROWS, TANH_BINADES, TANH_MIN_EXPONENT, Table, TanhBinade, tanh_binade_of,
+};
 pub use validate::{RomError, RomFault};
 
 /// A ROM whose every row fits the silicon's geometry.

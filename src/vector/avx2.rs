@@ -3,9 +3,9 @@
 use core::arch::x86_64::*;
 use core::mem::transmute;
 
-use super::register::Register;
 use super::macros::{entry_points, with_intrinsics};
 use super::pair::Pair;
+use super::register::Register;
 use crate::format::{MIN_NORMAL, SIGN};
 use crate::rom::packed::PackedTable;
 

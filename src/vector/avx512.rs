@@ -3,9 +3,9 @@
 use core::arch::x86_64::*;
 use core::mem::transmute;
 
-use super::register::Register;
 use super::macros::{entry_points, with_intrinsics};
 use super::pair::Pair;
+use super::register::Register;
 use crate::rom::packed::{MAX_ROWS, PackedTable};
 
 entry_points!(Pair<Avx512>: "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vbmi", "avx512vnni");

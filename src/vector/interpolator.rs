@@ -1,6 +1,6 @@
 //! The interpolator in 32-bit lanes. Its sum has 41 bits, so it comes in two parts.
 
-use super::register::{Register, Lanes, splat};
+use super::register::{Lanes, Register, splat};
 use crate::rom::{Rom, Table, packed};
 
 /// The sum, divided by the step of the row's a1, and split at bit [`packed::split`].

@@ -2,8 +2,8 @@
 
 use core::marker::PhantomData;
 
-use super::register::{Lanes, MAX_LANES, Register, splat};
 use super::machine::Vector;
+use super::register::{Lanes, MAX_LANES, Register, splat};
 use crate::machine::{Arrays, MAX_OPERANDS, MAX_RESULTS, Sequence};
 use crate::rom::Rom;
 
@@ -71,4 +71,3 @@ unsafe fn run_tail(rom: &Rom, arrays: Arrays, shape: Shape, kernel: unsafe fn(&R
         }
     }
 }
-

@@ -2,11 +2,12 @@
 
 use core::marker::PhantomData;
 
-use super::register::{Register, Lanes, splat};
+use super::register::{Lanes, Register, splat};
 use super::{arithmetic, unit};
 use crate::arithmetic::{Rounding, Subnormals};
 use crate::format::{INFINITY, power_of_two};
-use crate::machine::{Condition, Idioms, Machine};
+use crate::machine::Idioms;
+use crate::machine::instructions::{Condition, Machine};
 use crate::rom::Rom;
 use crate::unit::{Function, Half};
 
@@ -74,7 +75,9 @@ impl<R: Register> Machine for Vector<'_, R> {
     fn narrow(&self, half: Half, y: Lanes<R>) -> Lanes<R> {
         match half {
             // Truncation would stop at the largest finite value. No result is that far below zero.
-            Half::F16 => y.replace_where(splat(power_of_two(16) - 1).less_float(y), INFINITY).narrow_f16(),
+            Half::F16 => {
+                y.replace_where(splat(power_of_two(16) - 1).less_float(y), INFINITY).narrow_f16()
+            }
             Half::Bf16 => y >> 16,
         }
     }
@@ -100,5 +103,4 @@ impl<R: Register> Idioms for Vector<'_, R> {
     fn pre_scale(&self, x: Lanes<R>, factor: u32, mode: (Rounding, Subnormals)) -> Lanes<R> {
         arithmetic::pre_scale(x, factor, mode.0)
     }
-
 }

@@ -20,7 +20,7 @@
 //! bits before it becomes an integer.
 
 use super::interpolator::interpolate;
-use super::register::{Register, Lanes, splat};
+use super::register::{Lanes, Register, splat};
 use crate::format::{INFINITY, Layout, MIN_NORMAL, NAN, ONE, SIGN, power_of_two};
 use crate::rom::{Rom, TANH_BINADES, TANH_MIN_EXPONENT, Table, packed::split};
 use crate::unit::{Function, RADIANS_TO_TURNS};
@@ -103,7 +103,8 @@ fn lg2<R: Register>(rom: &Rom, x: Lanes<R>) -> Lanes<R> {
     let complement = upper.shr_signed(31);
     let unit = upper.sign() | power_of_two(14 - 36);
     let y = normalize(upper ^ complement, lower ^ complement, 14).float_mul(unit);
-    positive_only(x, y.replace_where(x.equals(ONE), 0)).replace_where((x & INFINITY).equals(0), SIGN | INFINITY)
+    positive_only(x, y.replace_where(x.equals(ONE), 0))
+        .replace_where((x & INFINITY).equals(0), SIGN | INFINITY)
 }
 
 /// For each binade of tanh, from index 1: how far to shift a fraction to get a position, what
@@ -134,7 +135,8 @@ fn tanh<R: Register>(rom: &Rom, x: Lanes<R>) -> Lanes<R> {
         + power_of_two(split as i32 - Table::Tanh.scale() as i32);
     let y = normalize(sum.high, sum.low, split).float_mul(unit);
     let y = y.replace_where(splat(8.0_f32.to_bits() - 1).less_signed(magnitude), ONE) | x.sign();
-    y.replace_where(magnitude.less_signed(power_of_two(TANH_MIN_EXPONENT)), x).replace_where(x.is_nan(), NAN)
+    y.replace_where(magnitude.less_signed(power_of_two(TANH_MIN_EXPONENT)), x)
+        .replace_where(x.is_nan(), NAN)
 }
 
 /// |x| mod 1, as U0.25, rounded down.

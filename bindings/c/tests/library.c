@@ -12,7 +12,7 @@
 #define CHECK(condition) \
     if (!(condition)) printf("line %d: %s\n", __LINE__, #condition), exit(1)
 
-enum { COUNT = 20011, OPS = 66, SCALARS = 5 };
+enum { COUNT = 20011, MAX_OPS = 256, SCALARS = 5 };
 
 static uint64_t inputs[3][COUNT], outputs[2][COUNT];
 
@@ -28,15 +28,15 @@ static uint64_t hash(uint64_t sum, const void *data, size_t size) {
 }
 
 /* A hash of every operation's results on random bits, then of some scalar functions'. */
-static void run_everything(uint64_t hashes[OPS + 1]) {
+static void run_everything(uint64_t hashes[MAX_OPS + 1]) {
     const void *operands[] = {inputs[0], inputs[1], inputs[2]};
     void *results[] = {outputs[0], outputs[1]};
-    for (size_t i = 0; i < OPS; i++) {
+    for (size_t i = 0; mufu_op_at(i); i++) {
         memset(outputs, 0, sizeof outputs);
         CHECK(mufu_map(mufu_op_at(i), operands, results, COUNT) == MUFU_OK);
         hashes[i] = hash(0, outputs, sizeof outputs);
     }
-    hashes[OPS] = 0;
+    hashes[MAX_OPS] = 0;
     for (size_t i = 0; i < COUNT; i++) {
         float x[2], y[SCALARS];
         memcpy(x, &inputs[0][i], sizeof x);
@@ -44,7 +44,7 @@ static void run_everything(uint64_t hashes[OPS + 1]) {
         y[1] = mufu_ptx_div_full_f32(x[0], x[1]);
         y[2] = mufu_ptx_fma_rn_f32(x[0], x[1], x[0]);
         mufu_cuda_fast_sincosf(x[0], &y[3], &y[4]);
-        hashes[OPS] = hash(hashes[OPS], y, sizeof y);
+        hashes[MAX_OPS] = hash(hashes[MAX_OPS], y, sizeof y);
     }
 }
 
@@ -60,7 +60,7 @@ static unsigned modes(int flush) {
 
 static void check_modes(void) {
     const int roundings[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
-    uint64_t expected[OPS + 1], found[OPS + 1];
+    uint64_t expected[MAX_OPS + 1] = {0}, found[MAX_OPS + 1] = {0};
     for (size_t i = 0; i < 3 * COUNT; i++) inputs[i / COUNT][i % COUNT] = next();
     run_everything(expected);
     for (int i = 1; i < 16; i++) {
@@ -78,7 +78,7 @@ static void check_errors(void) {
     const mufu_op *div = mufu_find("DIV.FULL.F32"), *both = mufu_find("__sincosf");
     CHECK(strcmp(mufu_op_name(div), "div.full.f32") == 0 && mufu_op_operands(div) == 2);
     CHECK(mufu_op_results(both) == 2 && mufu_op_element_size(mufu_find("MUFU.RCP64H")) == 8);
-    CHECK(!mufu_find("sinf") && !mufu_find(NULL) && !mufu_find("\xff") && !mufu_op_at(OPS));
+    CHECK(!mufu_find("sinf") && !mufu_find(NULL) && !mufu_find("\xff") && !mufu_op_at(MAX_OPS));
     CHECK(!mufu_op_name(NULL) && mufu_op_operands(NULL) == 0);
 
     float x[5] = {6, 8, 2, 2, 7};

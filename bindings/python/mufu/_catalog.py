@@ -3,12 +3,14 @@
 from . import _mufu
 from ._operation import Operation
 
-_OPERATIONS = {native.name: Operation(native) for native in _mufu.catalog()}
-
 
 def op(name: str) -> Operation:
     """The operation with this name or alias, in any letter case."""
     return _OPERATIONS[_mufu.find(name)]
+
+
+_NATIVES = _mufu.catalog()
+_OPERATIONS = {native.name: Operation(native, (op, (native.name,))) for _, native in _NATIVES}
 
 
 def ops() -> list[Operation]:
@@ -23,4 +25,4 @@ def backend() -> str:
 
 def functions(layer: str) -> dict[str, Operation]:
     """The operations of one layer, by their functions' names."""
-    return {each.__name__: each for each in ops() if each._native.layer == layer}
+    return {native.identifier: _OPERATIONS[native.name] for own, native in _NATIVES if own == layer}

@@ -8,20 +8,18 @@ __version__: str
 class Native:
     name: str
     aliases: list[str]
-    layer: str
-    function: str
+    identifier: str
     summary: str
-    sass: str
-    format: str
-    size: int
-    counts: tuple[int, int]
+    sass: str | None
+    operands: list[tuple[str, int]]
+    results: list[tuple[str, int]]
     backend: str
-    def round(self, value: float) -> int: ...
+    def round(self, operand: int, value: float) -> int | None: ...
     def map(
         self, operands: Sequence[NDArray[Any]], results: Sequence[NDArray[Any]], threads: int
     ) -> None: ...
     def explain(self, operands: Sequence[int]) -> tuple[str, str]: ...
 
-def catalog() -> list[Native]: ...
+def catalog() -> list[tuple[str, Native]]: ...
 def find(name: str) -> str: ...
 def cores() -> int: ...

@@ -13,26 +13,31 @@ from ._mufu import Native
 _BUFFER = 1 << 20
 
 
+# The function that makes an operation again, and its arguments.
+Recipe = tuple[Callable[..., "Operation"], tuple[Any, ...]]
+
+
 class Operation:
     """An instruction or intrinsic. Call it with its operands."""
 
-    def __init__(self, native: Native) -> None:
+    def __init__(self, native: Native, recipe: Recipe) -> None:
         self._native = native
+        self._recipe = recipe
+        self._operands = [_elements.Element(*each) for each in native.operands]
+        self._results = [_elements.Element(*each) for each in native.results]
         self.name = native.name
         self.aliases = tuple(native.aliases)
-        self.format = native.format
+        self.format = self._results[0].format
         self.sass = native.sass
-        self.nin, self.nout = native.counts
-        self.__name__ = native.function
+        self.nin, self.nout = len(self._operands), len(self._results)
+        self.__name__ = native.identifier
         self.__doc__ = f"{native.name}: {native.summary}"
 
     def __repr__(self) -> str:
         return f"mufu.op({self.name!r})"
 
-    def __reduce__(self) -> tuple[Callable[[str], "Operation"], tuple[str]]:
-        from ._catalog import op  # The catalog is built from this class.
-
-        return op, (self.name,)
+    def __reduce__(self) -> Recipe:
+        return self._recipe
 
     def __call__(
         self,
@@ -49,27 +54,30 @@ class Operation:
         outs = out if isinstance(out, tuple) else (None,) * self.nout if out is None else (out,)
         if len(outs) != self.nout:
             raise ValueError(f"{self.name} gives {self.nout} result(s), but out has {len(outs)}")
-        for given in outs:
+        for given, element in zip(outs, self._results, strict=True):
             if given is not None:
                 if not isinstance(given, np.ndarray):
                     raise TypeError("out must be a NumPy array; for a tensor, pass tensor.numpy()")
-                if not _elements.fits(self._native, given.dtype):
-                    raise TypeError(f"out must hold {self.format} or its bits, not {given.dtype}")
+                if not element.fits(given.dtype):
+                    raise TypeError(f"out must hold {element.format} or its bits, not {given.dtype}")
 
         count = _threads.get_num_threads() if threads is None else _threads.checked(threads)
         written = self._evaluate(arrays, outs, count)
-        typed = (a for a, x in zip(arrays, operands, strict=True) if not _elements.is_number(x))
-        dtype = next((a.dtype for a in typed), _elements.default_dtype(self._native))
+        lead = next((i for i, x in enumerate(operands) if not _elements.is_number(x)), None)
+        dtypes = (
+            y.values if lead is None else y.result_for(self._operands[lead], arrays[lead].dtype)
+            for y in self._results
+        )
         results = tuple(
-            bits.view(dtype.newbyteorder("="))[()] if given is None else given
-            for bits, given in zip(written, outs, strict=True)
+            bits.view(dtype)[()] if given is None else given
+            for bits, dtype, given in zip(written, dtypes, outs, strict=True)
         )
         return results[0] if self.nout == 1 else results
 
     def _arrays(self, operands: Sequence[ArrayLike]) -> list[NDArray[Any]]:
         if len(operands) != self.nin:
             raise TypeError(f"{self.name} takes {self.nin} operand(s), not {len(operands)}")
-        return [_elements.as_array(self._native, operand) for operand in operands]
+        return [_elements.as_array(self._native, i, operand) for i, operand in enumerate(operands)]
 
     def _evaluate(
         self, arrays: list[NDArray[Any]], outs: Sequence[NDArray[Any] | None], threads: int
@@ -81,7 +89,7 @@ class Operation:
             [None if array is None else _elements.as_bits(array) for array in [*arrays, *outs]],
             flags=["external_loop", "buffered", "grow_inner", "zerosize_ok", "copy_if_overlap"],
             op_flags=[reading] * self.nin + [writing] * self.nout,
-            op_dtypes=[_elements.bits_dtype(self._native)] * (self.nin + self.nout),
+            op_dtypes=[element.bits for element in self._operands + self._results],
             buffersize=_BUFFER,
         )
         with iterator:

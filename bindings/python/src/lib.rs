@@ -4,66 +4,73 @@
 
 mod parallel;
 
-use mufu::{Backend, Operation, Rom, Simulator};
-use mufu_modes::with_default_modes;
-use mufu_numbers::FormatExt;
+use std::sync::Arc;
+
+use mufu::{Backend, Rom, Simulator};
+use mufu_function::{Function, Model, Port};
+use mufu_host::with_default_modes;
 use numpy::npyffi::NPY_ARRAY_WRITEABLE;
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-/// One operation of the catalog, on the back end that `MUFU_BACKEND` names.
+/// One function, on the back end that `MUFU_BACKEND` names.
 #[pyclass(frozen, module = "mufu._mufu")]
 struct Native {
-    op: &'static Operation,
+    function: Arc<Function>,
     simulator: Simulator<'static>,
+}
+
+impl Native {
+    fn model(&self) -> Model<'_> {
+        Model { simulator: self.simulator, function: &self.function }
+    }
+}
+
+/// The name and the size of each one's type.
+fn types(ports: &[Port]) -> Vec<(String, usize)> {
+    ports.iter().map(|port| (port.ty.to_string(), port.ty.size())).collect()
+}
+
+fn value_error(error: impl std::fmt::Display) -> PyErr {
+    PyValueError::new_err(format!("{error:#}"))
 }
 
 #[pymethods]
 impl Native {
     #[getter]
-    fn name(&self) -> &'static str {
-        self.op.name
+    fn name(&self) -> &str {
+        self.function.name()
     }
 
     #[getter]
     fn aliases(&self) -> &'static [&'static str] {
-        self.op.aliases
+        self.function.aliases
     }
 
     #[getter]
-    fn layer(&self) -> &'static str {
-        self.op.layer.name()
+    fn identifier(&self) -> &str {
+        &self.function.identifier
     }
 
     #[getter]
-    fn function(&self) -> &'static str {
-        self.op.function
+    fn summary(&self) -> &str {
+        &self.function.summary
     }
 
     #[getter]
-    fn summary(&self) -> &'static str {
-        self.op.summary
+    fn sass(&self) -> Option<&'static str> {
+        self.function.sass
     }
 
     #[getter]
-    fn sass(&self) -> &'static str {
-        self.op.sass
+    fn operands(&self) -> Vec<(String, usize)> {
+        types(&self.function.operands)
     }
 
     #[getter]
-    fn format(&self) -> &'static str {
-        self.op.format.name()
-    }
-
-    #[getter]
-    fn size(&self) -> usize {
-        self.op.format.size()
-    }
-
-    #[getter]
-    fn counts(&self) -> (usize, usize) {
-        (self.op.operands.len(), self.op.results.len())
+    fn results(&self) -> Vec<(String, usize)> {
+        types(&self.function.results)
     }
 
     #[getter]
@@ -71,11 +78,11 @@ impl Native {
         self.simulator.backend.name()
     }
 
-    /// The bits of the element nearest to a number, with that number in both halves of an x2 one.
-    fn round(&self, value: f64) -> u64 {
-        let format = self.op.format;
-        let bits = with_default_modes(move || format.float().round(value));
-        if format.lanes() == 2 { bits << 16 | bits } else { bits }
+    /// The bits of the float operand nearest to a number, which fills both halves of an x2 one.
+    fn round(&self, operand: usize, value: f64) -> Option<u64> {
+        let ty = self.function.operands.get(operand)?.ty;
+        let float = ty.float()?;
+        Some(ty.in_every_lane(with_default_modes(move || float.round(value))))
     }
 
     /// Evaluates contiguous arrays of one length, without the GIL.
@@ -86,23 +93,31 @@ impl Native {
         results: Vec<Bound<PyUntypedArray>>,
         threads: usize,
     ) -> PyResult<()> {
+        let function = &*self.function;
+        if (operands.len(), results.len()) != (function.operands.len(), function.results.len()) {
+            return Err(value_error("the arrays do not fit the operation"));
+        }
         let len = operands.first().map_or(0, |array| array.len());
-        let address = |array: &Bound<PyUntypedArray>, flags| {
+        let address = |(array, port): (&Bound<PyUntypedArray>, &Port), flags| {
             // SAFETY: the array is alive, and the GIL is held.
             let fields = unsafe { &(*array.as_array_ptr()).fields };
             let dtype = array.dtype();
             let fits = array.is_c_contiguous() && array.len() == len && dtype.kind() == b'u';
-            match fits && dtype.itemsize() == self.size() && fields.flags & flags == flags {
+            match fits && dtype.itemsize() == port.ty.size() && fields.flags & flags == flags {
                 true => Ok(fields.data.expose_provenance()),
                 false => Err(PyValueError::new_err("the arrays do not fit the operation")),
             }
         };
         let job = parallel::Job {
-            simulator: self.simulator,
-            op: self.op,
-            operands: operands.iter().map(|array| address(array, 0)).collect::<PyResult<_>>()?,
+            model: self.model(),
+            operands: operands
+                .iter()
+                .zip(&function.operands)
+                .map(|array| address(array, 0))
+                .collect::<PyResult<_>>()?,
             results: results
                 .iter()
+                .zip(&function.results)
                 .map(|array| address(array, NPY_ARRAY_WRITEABLE))
                 .collect::<PyResult<_>>()?,
             len,
@@ -113,25 +128,26 @@ impl Native {
 
     /// The explanation of one evaluation, as JSON and as text.
     fn explain(&self, operands: Vec<u64>) -> PyResult<(String, String)> {
-        if operands.len() != self.op.operands.len() {
+        if operands.len() != self.function.operands.len() {
             return Err(PyValueError::new_err("the operands do not fit the operation"));
         }
         with_default_modes(|| {
-            let explanation = mufu_explain::explain(self.simulator, self.op, &operands);
-            let json = serde_json::to_string(&explanation)
-                .map_err(|e| PyValueError::new_err(e.to_string()))?;
+            let explanation =
+                mufu_analysis::explain::explain(self.model(), &operands).map_err(value_error)?;
+            let json = serde_json::to_string(&explanation).map_err(value_error)?;
             Ok((json, explanation.to_string()))
         })
     }
 }
 
-/// Every operation.
+/// Every operation, after the name of its layer.
 #[pyfunction]
-fn catalog() -> PyResult<Vec<Native>> {
-    let backend = Backend::from_env()
-        .map_err(|error| PyValueError::new_err(format!("MUFU_BACKEND: {error}")))?;
+fn catalog() -> PyResult<Vec<(&'static str, Native)>> {
+    let backend =
+        Backend::from_env().map_err(|error| value_error(format!("MUFU_BACKEND: {error}")))?;
     let simulator = Simulator { rom: Rom::silicon(), backend };
-    Ok(mufu::operations().map(|op| Native { op, simulator }).collect())
+    let natives = mufu_function::catalog().map(|function| Native { function, simulator });
+    Ok(mufu::operations().map(|op| op.layer.name()).zip(natives).collect())
 }
 
 /// The name of the operation that has this name or alias.

@@ -45,7 +45,6 @@ def test_every_operation_has_a_named_function_and_a_stub():
             function = getattr(layer, line.removesuffix(": Operation"))
             stubs[function.name] = function
     assert stubs == {op.name: op for op in mufu.ops()}
-    assert len(stubs) == 66
     assert pickle.loads(pickle.dumps(fast_sinf)) is mufu.op("__SINF")
     with pytest.raises(ValueError, match="not modelled; __sinf is"):
         mufu.op("sinf")

@@ -1,16 +1,22 @@
 //! Arguments that several subcommands share.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use mufu::{Backend, Operation, Rom, Simulator, UnknownOperation};
-use mufu_accuracy::Interval;
+use mufu::{Backend, Rom, Simulator};
+use mufu_analysis::accuracy::{Interval, Subject};
 use mufu_files::array::{Reader, TextOptions};
+use mufu_function::{Function, Model, Port};
+use mufu_numbers::Type;
 
-pub type Op = &'static Operation;
+#[derive(clap::Args)]
+pub struct FunctionOptions {}
 
-pub fn operation(name: &str) -> Result<Op, UnknownOperation> {
-    mufu::find(name)
+impl FunctionOptions {
+    pub fn find(&self, name: &str) -> Result<Arc<Function>> {
+        mufu_function::find(name).with_context(|| format!("`{name}`"))
+    }
 }
 
 #[derive(clap::Args)]
@@ -46,6 +52,10 @@ impl Setup {
     pub fn simulator(&self) -> Simulator<'_> {
         Simulator { rom: &self.rom, backend: self.backend }
     }
+
+    pub fn model<'a>(&'a self, function: &'a Function) -> Model<'a> {
+        Model { simulator: self.simulator(), function }
+    }
 }
 
 #[derive(clap::Args)]
@@ -59,8 +69,8 @@ pub struct GpuOptions {
 }
 
 impl GpuOptions {
-    pub fn open(&self) -> Result<Option<mufu_gpu::Card>> {
-        Ok(self.gpu.then(|| mufu_gpu::Card::open(self.device)).transpose()?)
+    pub fn open(&self) -> Result<Option<mufu_nvidia::Card>> {
+        Ok(self.gpu.then(|| mufu_nvidia::Card::open(self.device)).transpose()?)
     }
 }
 
@@ -75,10 +85,12 @@ pub struct RangeOptions {
 }
 
 impl RangeOptions {
-    pub fn interval(&self, op: Op) -> Result<Interval> {
-        let end =
-            |text: &Option<String>| values(op, text.as_slice(), false).map(|mut bits| bits.pop());
-        Interval::between(op.format, end(&self.from)?, end(&self.to)?)
+    pub fn interval(&self, function: &Function) -> Result<Interval> {
+        let format = Subject::format_of(function)?;
+        let end = |text: &Option<String>| {
+            text.as_ref().map(|text| value(text, format.into(), false)).transpose()
+        };
+        Interval::between(format, end(&self.from)?, end(&self.to)?)
     }
 }
 
@@ -94,25 +106,32 @@ pub fn make_folder(path: &Path) -> Result<()> {
     std::fs::create_dir_all(path).with_context(|| format!("cannot make {}", path.display()))
 }
 
-/// Reads values from the command line, as elements' bits.
-pub fn values(op: Op, texts: &[String], bare_hex: bool) -> Result<Vec<u64>> {
-    let value = |text: &String| {
-        let literal = mufu_numbers::parse(text, op.format, bare_hex);
-        Ok(literal.with_context(|| format!("`{}`", text.replace('−', "-")))?.bits)
-    };
-    texts.iter().map(value).collect()
+fn value(text: &str, ty: Type, bare_hex: bool) -> Result<u64> {
+    let literal = mufu_numbers::parse(text, ty, bare_hex);
+    Ok(literal.with_context(|| format!("`{}`", text.replace('−', "-")))?.bits)
 }
 
-/// Checks that an option was given once for each of an operation's operands or results.
-pub fn expect_count(op: Op, option: &str, given: usize, names: &[&str]) -> Result<()> {
-    let (wanted, names) = (names.len(), names.join(", "));
-    ensure!(given == wanted, "{op} needs {wanted} {option} ({names}), not {given}");
+/// Reads groups of operands from the command line, as elements' bits.
+pub fn values(function: &Function, texts: &[String], bare_hex: bool) -> Result<Vec<u64>> {
+    let ports = function.operands.iter().cycle();
+    texts.iter().zip(ports).map(|(text, port)| value(text, port.ty, bare_hex)).collect()
+}
+
+pub fn names(ports: &[Port]) -> String {
+    ports.iter().map(|port| port.name.as_str()).collect::<Vec<_>>().join(", ")
+}
+
+/// Checks that an option was given once for each of a function's operands or results.
+pub fn expect_count(function: &Function, option: &str, given: usize, ports: &[Port]) -> Result<()> {
+    let (wanted, names) = (ports.len(), names(ports));
+    ensure!(given == wanted, "{function} needs {wanted} {option} ({names}), not {given}");
     Ok(())
 }
 
-/// Opens arrays. There may be one of the `columns` for them all, or one for each.
+/// Opens an array for each operand, and then for each result. There may be one of the `columns` for
+/// them all, or one for each.
 pub fn open_arrays(
-    op: Op,
+    function: &Function,
     paths: &[PathBuf],
     columns: &[String],
     bare_hex: bool,
@@ -124,9 +143,14 @@ pub fn open_arrays(
     );
     let from_stdin = paths.iter().filter(|path| *path == Path::new("-")).count();
     ensure!(from_stdin <= 1, "only one file can be standard input; save it, and name it twice");
-    let open = |(index, path): (usize, &PathBuf)| {
+    let open = |(index, (path, port)): (usize, (&PathBuf, &Port))| {
         let column = columns.get(index).or(columns.first()).map(String::as_str);
-        Reader::open(path, op.format, TextOptions { column, bare_hex })
+        Reader::open(path, port.ty, TextOptions { column, bare_hex })
     };
-    paths.iter().enumerate().map(open).collect()
+    paths
+        .iter()
+        .zip(function.operands.iter().chain(&function.results))
+        .enumerate()
+        .map(open)
+        .collect()
 }

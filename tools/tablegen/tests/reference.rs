@@ -1,9 +1,9 @@
 //! The f64 reference of the accuracy reports against MPFR, which only this crate links.
 
 use mufu::Meaning;
+use mufu_numbers::mix;
 use mufu_numbers::reference::true_value;
-use mufu_numbers::{Float as Binary, FormatExt};
-use mufu_sweep::mix;
+use mufu_numbers::{Float as Binary, Words};
 use rug::Float;
 use rug::ops::Pow;
 use serde_json::Value;
@@ -92,5 +92,17 @@ fn the_committed_reports_worst_cases_hold_in_mpfr() {
                 "{op}, {key}: {reported}, not {error}"
             );
         }
+    }
+}
+
+#[test]
+fn an_f64s_reciprocal_root_is_rounded_once() {
+    let random =
+        (0..100_000).map(|i| f64::from_bits(mix(i) >> (1 + i % 3 * 6))).filter(|x| x.is_finite());
+    let near_powers =
+        (0..64).flat_map(|i| [1.0_f64, 2.0, 4.0].map(|x| f64::from_bits(x.to_bits() + i - 32)));
+    for x in random.chain(near_powers) {
+        let expected = exact(Meaning::ReciprocalSqrt, [x, 0.0, 0.0]).to_f64();
+        assert_eq!(mufu_numbers::reference::rounded_reciprocal_sqrt(x), expected, "{x:e}");
     }
 }

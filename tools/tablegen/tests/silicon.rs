@@ -2,7 +2,8 @@
 
 use mufu::rom::{Row, Table};
 use mufu::{Rom, Simulator};
-use mufu_sweep::{Batch, Evaluator, Model, mix};
+use mufu_function::{Batch, Column, Evaluator, Function, Model};
+use mufu_numbers::mix;
 use mufu_tablegen::expression::Expression;
 use mufu_tablegen::fit::{Segment, minimax};
 use mufu_tablegen::silicon::{Adjustments, Spec, generated_files, operation_for, recover_table};
@@ -55,8 +56,8 @@ fn perturbed(table: Table, seed: u64) -> Rom {
     Rom::silicon().with_table(table, &rows).unwrap()
 }
 
-fn model(rom: &Rom, table: Table) -> Model<'_> {
-    Model { simulator: Simulator { rom, ..Simulator::default() }, op: operation_for(table) }
+fn model<'a>(rom: &'a Rom, function: &'a Function) -> Model<'a> {
+    Model { simulator: Simulator { rom, ..Simulator::default() }, function }
 }
 
 #[test]
@@ -65,7 +66,11 @@ fn perturbed_roms_are_recovered_from_their_outputs() {
         for rom in [perturbed(table, 1000), perturbed(table, 2000)] {
             assert_ne!(rom.table(table), Rom::silicon().table(table));
             let expected: Vec<_> = rom.table(table).iter().copied().map(Ok).collect();
-            assert_eq!(recover_table(table, &model(&rom, table)).unwrap(), expected, "{table}");
+            assert_eq!(
+                recover_table(table, &model(&rom, &operation_for(table))).unwrap(),
+                expected,
+                "{table}"
+            );
         }
     }
 }
@@ -76,14 +81,17 @@ fn a_row_that_no_integers_fit_is_named() {
     impl Evaluator for Glitchy<'_> {
         fn evaluate(&self, batch: &mut Batch) -> anyhow::Result<()> {
             self.0.evaluate(batch)?;
-            match f32::from_bits(batch.operands[0][0]) * 64.0 {
-                5.0 => batch.results[0][777] += 1,
-                9.0 => batch.results[0].fill(mufu::format::NAN),
+            let Column::U32(results) = &mut batch.results[0] else { unreachable!() };
+            match f32::from_bits(batch.operands[0].get(0) as u32) * 64.0 {
+                5.0 => results[777] += 1,
+                9.0 => results.fill(mufu::format::NAN),
                 _ => (),
             }
             Ok(())
         }
     }
-    let rows = recover_table(Table::Ex2, &Glitchy(model(Rom::silicon(), Table::Ex2))).unwrap();
+    let rows =
+        recover_table(Table::Ex2, &Glitchy(model(Rom::silicon(), &operation_for(Table::Ex2))))
+            .unwrap();
     assert_eq!((0..64).filter(|&row| rows[row].is_err()).collect::<Vec<_>>(), [5, 9]);
 }

@@ -1,22 +1,20 @@
 //! `mufu accuracy`.
 
 use anyhow::{Result, ensure};
-use mufu_accuracy::{Domain, Metric, Subject, Summary, Survey, Trust, trust};
+use mufu_analysis::accuracy::{Domain, Metric, Subject, Summary, Survey, Trust, trust};
 use mufu_files::say;
 use mufu_numbers::decimal;
 use mufu_program::{Exit, print_json};
-use mufu_sweep::Model;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::options::{Op, RangeOptions, RomOption, operation, positive};
-use crate::output::{progress_bar, title};
+use crate::options::{FunctionOptions, RangeOptions, RomOption, positive};
+use crate::output::progress_bar;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// An operation from `mufu list`
-    #[arg(value_parser = operation)]
-    op: Op,
+    function: String,
     #[command(flatten)]
     range: RangeOptions,
     /// Find the widest range about the function's centre with at most this absolute error
@@ -30,6 +28,8 @@ pub struct Args {
     max_ulp: Option<f64>,
     #[command(flatten)]
     rom: RomOption,
+    #[command(flatten)]
+    naming: FunctionOptions,
 }
 
 #[derive(Serialize)]
@@ -40,8 +40,8 @@ struct Figures {
 }
 
 pub fn run(args: &Args, json: bool) -> Result<Exit> {
-    let (op, setup) = (args.op, args.rom.setup()?);
-    let range = args.range.interval(op)?;
+    let (function, setup) = (&*args.naming.find(&args.function)?, args.rom.setup()?);
+    let range = args.range.interval(function)?;
     let limits = [
         (Metric::Absolute, args.max_abs),
         (Metric::Relative, args.max_rel),
@@ -49,16 +49,16 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
     ];
     let limits: Vec<_> =
         limits.into_iter().filter_map(|(metric, limit)| Some((metric, limit?))).collect();
-    let domain = Domain(vec![range; op.operands.len()]);
+    let domain = Domain(vec![range; function.operands.len()]);
     ensure!(
         limits.is_empty() || !domain.is_sampled(),
         "--max-abs, --max-rel and --max-ulp need an operation with one operand"
     );
 
-    let model = Model { simulator: setup.simulator(), op };
-    let bar = progress_bar(op.name, domain.inputs() * op.results.len() as u64);
+    let model = setup.model(function);
+    let bar = progress_bar(function.name(), domain.inputs() * function.results.len() as u64);
     let measure = |result| {
-        let subject = Subject { op, result, evaluator: &model, rival: None };
+        let subject = Subject::new(function, result, &model)?;
         let survey = Survey::run(subject, domain.clone(), &[], &|done| bar.inc(done))?;
         let trusted = limits.iter().map(|&(metric, limit)| trust(subject, &survey, metric, limit));
         Ok(Figures {
@@ -66,14 +66,17 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
             trusted: trusted.collect::<Result<_>>()?,
         })
     };
-    let results = (0..op.results.len()).map(measure).collect::<Result<Vec<_>>>()?;
+    let results = (0..function.results.len()).map(measure).collect::<Result<Vec<_>>>()?;
     drop(bar);
     if json {
-        print_json(&json!({"operation": op.name, "rom": setup.rom_name, "results": results}))?;
+        print_json(
+            &json!({"operation": function.name(), "rom": setup.rom_name, "results": results}),
+        )?;
         return Ok(Exit::Done);
     }
-    for (Figures { summary, trusted }, meaning) in results.iter().zip(op.meanings) {
-        say!("{} against {} on {range}", title(op), meaning.formula())?;
+    let meanings = function.results.iter().flat_map(|port| port.meaning);
+    for (Figures { summary, trusted }, meaning) in results.iter().zip(meanings) {
+        say!("{} against {} on {range}", function.identity, meaning.formula())?;
         summary.lines().iter().try_for_each(|(label, figure)| say!("  {label:<34}{figure}"))?;
         for Trust { metric, limit, centre, range } in trusted {
             let question = format!(

@@ -3,23 +3,21 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use mufu::Simulator;
-use mufu_files::array::{self, Writer};
+use mufu_files::array::{self, Reader, Writer};
 use mufu_files::say;
-use mufu_numbers::{FormatExt, Outcome, Shown};
+use mufu_function::{Batch, Evaluator, Identity, Model, Port};
+use mufu_numbers::{Outcome, Shown};
 use mufu_program::{Exit, print_json};
-use mufu_sweep::{Batch, Evaluator, Model};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::options::{Op, RomOption, expect_count, open_arrays, operation, values};
-use crate::output::{progress_bar, title};
+use crate::options::{FunctionOptions, RomOption, expect_count, names, open_arrays, values};
+use crate::output::progress_bar;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// An operation from `mufu list`
-    #[arg(value_parser = operation)]
-    op: Op,
+    function: String,
     /// Such as -1.5, 1e-3, 0x3f800000, 0x1.8p3, inf or -100pi; in groups for several operands
     #[arg(value_name = "VALUE", required_unless_present = "input", conflicts_with_all = ["input", "output", "column"])]
     values: Vec<String>,
@@ -37,6 +35,8 @@ pub struct Args {
     bits: bool,
     #[command(flatten)]
     rom: RomOption,
+    #[command(flatten)]
+    naming: FunctionOptions,
 }
 
 #[derive(Serialize)]
@@ -45,56 +45,68 @@ struct Evaluation {
     results: Vec<Outcome>,
 }
 
+/// What `--json` prints.
+#[derive(Serialize)]
+struct Document<'a> {
+    #[serde(flatten)]
+    function: &'a Identity,
+    #[serde(flatten)]
+    fields: serde_json::Value,
+}
+
 pub fn run(args: &Args, json: bool) -> Result<Exit> {
-    let setup = args.rom.setup()?;
+    let (function, setup) = (args.naming.find(&args.function)?, args.rom.setup()?);
     match args.input.is_empty() {
-        true => on_values(args, setup.simulator(), json)?,
-        false => on_files(args, setup.simulator(), json)?,
+        true => on_values(args, setup.model(&function), json)?,
+        false => on_files(args, setup.model(&function), json)?,
     }
     Ok(Exit::Done)
 }
 
-fn on_values(args: &Args, simulator: Simulator, json: bool) -> Result<()> {
-    let (op, group) = (args.op, args.op.operands.len());
+fn on_values(args: &Args, model: Model, json: bool) -> Result<()> {
+    let (function, group) = (model.function, model.function.operands.len());
     ensure!(
         args.values.len().is_multiple_of(group),
-        "{op} takes values in groups of {group} ({}), but got {}",
-        op.operands.join(", "),
+        "{function} takes values in groups of {group} ({}), but got {}",
+        names(&function.operands),
         args.values.len()
     );
-    let evaluate = |operands: &[u64]| Evaluation {
-        operands: operands.iter().map(|&bits| Shown { format: op.format, bits }).collect(),
-        results: Outcome::all(op, operands, &simulator.evaluate(op, op.format.words(operands))),
+    let evaluate = |operands: &[u64]| {
+        let results = function.outcomes(operands, &model.results_of(operands)?);
+        Ok(Evaluation { operands: function.shown(operands), results })
     };
-    let evaluations: Vec<_> =
-        values(op, &args.values, args.bits)?.chunks(group).map(evaluate).collect();
+    let values = values(function, &args.values, args.bits)?;
+    let evaluations = values.chunks(group).map(evaluate).collect::<Result<Vec<_>>>()?;
     if json {
-        let checked = op.checked_on_a_card();
-        return print_json(
-            &json!({"operation": op.name, "checked_on_a_card": checked, "evaluations": evaluations}),
-        );
+        let fields = json!({"evaluations": evaluations});
+        return print_json(&Document { function: &function.identity, fields });
     }
     for Evaluation { operands, results } in evaluations {
-        say!("{}", title(op))?;
-        for (name, operand) in op.operands.iter().zip(operands) {
-            say!("  {name:<19}{operand}")?;
+        say!("{}", function.identity)?;
+        for (port, operand) in function.operands.iter().zip(operands) {
+            say!("  {:<19}{operand}", port.name)?;
         }
         for outcome in results {
             say!("  {:<19}{}", outcome.name, outcome.result)?;
-            say!("  correctly rounded  {}", outcome.correctly_rounded)?;
-            say!("  error              {}", outcome.error_text())?;
+            if let Some(deviation) = outcome.deviation {
+                say!("  correctly rounded  {}", deviation.correctly_rounded)?;
+                say!("  error              {}", deviation.text())?;
+            }
         }
     }
     Ok(())
 }
 
-fn on_files(args: &Args, simulator: Simulator, json: bool) -> Result<()> {
-    let op = args.op;
+fn on_files(args: &Args, model: Model, json: bool) -> Result<()> {
+    let function = model.function;
     let stdout = [PathBuf::from("-")];
-    let outputs =
-        if args.output.is_empty() && op.results.len() == 1 { &stdout } else { &args.output[..] };
-    expect_count(op, "--input", args.input.len(), op.operands)?;
-    expect_count(op, "--output", outputs.len(), op.results)?;
+    let outputs = if args.output.is_empty() && function.results.len() == 1 {
+        &stdout
+    } else {
+        &args.output[..]
+    };
+    expect_count(function, "--input", args.input.len(), &function.operands)?;
+    expect_count(function, "--output", outputs.len(), &function.results)?;
     let place = |path: &PathBuf| std::path::absolute(path).ok();
     ensure!(
         !matches!(outputs, [a, b] if place(a) == place(b)),
@@ -105,31 +117,27 @@ fn on_files(args: &Args, simulator: Simulator, json: bool) -> Result<()> {
         "--json prints a summary, so the results need an --output file"
     );
 
-    let mut readers = open_arrays(op, &args.input, &args.column, args.bits)?;
+    let mut readers = open_arrays(function, &args.input, &args.column, args.bits)?;
     let layout = array::align(&mut readers, outputs.iter().all(|path| array::is_npy(path)))?;
-    let create = |path: &PathBuf| Writer::create(path, op.format, &layout, args.bits);
-    let mut writers = outputs.iter().map(create).collect::<Result<Vec<_>>>()?;
-    let bar = (!args.output.is_empty()).then(|| progress_bar(op.name, layout.elements()));
-    let mut batch = Batch::new(op, 0);
+    let create =
+        |(path, port): (&PathBuf, &Port)| Writer::create(path, port.ty, &layout, args.bits);
+    let mut writers =
+        outputs.iter().zip(&function.results).map(create).collect::<Result<Vec<_>>>()?;
+    let bar = (!args.output.is_empty()).then(|| progress_bar(function.name(), layout.elements()));
     for _ in (0..layout.elements()).step_by(array::CHUNK) {
-        for (words, reader) in batch.operands.iter_mut().zip(&mut readers) {
-            *words = reader.next_chunk()?.into_iter().map(|bits| op.format.word(bits)).collect();
+        let operands = readers.iter_mut().map(Reader::next_chunk).collect::<Result<Vec<_>>>()?;
+        let mut batch = Batch::of(function, &operands);
+        model.evaluate(&mut batch)?;
+        for (writer, column) in writers.iter_mut().zip(&batch.results) {
+            writer.write(column.iter())?;
         }
-        batch.resize(batch.rows());
-        Model { simulator, op }.evaluate(&mut batch)?;
-        writers
-            .iter_mut()
-            .zip(&batch.results)
-            .try_for_each(|(writer, words)| writer.write(words))?;
         bar.iter().for_each(|bar| bar.inc(batch.rows() as u64));
     }
     writers.into_iter().try_for_each(Writer::finish)?;
     if json {
         let outputs: Vec<_> = outputs.iter().map(|path| path.to_string_lossy()).collect();
-        print_json(&json!({
-            "operation": op.name, "checked_on_a_card": op.checked_on_a_card(),
-            "count": layout.elements(), "outputs": outputs,
-        }))?;
+        let fields = json!({"count": layout.elements(), "outputs": outputs});
+        print_json(&Document { function: &function.identity, fields })?;
     }
     Ok(())
 }

@@ -1,16 +1,16 @@
 //! `mufu explain`.
 
 use anyhow::Result;
+use mufu_analysis::explain::explain;
 use mufu_files::say;
 use mufu_program::{Exit, print_json};
 
-use crate::options::{Op, RomOption, expect_count, operation, values};
+use crate::options::{FunctionOptions, RomOption, expect_count, values};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// An operation from `mufu list`
-    #[arg(value_parser = operation)]
-    op: Op,
+    function: String,
     /// A value for each operand
     #[arg(required = true, value_name = "VALUE")]
     values: Vec<String>,
@@ -19,12 +19,15 @@ pub struct Args {
     bits: bool,
     #[command(flatten)]
     rom: RomOption,
+    #[command(flatten)]
+    naming: FunctionOptions,
 }
 
 pub fn run(args: &Args, json: bool) -> Result<Exit> {
-    expect_count(args.op, "value(s)", args.values.len(), args.op.operands)?;
-    let operands = values(args.op, &args.values, args.bits)?;
-    let explanation = mufu_explain::explain(args.rom.setup()?.simulator(), args.op, &operands);
+    let (function, setup) = (&*args.naming.find(&args.function)?, args.rom.setup()?);
+    expect_count(function, "value(s)", args.values.len(), &function.operands)?;
+    let operands = values(function, &args.values, args.bits)?;
+    let explanation = explain(setup.model(function), &operands)?;
     match json {
         true => print_json(&explanation)?,
         false => say!("{}", explanation.to_string().trim_end())?,

@@ -1,11 +1,10 @@
 //! `mufu list`.
 
 use anyhow::Result;
+use mufu::Operation;
 use mufu_files::say;
 use mufu_program::{Exit, print_json};
 use serde_json::json;
-
-use crate::options::Op;
 
 pub fn run(json: bool) -> Result<Exit> {
     if json {
@@ -21,12 +20,12 @@ pub fn run(json: bool) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn formulas(op: Op) -> Vec<&'static str> {
+fn formulas(op: &Operation) -> Vec<&'static str> {
     op.meanings.iter().map(|meaning| meaning.formula()).collect()
 }
 
-fn entry(op: Op) -> serde_json::Value {
-    let twins = mufu::operations().filter(|other| *other != op && other.same_results_as(op));
+fn entry(op: &Operation) -> serde_json::Value {
+    let equals = mufu::operations().filter(|other| *other != op && other.same_results_as(op));
     json!({
         "name": op.name,
         "aliases": op.aliases,
@@ -37,7 +36,7 @@ fn entry(op: Op) -> serde_json::Value {
         "summary": op.summary,
         "sass": op.sass,
         "function": format!("{}::{}", op.layer.name(), op.function),
-        "same_results_as": twins.map(|twin| twin.name).collect::<Vec<_>>(),
+        "same_results_as": equals.map(|other| other.name).collect::<Vec<_>>(),
         "checked_on_a_card": op.checked_on_a_card(),
     })
 }

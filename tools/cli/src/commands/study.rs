@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use mufu_files::say;
 use mufu_pages::Provenance;
 use mufu_program::{Exit, print_json};
-use mufu_study::{MAX_RANGE, Question, Study};
+use mufu_reports::study::{MAX_RANGE, Question, Study};
 
 use crate::options::{GpuOptions, Setup, make_folder, positive};
 use crate::output::progress_bar;
@@ -64,15 +64,15 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
     drop(bar);
     findings.save(&args.out)?;
 
-    let false_twins = findings.false_twins();
+    let unfaithful_models = findings.unfaithful_models();
     if json {
         print_json(&findings)?;
     } else {
         say!("{}", findings.answer().join("\n  "))?;
-        false_twins
+        unfaithful_models
             .iter()
-            .try_for_each(|name| say!("{name}: the card's bits DIFFER from its twin's"))?;
+            .try_for_each(|name| say!("{name}: the card's bits DIFFER from its CPU version's"))?;
         say!("Wrote the report: open {0}/index.html or {0}/README.md", args.out.display())?;
     }
-    Ok(if false_twins.is_empty() { Exit::Done } else { Exit::Different })
+    Ok(if unfaithful_models.is_empty() { Exit::Done } else { Exit::Different })
 }

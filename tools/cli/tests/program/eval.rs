@@ -18,7 +18,10 @@ fn values_may_be_negative_and_come_before_flags() {
 #[test]
 fn list_and_explain_print_what_was_asked() {
     let folder = Folder::new();
-    assert_eq!(folder.json("list", 0)["operations"].as_array().unwrap().len(), 66);
+    assert_eq!(
+        folder.json("list", 0)["operations"].as_array().unwrap().len(),
+        mufu::operations().count()
+    );
     assert_eq!(
         folder.run("list").expect(0, "MUFU.RCP64H").matches("not checked on a card").count(),
         2
@@ -132,4 +135,19 @@ fn a_closed_pipe_is_no_error() {
     drop(child.stdout.take());
     let output = child.wait_with_output().unwrap();
     assert!(output.status.success() && output.stderr.is_empty());
+}
+
+#[test]
+fn an_f64s_correctly_rounded_result_has_all_53_bits() {
+    let folder = Folder::new();
+    let result = &folder.json("eval rsqrt.approx.ftz.f64 2", 0)["evaluations"][0]["results"][0];
+    assert_eq!(result["correctly_rounded"]["value"], "0.7071067811865476");
+    assert_ne!(result["ulps_from_rounded"], 0);
+
+    folder.write("x.txt", "2");
+    for (observed, rounded) in [("0.7071067811865476", true), ("0.7071067811865475", false)] {
+        folder.write("y.txt", observed);
+        let finding = folder.json("diff rsqrt.approx.ftz.f64 --input x.txt --observed y.txt", 1);
+        assert_eq!(finding["correctly_rounded"], rounded);
+    }
 }

@@ -3,12 +3,13 @@ use crate::{Folder, Run};
 #[test]
 fn every_back_end_matches_the_record_on_sampled_blocks() {
     let folder = Folder::new();
-    // The best back end is swept in full by `test.sh`.
+    let recorded = mufu::operations().filter(|op| op.checked_on_a_card()).count();
+    // The best back end is swept in full by `test.sh`, and `tests/backends.rs` holds the others to it.
     for backend in mufu::Backend::available().rev().skip(1) {
         for blocks in ["0..1", "382..383"] {
             let mut command = folder.command(&format!("verify --blocks {blocks}"));
             let text = Run::of(command.env("MUFU_BACKEND", backend.name()))
-                .expect(0, "64 equal, 0 different, 2 not run");
+                .expect(0, &format!("\n{recorded} equal, 0 different"));
             assert!(text.contains(&format!("{backend} back end")));
         }
     }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use mufu::Rom;
 use mufu::rom::Table;
 use mufu_files::say;
-use mufu_gpu::Card;
+use mufu_nvidia::Card;
 use mufu_program::{Exit, print_json};
 use mufu_tablegen::silicon::{Adjustments, generated_files, operation_for, recover_table};
 use serde_json::json;
@@ -28,7 +28,7 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
     // Only the shell is the silicon's: nothing is written unless every table has been replaced.
     let (mut rom, mut unsolved) = (Rom::silicon().clone(), Vec::new());
     for table in Table::ALL {
-        let rows = recover_table(table, &card.operation(operation_for(table))?.mapper)?;
+        let rows = recover_table(table, &card.function(&operation_for(table))?)?;
         unsolved.extend(
             rows.iter().enumerate().filter_map(|(row, result)| Some((table, row, result.err()?))),
         );

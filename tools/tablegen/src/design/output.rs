@@ -97,7 +97,7 @@ impl Output {
     }
 
     /// How far below the sum a result lies, on average.
-    pub fn droop(self, value: f64) -> f64 {
+    pub fn mean_rounding_loss(self, value: f64) -> f64 {
         if matches!(self, Self::Fixed { round: Rounding::Nearest, .. }) {
             0.0
         } else {

@@ -295,7 +295,8 @@ impl<'a> RowSearch<'a> {
             .step_by(self.points.len().div_ceil(SAMPLE / 4))
             .chain(self.points.last());
         let (low, high) = sample.fold((f64::MAX, f64::MIN), |(low, high), point| {
-            let wanted = libm::ldexp(point.truth + unit.output.droop(point.truth), unit.scale);
+            let wanted =
+                libm::ldexp(point.truth + unit.output.mean_rounding_loss(point.truth), unit.scale);
             let missing = wanted - point.sum(row) as f64;
             (low.min(missing), high.max(missing))
         });

@@ -6,7 +6,7 @@ mod verilog;
 
 use anyhow::Result;
 use fields::Fields;
-use mufu_sweep::mix;
+use mufu_numbers::mix;
 
 use crate::design::{Design, Output, Unit};
 

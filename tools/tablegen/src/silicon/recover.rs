@@ -4,13 +4,14 @@
 //! intervals' middles lands near a1 and a2. For the right pair, all the intervals of a row leave a0
 //! a narrow window, which holds one point of its grid.
 
+use std::sync::Arc;
+
 use anyhow::Result;
-use mufu::Operation;
 use mufu::interpolator::Interpolator;
 use mufu::rom::{Row, Table};
 use mufu::unit::{Function, Reduced, reduce};
+use mufu_function::{Batch, Evaluator};
 use mufu_numbers::reference::table_point;
-use mufu_sweep::{Batch, Evaluator};
 use rayon::prelude::*;
 
 /// How far from the least-squares values a1 and a2 are tried, in steps.
@@ -18,8 +19,9 @@ const REACH: i64 = 3;
 const SILICON: Interpolator = Interpolator::SILICON;
 
 /// The operation that reads a table with nothing around it.
-pub fn operation_for(table: Table) -> &'static Operation {
-    mufu::find(function_for(table).name()).expect("each function's SASS spelling is in the catalog")
+pub fn operation_for(table: Table) -> Arc<mufu_function::Function> {
+    mufu_function::find(function_for(table).name())
+        .expect("each function's SASS spelling is in the catalog")
 }
 
 fn function_for(table: Table) -> Function {
@@ -56,10 +58,10 @@ fn observe(table: Table, row: usize, card: &dyn Evaluator) -> Result<Vec<Observa
         // This leaves out special cases, and the odd offsets that rcp cannot reach.
         let reduced = reduce(function_for(table), bits);
         matches!(reduced, Reduced::Lookup(to) if (to.row, to.offset) == (row, offset))
-            .then_some((offset, bits))
+            .then_some((offset, u64::from(bits)))
     };
     let (offsets, inputs): (Vec<_>, Vec<_>) = (0..SILICON.offsets()).filter_map(input).unzip();
-    let mut batch = Batch { results: vec![vec![0; inputs.len()]], operands: vec![inputs] };
+    let mut batch = Batch::of(&operation_for(table), &[inputs]);
     card.evaluate(&mut batch)?;
 
     // lg2 drops the sum's two lowest bits before it packs.
@@ -69,11 +71,11 @@ fn observe(table: Table, row: usize, card: &dyn Evaluator) -> Result<Vec<Observa
         // No row reaches this far, and nonsense from a card must not overflow.
         (sum as i64).clamp(-1, 1 << 44)
     };
-    let observation = |(offset, &bits)| {
-        let result = f32::from_bits(bits);
+    let observation = |(offset, bits)| {
+        let result = f32::from_bits(bits as u32);
         Observation { offset, low: least_sum(result), high: least_sum(result.next_up()) - 1 }
     };
-    Ok(offsets.into_iter().zip(&batch.results[0]).map(observation).collect())
+    Ok(offsets.into_iter().zip(batch.results[0].iter()).map(observation).collect())
 }
 
 fn solve(table: Table, row: usize, observations: &[Observation]) -> Result<Row, &'static str> {

@@ -1,14 +1,17 @@
-//! Checking one operation after another.
+//! Checking one function after another.
+
+use std::collections::HashMap;
 
 use anyhow::Result;
 use mufu::Simulator;
-use mufu_gpu::{Card, GpuError, kernel_source};
-use mufu_sweep::{
-    Blocks, Digests, Model, Progress, Record, compare_results, differing_blocks, digests,
-};
+use mufu_analysis::Progress;
+use mufu_analysis::sweep::{compare_results, differing_blocks, digests};
+use mufu_files::Record;
+use mufu_function::{Function, Model};
+use mufu_numbers::{Blocks, Digests};
+use mufu_nvidia::{Card, GpuError};
 
 use super::verdict::{Status, Verdict};
-use crate::options::Op;
 
 /// Who says what the results should be.
 #[derive(Clone, Copy)]
@@ -36,45 +39,47 @@ impl<'a> Checker<'a> {
         Self { simulator, blocks, judge, record, swept: Swept::default() }
     }
 
-    pub fn check(&mut self, op: Op, progress: Progress) -> Verdict {
+    pub fn check(&mut self, function: &Function, progress: Progress) -> Verdict {
         let verdict = match self.judge {
-            Judge::Record => self.against_record(op, progress),
-            Judge::Card { card, full } => self.against_card(op, card, full, progress),
+            Judge::Record => self.against_record(function, progress),
+            Judge::Card { card, full } => self.against_card(function, card, full, progress),
         };
         verdict.unwrap_or_else(|error| match error.downcast_ref() {
-            Some(GpuError::Unsupported(reason)) => Verdict::undecided(op, Status::NotRun, reason),
-            _ => Verdict::undecided(op, Status::Failed, &format!("{error:#}")),
+            Some(GpuError::Unsupported(reason)) => {
+                Verdict::undecided(function, Status::NotRun, reason)
+            }
+            _ => Verdict::undecided(function, Status::Failed, &format!("{error:#}")),
         })
     }
 
-    fn against_record(&mut self, op: Op, progress: Progress) -> Result<Verdict> {
-        let Some(recorded) = self.record.digests(op, self.blocks) else {
-            let reason = if !op.checked_on_a_card() {
+    fn against_record(&mut self, function: &Function, progress: Progress) -> Result<Verdict> {
+        let Some(recorded) = self.record.digests(&function.record_name, self.blocks) else {
+            let reason = if !function.identity.checked_on_a_card {
                 "no record: it is not checked on a card".into()
             } else if self.record.blocks.contains(self.blocks) {
                 "no record of it".into()
             } else {
                 format!("no record beyond the blocks {}", self.record.blocks)
             };
-            return Ok(Verdict::undecided(op, Status::NotRun, &reason));
+            return Ok(Verdict::undecided(function, Status::NotRun, &reason));
         };
-        Ok(Verdict::decided(op, &self.differing(op, &recorded, progress)?, None))
+        Ok(Verdict::decided(function, &self.differing(function, &recorded, progress)?, None))
     }
 
     fn against_card(
         &mut self,
-        op: Op,
+        function: &Function,
         card: &Card,
         full: bool,
         progress: Progress,
     ) -> Result<Verdict> {
-        let model = Model { simulator: self.simulator, op };
+        let model = Model { simulator: self.simulator, function };
         let run_on_card = || -> Result<_, GpuError> {
-            let on_card = card.operation(op)?;
+            let on_card = card.function(function)?;
             Ok((on_card.digests(self.blocks)?, on_card))
         };
         // Compiling takes one core a tenth of a second, which the others spend on the model.
-        let sweeps = !full && kernel_source(op, card.architecture).is_ok();
+        let sweeps = !full && function.card_code(card.architecture).is_ok();
         let (on_card, swept) = std::thread::scope(|scope| {
             let on_card = scope.spawn(run_on_card);
             let swept = sweeps.then(|| self.swept.digests(model, self.blocks, progress).map(drop));
@@ -82,38 +87,43 @@ impl<'a> Checker<'a> {
         });
         swept.transpose()?;
         let (card_digests, on_card) = on_card?;
-        self.record.insert(op, card_digests.clone());
+        self.record.insert(&function.record_name, card_digests.clone());
         if full {
-            let found = compare_results(model, &on_card.mapper, &[self.blocks], progress)?;
-            return Ok(Verdict::decided(op, &found.blocks, Some(found.differences)));
+            let found = compare_results(model, &on_card, &[self.blocks], progress)?;
+            return Ok(Verdict::decided(function, &found.blocks, Some(found.differences)));
         }
-        let differing = self.differing(op, &card_digests, progress)?;
+        let differing = self.differing(function, &card_digests, progress)?;
         // The digests have decided; a fault now can only cost the details.
-        Ok(match compare_results(model, &on_card.mapper, &differing, &|_| ()) {
-            Ok(found) => Verdict::decided(op, &differing, Some(found.differences)),
+        Ok(match compare_results(model, &on_card, &differing, &|_| ()) {
+            Ok(found) => Verdict::decided(function, &differing, Some(found.differences)),
             Err(error) => Verdict {
                 reason: Some(format!("{error:#}")),
-                ..Verdict::decided(op, &differing, None)
+                ..Verdict::decided(function, &differing, None)
             },
         })
     }
 
-    fn differing(&mut self, op: Op, theirs: &[u64], progress: Progress) -> Result<Vec<Blocks>> {
-        let model = Model { simulator: self.simulator, op };
+    fn differing(
+        &mut self,
+        function: &Function,
+        theirs: &[u64],
+        progress: Progress,
+    ) -> Result<Vec<Blocks>> {
+        let model = Model { simulator: self.simulator, function };
         Ok(differing_blocks(self.blocks, self.swept.digests(model, self.blocks, progress)?, theirs))
     }
 }
 
 /// The model's digests so far: names that share a model are swept once.
 #[derive(Default)]
-struct Swept(Vec<(Op, Digests)>);
+struct Swept(HashMap<String, Digests>);
 
 impl Swept {
     fn digests(&mut self, model: Model, blocks: Blocks, progress: Progress) -> Result<&Digests> {
-        let twin = self.0.iter().position(|(other, _)| other.same_results_as(model.op));
-        if twin.is_none() {
-            self.0.push((model.op, digests(model, blocks, progress)?));
+        let key = &model.function.instructions_key;
+        if !self.0.contains_key(key) {
+            self.0.insert(key.clone(), digests(model, blocks, progress)?);
         }
-        Ok(&self.0[twin.unwrap_or(self.0.len() - 1)].1)
+        Ok(&self.0[key])
     }
 }

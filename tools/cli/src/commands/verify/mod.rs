@@ -8,14 +8,13 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use checker::{Checker, Judge};
-use mufu_files::{Output, read_text, say};
-use mufu_numbers::grouped;
+use mufu_files::{Output, Record, read_text, say};
+use mufu_numbers::{Blocks, grouped};
 use mufu_program::{Exit, print_json};
-use mufu_sweep::{Blocks, Record};
 use serde_json::json;
 use verdict::{Status, exit_status};
 
-use crate::options::{GpuOptions, Op, RomOption, operation};
+use crate::options::{FunctionOptions, GpuOptions, RomOption};
 use crate::output::progress_bar;
 
 const RECORD_LIMIT_MB: u64 = 16;
@@ -23,8 +22,8 @@ const RECORD_LIMIT_MB: u64 = 16;
 #[derive(clap::Args)]
 pub struct Args {
     /// Operations from `mufu list` [default: all]
-    #[arg(value_name = "OP", value_parser = operation)]
-    ops: Vec<Op>,
+    #[arg(value_name = "OP")]
+    functions: Vec<String>,
     /// Compare with this record, not with the one built in
     #[arg(long, value_name = "FILE", conflicts_with = "gpu")]
     against: Option<PathBuf>,
@@ -41,11 +40,19 @@ pub struct Args {
     record: Option<PathBuf>,
     #[command(flatten)]
     rom: RomOption,
+    #[command(flatten)]
+    naming: FunctionOptions,
 }
 
 pub fn run(args: &Args, json: bool) -> Result<Exit> {
     let started = Instant::now();
     let setup = args.rom.setup()?;
+    let functions = match args.functions.is_empty() {
+        true => mufu_function::catalog().collect(),
+        false => {
+            args.functions.iter().map(|name| args.naming.find(name)).collect::<Result<Vec<_>>>()?
+        }
+    };
     // A bad path should fail before the sweep, not after it.
     let record_file = args.record.as_deref().map(Output::create).transpose()?;
     let card = args.gpu.open()?;
@@ -68,17 +75,16 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
         })?;
     }
 
-    let ops: Vec<_> =
-        if args.ops.is_empty() { mufu::operations().collect() } else { args.ops.clone() };
     let judge = card.as_ref().map_or(Judge::Record, |card| Judge::Card { card, full: args.full });
     let mut checker = Checker::new(setup.simulator(), blocks, judge, &mut record);
     let mut verdicts = Vec::new();
-    for (index, &op) in ops.iter().enumerate() {
-        let bar = progress_bar(&format!("{}/{} {op}", index + 1, ops.len()), blocks.inputs());
-        let verdict = checker.check(op, &|done| bar.inc(done));
+    for (index, function) in functions.iter().enumerate() {
+        let bar =
+            progress_bar(&format!("{}/{} {function}", index + 1, functions.len()), blocks.inputs());
+        let verdict = checker.check(function, &|done| bar.inc(done));
         drop(bar);
         if !json {
-            verdict.print(setup.simulator(), blocks, &info.name)?;
+            verdict.print(setup.model(function), blocks, &info.name)?;
         }
         verdicts.push(verdict);
     }
@@ -102,5 +108,5 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
             "{equal} equal, {different} different, {not_run} not run, {failed} failed, in {seconds:.1} s"
         )?;
     }
-    Ok(exit_status(verdicts.iter().map(|verdict| verdict.status), !args.ops.is_empty()))
+    Ok(exit_status(verdicts.iter().map(|verdict| verdict.status), !args.functions.is_empty()))
 }

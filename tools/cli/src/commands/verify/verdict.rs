@@ -1,16 +1,12 @@
 //! What the check of one operation found, and what that means for the exit status.
 
 use anyhow::Result;
-use mufu::Simulator;
-use mufu::trace::Instruction;
-use mufu::unit::Evaluation;
+use mufu_analysis::{Case, Differences};
 use mufu_files::say;
-use mufu_numbers::{FormatExt, grouped};
+use mufu_function::{Function, Model, Step};
+use mufu_numbers::{Blocks, grouped};
 use mufu_program::Exit;
-use mufu_sweep::{Blocks, Case, Differences};
-use serde::{Serialize, Serializer};
-
-use crate::options::Op;
+use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -25,8 +21,7 @@ pub enum Status {
 
 #[derive(Serialize)]
 pub struct Verdict {
-    #[serde(rename = "name", serialize_with = "by_name")]
-    pub op: Op,
+    pub name: String,
     pub status: Status,
     pub reason: Option<String>,
     pub differing_blocks: Vec<Run>,
@@ -41,14 +36,10 @@ pub struct Run {
     inputs: [String; 2],
 }
 
-fn by_name<S: Serializer>(op: &Op, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(op.name)
-}
-
 impl Verdict {
-    pub fn undecided(op: Op, status: Status, reason: &str) -> Self {
+    pub fn undecided(function: &Function, status: Status, reason: &str) -> Self {
         Self {
-            op,
+            name: function.to_string(),
             status,
             reason: Some(reason.into()),
             differing_blocks: Vec::new(),
@@ -56,14 +47,18 @@ impl Verdict {
         }
     }
 
-    pub fn decided(op: Op, differing: &[Blocks], differences: Option<Differences>) -> Self {
+    pub fn decided(
+        function: &Function,
+        differing: &[Blocks],
+        differences: Option<Differences>,
+    ) -> Self {
         let run = |&blocks: &Blocks| Run {
             blocks,
             inputs: blocks.input_range().map(|x| format!("{x:#010x}")),
         };
         let status = if differing.is_empty() { Status::Equal } else { Status::Different };
         Self {
-            op,
+            name: function.to_string(),
             status,
             reason: None,
             differing_blocks: differing.iter().map(run).collect(),
@@ -71,19 +66,19 @@ impl Verdict {
         }
     }
 
-    pub fn print(&self, simulator: Simulator, checked: Blocks, card: &str) -> Result<()> {
-        let (op, reason) = (self.op, self.reason.as_deref().unwrap_or_default());
+    pub fn print(&self, model: Model, checked: Blocks, card: &str) -> Result<()> {
+        let (name, reason) = (&self.name, self.reason.as_deref().unwrap_or_default());
         let blocks: usize = self.differing_blocks.iter().map(|run| run.blocks.count()).sum();
         match self.status {
             Status::Equal => {
-                say!("{op:<23} equal on {} inputs ({card})", grouped(checked.inputs()))?
+                say!("{name:<23} equal on {} inputs ({card})", grouped(checked.inputs()))?
             }
             Status::Different => say!(
-                "{op:<23} DIFFERENT in {blocks} of {} blocks ({card}) {reason}",
+                "{name:<23} DIFFERENT in {blocks} of {} blocks ({card}) {reason}",
                 checked.count()
             )?,
-            Status::NotRun => say!("{op:<23} not run: {reason}")?,
-            Status::Failed => say!("{op:<23} FAILED: {reason}")?,
+            Status::NotRun => say!("{name:<23} not run: {reason}")?,
+            Status::Failed => say!("{name:<23} FAILED: {reason}")?,
         }
         for Run { blocks, inputs: [first, last] } in &self.differing_blocks {
             say!("  blocks {blocks}: inputs {first} to {last}")?;
@@ -92,7 +87,7 @@ impl Verdict {
             let (count, spread) = (grouped(differences.count), differences.spread_text());
             say!("  {count} inputs differ; the card's ulps from the model: {spread}")?;
             for case in &differences.first {
-                say!("  {case}{}", rows_read(simulator, op, case))?;
+                say!("  {case}{}", rows_read(model, case))?;
             }
         }
         Ok(())
@@ -100,16 +95,10 @@ impl Verdict {
 }
 
 /// The rows of the ROM that the model reads for a case, each in brackets.
-fn rows_read(simulator: Simulator, op: Op, case: &Case) -> String {
+fn rows_read(model: Model, case: &Case) -> String {
     let operands: Vec<_> = case.operands.iter().map(|operand| operand.bits).collect();
-    let trace = simulator.trace(op, op.format.words(&operands));
-    let rows = trace.steps().filter_map(|step| match step.instruction {
-        Instruction::Unit(_, Evaluation::Interpolated { lookup, .. }) => {
-            Some(format!(" [{} row {}]", lookup.table, lookup.row))
-        }
-        _ => None,
-    });
-    rows.collect()
+    let trace = model.function.trace(model.simulator, &operands).unwrap_or_default();
+    trace.iter().flat_map(Step::rows).map(|(table, row)| format!(" [{table} row {row}]")).collect()
 }
 
 /// A difference wins. After that, it is no pass if anything broke down, if nothing was compared, or

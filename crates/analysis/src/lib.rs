@@ -1,0 +1,12 @@
+//! Explanations, comparisons, sweeps and errors of a [function](mufu_function::Function). All of it
+//! is returned as data, and nothing is printed.
+
+pub mod accuracy;
+pub mod diff;
+mod differences;
+pub mod explain;
+mod progress;
+pub mod sweep;
+
+pub use differences::{Case, Differences};
+pub use progress::Progress;

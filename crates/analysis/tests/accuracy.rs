@@ -1,0 +1,94 @@
+//! Figures that were measured on an H100's bits, and the survey's own promises.
+
+use std::f64::consts::PI;
+
+use mufu::{Format, Simulator};
+use mufu_analysis::accuracy::*;
+use mufu_function::Model;
+
+fn surveyed<T>(
+    name: &str,
+    from: f64,
+    to: f64,
+    read: impl FnOnce(Subject, &Survey, Interval) -> T,
+) -> T {
+    let function = &*mufu_function::find(name).unwrap();
+    let model = Model { simulator: Simulator::default(), function };
+    let subject = Subject::new(function, 0, &model).unwrap();
+    let range = Interval::nearest(subject.format, from, to);
+    let cuts: Vec<_> = Bound::on(function).flat_map(|bound| bound.cuts(subject.format)).collect();
+    let survey =
+        Survey::run(subject, Domain(vec![range; function.operands.len()]), &cuts, &|_| ()).unwrap();
+    read(subject, &survey, range)
+}
+
+fn summary(name: &str, from: f64, to: f64) -> Summary {
+    surveyed(name, from, to, |subject, survey, range| survey.summary(subject, range))
+}
+
+#[test]
+fn the_fast_sine_on_a_half_turn_either_way() {
+    let found = summary("__sinf", -PI, PI);
+    let worst = found.largest_absolute.unwrap();
+    assert_eq!(format!("{:.3e}", worst.error), "3.474e-7");
+    assert_eq!(worst.operands[0].bits, 0x3f27_4c12);
+    // Zero for every positive input below 0x34490fdc.
+    let near_zero = found.flushed.within.iter().rfind(|stretch| stretch.first <= 1).unwrap();
+    assert_eq!(near_zero.last, 0x3449_0fdb);
+    assert_eq!(summary("__sinf", 0.0, 1e-6).flushed.count, 0x3449_0fdb);
+}
+
+#[test]
+fn the_cosine_breaks_its_documented_bound() {
+    let bound = BOUNDS.iter().find(|bound| bound.operation == "cos.approx.f32").unwrap();
+    let found = surveyed("cos", -2.0 * PI, 2.0 * PI, |subject, survey, _| {
+        audit(bound, subject, survey).unwrap()
+    });
+    let reading = found.from_true.unwrap();
+    assert_eq!(format!("{:.2}", reading.worst.error.log2()), "-20.43");
+    assert_eq!((reading.worst.operands[0].bits, reading.verdict), (0x409c_cdb6, Verdict::Fails));
+}
+
+#[test]
+fn totals_equal_a_plain_loop() {
+    let (from, to) = (0.97_f32, 1.2_f32);
+    let inputs: Vec<_> = (from.to_bits()..=to.to_bits()).map(f32::from_bits).collect();
+    let model = mufu::ptx::sin_approx_f32;
+    let errors: Vec<_> = inputs.iter().map(|&x| f64::from(model(x)) - f64::from(x).sin()).collect();
+    let exact = inputs.iter().filter(|&&x| model(x) == f64::from(x).sin() as f32).count();
+    let reversals = inputs.windows(2).filter(|pair| model(pair[1]) < model(pair[0])).count();
+
+    let found = summary("sin", from.into(), to.into());
+    assert_eq!(found.inputs, inputs.len() as u64);
+    assert!(
+        (found.mean_absolute.unwrap().bias - errors.iter().sum::<f64>() / inputs.len() as f64)
+            .abs()
+            < 1e-15
+    );
+    assert_eq!(found.correctly_rounded, Some(exact as f64 / inputs.len() as f64));
+    assert!(reversals > 0);
+    assert_eq!(found.monotonicity_breaks.unwrap().count, reversals as u64);
+}
+
+#[test]
+fn the_trusted_range_ends_at_the_last_good_input() {
+    let error = |x: f32| (f64::from(mufu::cuda::fast_sinf(x)) - f64::from(x).sin()).abs();
+    let within = |limit| {
+        surveyed("sin", 1.0, 100.0, |s, survey, _| {
+            trust(s, survey, Metric::Absolute, limit).unwrap()
+        })
+    };
+    let last = within(1e-6).range.unwrap().ends()[1] as f32;
+    assert!(error(last.next_up()) > 1e-6);
+    assert!((1.0_f32.to_bits()..=last.to_bits()).all(|x| error(f32::from_bits(x)) <= 1e-6));
+    assert_eq!(within(1e-12).range, None);
+}
+
+#[test]
+fn flushing_and_saturation_are_placed() {
+    let found = summary("ex2.approx.ftz.bf16", f64::NEG_INFINITY, f64::INFINITY);
+    assert_eq!(found.flushed.to_string(), "9, within [-133, -126.5]");
+    assert_eq!(found.saturated.within, [Interval::nearest(Format::Bf16, 128.0, f64::INFINITY)]);
+    let quotient = summary("div.approx.f32", 1.0, 1.001);
+    assert!(quotient.sampled && quotient.largest_ulps_from_true.unwrap().error < 2.0);
+}

@@ -1,0 +1,12 @@
+//! Arrays, ROMs and records on disk, and the careful ways in which every file is read and written.
+
+pub mod array;
+mod output;
+mod record;
+pub mod rom;
+pub mod stdout;
+mod text;
+
+pub use output::{Output, write};
+pub use record::{CardInfo, Record};
+pub use text::read_text;

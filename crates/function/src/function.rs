@@ -1,0 +1,144 @@
+//! A function of arrays, element by element.
+
+use std::fmt;
+use std::sync::Arc;
+
+use anyhow::Result;
+use mufu::{Meaning, Simulator};
+use mufu_numbers::{Outcome, Shown, Type};
+use serde::Serialize;
+
+use crate::card_code::CardCode;
+use crate::trace::Step;
+
+/// The most operands that a function has, and the most results.
+pub const MAX_PORTS: usize = 8;
+
+/// An operation of the catalog, or a function that is replayed from PTX.
+pub struct Function {
+    /// What results call it.
+    pub identity: Identity,
+    /// The words that ask for it on the command line.
+    pub arguments: String,
+    /// The name of its digests in a record.
+    pub record_name: String,
+    /// A name that is fit for a file or a variable.
+    pub identifier: String,
+    pub summary: String,
+    pub aliases: &'static [&'static str],
+    /// Its machine code, where that is known.
+    pub sass: Option<&'static str>,
+    pub operands: Vec<Port>,
+    pub results: Vec<Port>,
+    /// The names of the other functions that give the same bits.
+    pub same_results_as: Vec<&'static str>,
+    /// Functions with the same key run the same instructions, so one sweep serves them all.
+    pub instructions_key: String,
+    pub(crate) engine: Box<dyn Engine>,
+}
+
+/// What every result says of the function that gave it.
+#[derive(Clone, Debug, Serialize)]
+pub struct Identity {
+    #[serde(rename = "operation")]
+    pub name: String,
+    /// Whether the model of its instructions was compared with a real card.
+    pub checked_on_a_card: bool,
+    /// Comparisons take all NaNs as one, since the assembler may change their bits.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub nans_compare_equal: bool,
+}
+
+/// An operand or a result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Port {
+    pub name: String,
+    pub ty: Type,
+    /// The mathematical function that a result stands for, where that is known.
+    pub meaning: Option<Meaning>,
+}
+
+/// What differs between the kinds of function. [`Function`] describes each method.
+pub(crate) trait Engine: Send + Sync {
+    fn map(
+        &self,
+        simulator: Simulator,
+        operands: &[&[u8]],
+        results: &mut [&mut [u8]],
+    ) -> Result<()>;
+    fn trace(&self, simulator: Simulator, operands: &[u64]) -> Result<Vec<Step>>;
+    fn card_code(&self, function: &Function, architecture: u32) -> Result<CardCode, String>;
+    fn alternatives(&self) -> Vec<Arc<Function>>;
+}
+
+impl Function {
+    pub fn name(&self) -> &str {
+        &self.identity.name
+    }
+
+    /// Evaluates arrays of one length, whose elements are in the host's byte order.
+    pub fn map(
+        &self,
+        simulator: Simulator,
+        operands: &[&[u8]],
+        results: &mut [&mut [u8]],
+    ) -> Result<()> {
+        self.engine.map(simulator, operands, results)
+    }
+
+    /// The steps of one evaluation.
+    pub fn trace(&self, simulator: Simulator, operands: &[u64]) -> Result<Vec<Step>> {
+        self.engine.trace(simulator, operands)
+    }
+
+    /// The kernel that runs it on a card of this architecture, or why that card cannot.
+    pub fn card_code(&self, architecture: u32) -> Result<CardCode, String> {
+        self.engine.card_code(self, architecture)
+    }
+
+    /// The functions that someone who named this one may really have run, the likeliest first.
+    pub fn alternatives(&self) -> Vec<Arc<Function>> {
+        self.engine.alternatives()
+    }
+
+    /// The bits by which one of its results is compared.
+    #[inline(always)]
+    pub fn compared(&self, result: usize, bits: u64) -> u64 {
+        match self.identity.nans_compare_equal {
+            true => self.results[result].ty.with_one_nan(bits),
+            false => bits,
+        }
+    }
+
+    /// The operands with these bits.
+    pub fn shown(&self, operands: &[u64]) -> Vec<Shown> {
+        self.operands
+            .iter()
+            .zip(operands)
+            .map(|(port, &bits)| Shown { ty: port.ty, bits })
+            .collect()
+    }
+
+    /// Each value in the `results` of these `operands`, beside its true value.
+    pub fn outcomes(&self, operands: &[u64], results: &[u64]) -> Vec<Outcome> {
+        let operands = self.shown(operands);
+        let of_result = |(port, &bits): (&Port, &u64)| {
+            Outcome::of_lanes(&port.name, Shown { ty: port.ty, bits }, port.meaning, &operands)
+        };
+        self.results.iter().zip(results).flat_map(of_result).collect()
+    }
+}
+
+impl fmt::Display for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// The name, with the warning that an unchecked model carries.
+impl fmt::Display for Identity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let caveat = if self.checked_on_a_card { "" } else { " (not checked on a card)" };
+        write!(f, "{}{caveat}", self.name)
+    }
+}

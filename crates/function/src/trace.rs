@@ -1,0 +1,33 @@
+//! The steps of one evaluation.
+
+use mufu::Format;
+use mufu::rom::Table;
+use mufu::trace::{Instruction, Trace};
+use mufu::unit::Evaluation;
+
+/// One instruction or intrinsic that ran.
+#[derive(Clone, Debug)]
+pub struct Step {
+    /// What it did in and around the unit, if anything.
+    pub unit: Option<UnitSteps>,
+}
+
+/// The machine instructions of an operation of the catalog.
+#[derive(Clone, Debug)]
+pub struct UnitSteps {
+    pub format: Format,
+    pub trace: Trace,
+}
+
+impl Step {
+    /// The rows of the ROM that it read.
+    pub fn rows(&self) -> impl Iterator<Item = (Table, usize)> {
+        let steps = self.unit.iter().flat_map(|unit| unit.trace.steps());
+        steps.filter_map(|step| match step.instruction {
+            Instruction::Unit(_, Evaluation::Interpolated { lookup, .. }) => {
+                Some((lookup.table, lookup.row))
+            }
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,31 @@
+//! What can stop the card or its compiler.
+
+/// Why the card or its compiler could not do something. It is never a verdict on the model.
+#[derive(Debug, thiserror::Error)]
+pub enum GpuError {
+    #[error("no NVIDIA driver was found (libcuda); install the driver, on a machine with a card")]
+    NoDriver,
+    #[error(
+        "the NVIDIA driver found no usable card ({0}); install one, or check CUDA_VISIBLE_DEVICES"
+    )]
+    NoDevice(String),
+    #[error("there is no device {asked}; this machine has {count}, numbered from 0")]
+    NoSuchDevice { asked: usize, count: i32 },
+    #[error(
+        "CUDA source needs NVRTC, which was not found; run `pip install nvidia-cuda-nvrtc==13.0.88`, \
+         or name its library file in MUFU_NVRTC"
+    )]
+    NoNvrtc,
+    #[error("MUFU_NVRTC names {0}, which cannot be loaded as NVRTC: {1}")]
+    BadNvrtc(String, String),
+    /// The card, or its compiler, lacks the operation.
+    #[error("{0}")]
+    Unsupported(String),
+    #[error("NVRTC could not compile the kernel: {0}")]
+    Compile(String),
+    #[error("the card failed: {0}")]
+    Fault(#[from] cudarc::driver::DriverError),
+    /// The card ran, but gave what cannot be used.
+    #[error("{0}")]
+    Unusable(String),
+}

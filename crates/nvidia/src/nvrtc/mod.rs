@@ -1,0 +1,6 @@
+//! NVRTC, which compiles CUDA C++ with no GPU.
+
+mod library;
+mod search;
+
+pub(crate) use library::{Nvrtc, Product};

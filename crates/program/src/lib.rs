@@ -1,0 +1,72 @@
+//! What the two programs share: exit statuses, common flags and negative values.
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use mufu_nvidia::GpuError;
+use serde::Serialize;
+
+/// How a command ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Done = 0,
+    Different = 1,
+    BadInput = 2,
+    CouldNotRun = 3,
+}
+
+impl Exit {
+    pub const HELP: &str =
+        "Exit status: 0 done or equal, 1 differences found, 2 bad usage or input, 3 could not run.";
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    json: bool,
+    /// The number of threads [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+impl Common {
+    /// Starts the threads, and tells whether to print JSON.
+    pub fn apply(self) -> Result<bool> {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(self.threads.unwrap_or(0).into())
+            .build_global()?;
+        Ok(self.json)
+    }
+}
+
+/// Parses the arguments, runs the program, and reports an error with the exit status of its kind.
+pub fn main<Cli: clap::Parser>(name: &str, run: fn(Cli) -> Result<Exit>) -> ExitCode {
+    let exit =
+        run(Cli::parse_from(std::env::args_os().map(disguise_minus))).unwrap_or_else(|error| {
+            // There is nowhere left to report a failure to write this.
+            let _ = writeln!(std::io::stderr(), "{name}: {error:#}");
+            if error.is::<GpuError>() { Exit::CouldNotRun } else { Exit::BadInput }
+        });
+    ExitCode::from(exit as u8)
+}
+
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    Ok(mufu_files::say!("{}", serde_json::to_string_pretty(value)?)?)
+}
+
+/// Gives a negative value a Unicode minus sign, which the value reader takes as well. clap would
+/// read `-inf` as flags, or else read the flags after it as values.
+fn disguise_minus(argument: OsString) -> OsString {
+    let is_value = |rest: &&str| {
+        rest.starts_with(|c: char| c.is_ascii_digit() || c == '.')
+            || !rest.starts_with('-') && mufu_numbers::parse_real(rest).is_ok()
+    };
+    match argument.to_str().and_then(|text| text.strip_prefix('-')).filter(is_value) {
+        Some(rest) => format!("−{rest}").into(),
+        None => argument,
+    }
+}

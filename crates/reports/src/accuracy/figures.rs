@@ -1,0 +1,18 @@
+//! What the report measured for one result of one function.
+
+use mufu_analysis::accuracy::{Audit, Region, Summary};
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub(super) struct Figures {
+    /// The page's file, without its extension.
+    pub page: String,
+    pub title: String,
+    /// On the range where the function is most used.
+    pub usual: Summary,
+    /// On all that was swept.
+    pub whole: Summary,
+    pub bounds: Vec<Audit>,
+    /// Where the card and the model differ; `None` without a card.
+    pub card_differs: Option<Region>,
+}

@@ -1,0 +1,256 @@
+/* mufu: NVIDIA's special-function unit in software, bit for bit. Generated; do not edit.
+ *
+ * Every function is safe to call from any thread. It gives the same bits under any rounding mode,
+ * flush-to-zero or denormals-are-zero, and leaves those modes as it found them. */
+#ifndef MUFU_H
+#define MUFU_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* An operation. It lives as long as the library, and is never freed. */
+typedef struct mufu_op mufu_op;
+
+/* What mufu_map returns. Nothing is written unless it is MUFU_OK. */
+enum {
+    MUFU_OK = 0,
+    MUFU_ERROR_NULL = 1,    /* a null operation or list, or a missing operand or result */
+    MUFU_ERROR_OVERLAP = 2, /* a result overlaps another array, and is not exactly an operand */
+    MUFU_ERROR_LENGTH = 3,  /* n elements would not fit in memory */
+    MUFU_ERROR_BACKEND = 4, /* MUFU_BACKEND is unknown, or this CPU lacks it */
+    MUFU_ERROR_INTERNAL = 5 /* a bug in mufu */
+};
+
+/* The operation with this name or alias, in any letter case; NULL if there is none. */
+const mufu_op *mufu_find(const char *name);
+
+/* The operations in turn, from 0; NULL past the last. */
+const mufu_op *mufu_op_at(size_t index);
+
+/* An operation's name, numbers of operands and results, and bytes in an element. For a null
+ * operation they give NULL or 0. */
+const char *mufu_op_name(const mufu_op *op);
+size_t mufu_op_operands(const mufu_op *op);
+size_t mufu_op_results(const mufu_op *op);
+size_t mufu_op_element_size(const mufu_op *op);
+
+/* Evaluates n elements on the calling thread. `operands` and `results` list an array for each of
+ * the operation's. The arrays need no alignment, and may be NULL if n is 0. */
+int mufu_map(const mufu_op *op, const void *const *operands, void *const *results, size_t n);
+
+/* A code of mufu_map's, in words. */
+const char *mufu_strerror(int code);
+
+/* The back end that mufu_map uses: "scalar", "avx2" or "avx512". NULL if MUFU_BACKEND, which is
+ * read once, is bad. */
+const char *mufu_backend(void);
+
+/* One value at a time. A 16-bit float travels as its bits. A null result pointer is skipped. */
+
+/* sin.approx.f32: The sine of an angle in radians. */
+float mufu_ptx_sin_approx_f32(float x);
+
+/* sin.approx.ftz.f32: The sine of an angle in radians; `.ftz` changes no result. */
+float mufu_ptx_sin_approx_ftz_f32(float x);
+
+/* cos.approx.f32: The cosine of an angle in radians. */
+float mufu_ptx_cos_approx_f32(float x);
+
+/* cos.approx.ftz.f32: The cosine of an angle in radians; `.ftz` changes no result. */
+float mufu_ptx_cos_approx_ftz_f32(float x);
+
+/* ex2.approx.f32: 2^x, with subnormals. */
+float mufu_ptx_ex2_approx_f32(float x);
+
+/* ex2.approx.ftz.f32: 2^x. Subnormal operands and results are zeros. */
+float mufu_ptx_ex2_approx_ftz_f32(float x);
+
+/* lg2.approx.f32: The binary logarithm, with subnormals. */
+float mufu_ptx_lg2_approx_f32(float x);
+
+/* lg2.approx.ftz.f32: The binary logarithm. Subnormal operands and results are zeros. */
+float mufu_ptx_lg2_approx_ftz_f32(float x);
+
+/* rcp.approx.f32: 1 / x, with subnormals. */
+float mufu_ptx_rcp_approx_f32(float x);
+
+/* rcp.approx.ftz.f32: 1 / x. Subnormal operands and results are zeros. */
+float mufu_ptx_rcp_approx_ftz_f32(float x);
+
+/* rsqrt.approx.f32: 1 / sqrt(x), with subnormals. */
+float mufu_ptx_rsqrt_approx_f32(float x);
+
+/* rsqrt.approx.ftz.f32: 1 / sqrt(x). Subnormal operands and results are zeros. */
+float mufu_ptx_rsqrt_approx_ftz_f32(float x);
+
+/* sqrt.approx.f32: The square root, with subnormals. */
+float mufu_ptx_sqrt_approx_f32(float x);
+
+/* sqrt.approx.ftz.f32: The square root. Subnormal operands and results are zeros. */
+float mufu_ptx_sqrt_approx_ftz_f32(float x);
+
+/* tanh.approx.f32: The hyperbolic tangent. */
+float mufu_ptx_tanh_approx_f32(float x);
+
+/* ex2.approx.f16: 2^x on the bits of an f16; the result is truncated. */
+uint16_t mufu_ptx_ex2_approx_f16(uint16_t x);
+
+/* ex2.approx.f16x2: 2^x on each of two f16 values in a word. */
+uint32_t mufu_ptx_ex2_approx_f16x2(uint32_t x);
+
+/* ex2.approx.ftz.bf16: 2^x on the bits of a bf16; the result is truncated. */
+uint16_t mufu_ptx_ex2_approx_ftz_bf16(uint16_t x);
+
+/* ex2.approx.ftz.bf16x2: 2^x on each of two bf16 values in a word. */
+uint32_t mufu_ptx_ex2_approx_ftz_bf16x2(uint32_t x);
+
+/* tanh.approx.f16: tanh x on the bits of an f16; the result is truncated. */
+uint16_t mufu_ptx_tanh_approx_f16(uint16_t x);
+
+/* tanh.approx.f16x2: tanh x on each of two f16 values in a word. */
+uint32_t mufu_ptx_tanh_approx_f16x2(uint32_t x);
+
+/* tanh.approx.bf16: tanh x on the bits of a bf16; the result is truncated. */
+uint16_t mufu_ptx_tanh_approx_bf16(uint16_t x);
+
+/* tanh.approx.bf16x2: tanh x on each of two bf16 values in a word. */
+uint32_t mufu_ptx_tanh_approx_bf16x2(uint32_t x);
+
+/* rcp.approx.ftz.f64: 1 / x to 21 bits, from the high word of an f64 alone. */
+double mufu_ptx_rcp_approx_ftz_f64(double x);
+
+/* rsqrt.approx.ftz.f64: 1 / sqrt(x) to 21 bits, from the high word of an f64 alone. */
+double mufu_ptx_rsqrt_approx_ftz_f64(double x);
+
+/* div.approx.f32: a times the reciprocal of b. Beyond 2^126, that reciprocal is zero. */
+float mufu_ptx_div_approx_f32(float a, float b);
+
+/* div.approx.ftz.f32: a times the reciprocal of b. Subnormal operands and results are zeros. */
+float mufu_ptx_div_approx_ftz_f32(float a, float b);
+
+/* div.full.f32: a times the reciprocal of b, scaled to cover the full range. Not correctly rounded. */
+float mufu_ptx_div_full_f32(float a, float b);
+
+/* div.full.ftz.f32: a times the reciprocal of b, scaled to cover the normal range. Subnormal operands and results are zeros. */
+float mufu_ptx_div_full_ftz_f32(float a, float b);
+
+/* mul.rn.f32: The product, rounded to nearest. */
+float mufu_ptx_mul_rn_f32(float a, float b);
+
+/* mul.rn.ftz.f32: The product, rounded to nearest. Subnormal operands and results are zeros. */
+float mufu_ptx_mul_rn_ftz_f32(float a, float b);
+
+/* mul.rz.f32: The product, rounded toward zero. */
+float mufu_ptx_mul_rz_f32(float a, float b);
+
+/* mul.rz.ftz.f32: The product, rounded toward zero. Subnormal operands and results are zeros. */
+float mufu_ptx_mul_rz_ftz_f32(float a, float b);
+
+/* add.rn.f32: The sum, rounded to nearest. */
+float mufu_ptx_add_rn_f32(float a, float b);
+
+/* add.rn.ftz.f32: The sum, rounded to nearest. Subnormal operands and results are zeros. */
+float mufu_ptx_add_rn_ftz_f32(float a, float b);
+
+/* fma.rn.f32: a * b + c, rounded once, to nearest. */
+float mufu_ptx_fma_rn_f32(float a, float b, float c);
+
+/* fma.rn.ftz.f32: a * b + c, rounded once, to nearest. Subnormal operands and results are zeros. */
+float mufu_ptx_fma_rn_ftz_f32(float a, float b, float c);
+
+/* __sinf: The sine of an angle in radians. */
+float mufu_cuda_fast_sinf(float x);
+
+/* __sinf.ftz: `__sinf` under `-ftz=true` or `--use_fast_math`. */
+float mufu_cuda_fast_sinf_ftz(float x);
+
+/* __cosf: The cosine of an angle in radians. */
+float mufu_cuda_fast_cosf(float x);
+
+/* __cosf.ftz: `__cosf` under `-ftz=true` or `--use_fast_math`. */
+float mufu_cuda_fast_cosf_ftz(float x);
+
+/* __sincosf: The sine and the cosine of an angle in radians, in either ftz mode. */
+void mufu_cuda_fast_sincosf(float x, float *sin_out, float *cos_out);
+
+/* __tanf: The tangent, as `__sinf` over `__cosf`. */
+float mufu_cuda_fast_tanf(float x);
+
+/* __tanf.ftz: `__tanf` under `-ftz=true` or `--use_fast_math`. */
+float mufu_cuda_fast_tanf_ftz(float x);
+
+/* __tanhf: The hyperbolic tangent. */
+float mufu_cuda_fast_tanhf(float x);
+
+/* __tanhf.ftz: `__tanhf` under `-ftz=true` or `--use_fast_math`. */
+float mufu_cuda_fast_tanhf_ftz(float x);
+
+/* __expf: e^x. */
+float mufu_cuda_fast_expf(float x);
+
+/* __expf.ftz: `__expf` under `-ftz=true` or `--use_fast_math`. */
+float mufu_cuda_fast_expf_ftz(float x);
+
+/* __exp10f: 10^x. */
+float mufu_cuda_fast_exp10f(float x);
+
+/* __exp10f.ftz: `__exp10f` under `-ftz=true` or `--use_fast_math`. */
+float mufu_cuda_fast_exp10f_ftz(float x);
+
+/* __log2f: The binary logarithm. */
+float mufu_cuda_fast_log2f(float x);
+
+/* __log2f.ftz: `__log2f` under `-ftz=true` or `--use_fast_math`. */
+float mufu_cuda_fast_log2f_ftz(float x);
+
+/* __logf: The natural logarithm. */
+float mufu_cuda_fast_logf(float x);
+
+/* __logf.ftz: `__logf` under `-ftz=true` or `--use_fast_math`. */
+float mufu_cuda_fast_logf_ftz(float x);
+
+/* __log10f: The decimal logarithm. */
+float mufu_cuda_fast_log10f(float x);
+
+/* __log10f.ftz: `__log10f` under `-ftz=true` or `--use_fast_math`. */
+float mufu_cuda_fast_log10f_ftz(float x);
+
+/* __powf: a^b, as 2^(b log2 a). A negative a gives NaN. */
+float mufu_cuda_fast_powf(float a, float b);
+
+/* __powf.ftz: `__powf` under `-ftz=true` or `--use_fast_math`. */
+float mufu_cuda_fast_powf_ftz(float a, float b);
+
+/* __fdividef: a times the reciprocal of b. */
+float mufu_cuda_fast_fdividef(float a, float b);
+
+/* __fdividef.ftz: `__fdividef` under `-ftz=true` or `--use_fast_math`. */
+float mufu_cuda_fast_fdividef_ftz(float a, float b);
+
+/* exp2f: 2^x: a library function that is one approximate instruction. */
+float mufu_cuda_exp2f(float x);
+
+/* rsqrtf: 1 / sqrt(x): a library function that is one approximate instruction. */
+float mufu_cuda_rsqrtf(float x);
+
+/* mufu.sin: The sine of an angle in turns. */
+float mufu_sass_sin(float x);
+
+/* mufu.cos: The cosine of an angle in turns. */
+float mufu_sass_cos(float x);
+
+/* rro.sin: The sine of an angle in radians, as GPUs before Volta give it. Not checked on a card. */
+float mufu_sass_rro_sin(float x);
+
+/* rro.cos: The cosine of an angle in radians, as GPUs before Volta give it. Not checked on a card. */
+float mufu_sass_rro_cos(float x);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
