@@ -83,7 +83,7 @@ impl fmt::Display for UnknownOperation {
         match self.0 {
             Advice::Library { function, fast } => write!(
                 f,
-                "{function} names CUDA's library function, which is not modelled; {fast} is"
+                "{function} names CUDA's library function, which is not in the catalog; {fast} is"
             ),
             Advice::Nearest([a, b, c]) => {
                 write!(f, "no operation has this name; the nearest are {a}, {b} and {c}")

@@ -36,7 +36,7 @@ fn operations_with_the_same_results_agree_in_all_but_name() {
 #[test]
 fn an_unknown_name_gets_advice() {
     let advice = |name: &str| find(name).unwrap_err().to_string();
-    assert!(advice("sinf").contains("library function, which is not modelled; __sinf is"));
+    assert!(advice("sinf").contains("library function, which is not in the catalog; __sinf is"));
     assert!(advice("ex2.aprox.ftz.f32").contains("nearest are ex2.approx.ftz.f32,"));
     assert!(advice(&"é".repeat(10_000)).contains("nearest"));
     assert!(advice("").contains("nearest"));

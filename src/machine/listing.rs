@@ -16,8 +16,6 @@ type Line = Option<usize>;
 #[derive(Default)]
 struct Lister {
     lines: RefCell<Vec<String>>,
-    /// The lines of the tests, in the order in which they first guard a step.
-    guards: RefCell<Vec<Line>>,
 }
 
 pub(crate) fn of<S: Sequence>() -> String {
@@ -77,12 +75,10 @@ impl Machine for Lister {
     /// A step whose result is taken only under a predicate is that step, predicated.
     fn select(&self, predicate: Line, yes: Line, _: Line) -> Line {
         let Some(line) = yes else { return self.write("FSEL") };
-        let mut guards = self.guards.borrow_mut();
-        if !guards.contains(&predicate) {
-            guards.push(predicate);
-        }
-        let name = if guards[0] == predicate { "@P " } else { "@Q " };
-        self.lines.borrow_mut()[line].insert_str(0, name);
+        let mut lines = self.lines.borrow_mut();
+        // Of two tests in a row, the second needs a register of its own.
+        let is_second = predicate?.checked_sub(1).is_some_and(|before| lines[before] == "FSETP");
+        lines[line].insert_str(0, if is_second { "@Q " } else { "@P " });
         yes
     }
 

@@ -12,21 +12,33 @@
 extern "C" {
 #endif
 
-/* An operation. It lives as long as the library, and is never freed. */
+/* An operation. One of the catalog lives as long as the library. */
 typedef struct mufu_op mufu_op;
 
-/* What mufu_map returns. Nothing is written unless it is MUFU_OK. */
+/* What mufu_map returns. Nothing is written unless it is MUFU_OK or MUFU_ERROR_FAULT. */
 enum {
     MUFU_OK = 0,
     MUFU_ERROR_NULL = 1,    /* a null operation or list, or a missing operand or result */
     MUFU_ERROR_OVERLAP = 2, /* a result overlaps another array, and is not exactly an operand */
     MUFU_ERROR_LENGTH = 3,  /* n elements would not fit in memory */
     MUFU_ERROR_BACKEND = 4, /* MUFU_BACKEND is unknown, or this CPU lacks it */
-    MUFU_ERROR_INTERNAL = 5 /* a bug in mufu */
+    MUFU_ERROR_INTERNAL = 5, /* a bug in mufu */
+    MUFU_ERROR_FAULT = 6    /* a function from PTX faulted, or went beyond a limit */
 };
 
 /* The operation with this name or alias, in any letter case; NULL if there is none. */
 const mufu_op *mufu_find(const char *name);
+
+/* The device function in a module of PTX, such as `mufu compile` writes, for mufu_map; mufu_free
+ * releases it. `name` may be NULL if there is one function. On failure it gives NULL, and the reason
+ * in `error`, which may be NULL too. */
+const mufu_op *mufu_load_ptx(const char *text, const char *name, char *error, size_t error_size);
+
+/* The same operation with the ROM in this CSV text; mufu_free releases it. It fails likewise. */
+const mufu_op *mufu_with_rom(const mufu_op *op, const char *csv, char *error, size_t error_size);
+
+/* Releases an operation that no thread is using. It does nothing for NULL, or for the catalog's. */
+void mufu_free(const mufu_op *op);
 
 /* The operations in turn, from 0; NULL past the last. */
 const mufu_op *mufu_op_at(size_t index);
@@ -38,12 +50,20 @@ size_t mufu_op_operands(const mufu_op *op);
 size_t mufu_op_results(const mufu_op *op);
 size_t mufu_op_element_size(const mufu_op *op);
 
+/* The bytes in an element of one operand or result, from 0; 0 past the last. They differ only in a
+ * function from PTX, whose mufu_op_element_size is that of its first operand. */
+size_t mufu_op_operand_size(const mufu_op *op, size_t index);
+size_t mufu_op_result_size(const mufu_op *op, size_t index);
+
 /* Evaluates n elements on the calling thread. `operands` and `results` list an array for each of
  * the operation's. The arrays need no alignment, and may be NULL if n is 0. */
 int mufu_map(const mufu_op *op, const void *const *operands, void *const *results, size_t n);
 
 /* A code of mufu_map's, in words. */
 const char *mufu_strerror(int code);
+
+/* The cause of this thread's last MUFU_ERROR_FAULT, with its line. It is valid until the next. */
+const char *mufu_last_fault(void);
 
 /* The back end that mufu_map uses: "scalar", "avx2" or "avx512". NULL if MUFU_BACKEND, which is
  * read once, is bad. */

@@ -1,6 +1,7 @@
 //! The C library. `include/mufu.h` documents every function, and what its pointers must satisfy.
 #![allow(unsafe_code, clippy::missing_safety_doc, reason = "this is a binding; see the header")]
 
+use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::mem::MaybeUninit;
 use std::panic::AssertUnwindSafe;
@@ -8,7 +9,7 @@ use std::ptr;
 use std::sync::{Arc, LazyLock};
 
 use model::{Backend, Rom, Simulator};
-use mufu_function::{Function, Model};
+use mufu_function::{Function, Model, Replay};
 use mufu_host::{MapError, with_default_modes};
 
 include!(concat!(env!("OUT_DIR"), "/functions.rs"));
@@ -17,11 +18,13 @@ include!(concat!(env!("OUT_DIR"), "/functions.rs"));
 pub struct Op {
     function: Arc<Function>,
     name: CString,
+    /// `None` for the silicon's.
+    rom: Option<Box<Rom>>,
 }
 
 impl Op {
     fn new(function: Arc<Function>) -> Self {
-        Self { name: c_string(function.name()), function }
+        Self { name: c_string(function.name()), function, rom: None }
     }
 }
 
@@ -34,6 +37,10 @@ static OPS: LazyLock<Vec<Op>> = LazyLock::new(|| mufu_function::catalog().map(Op
 static BACKEND: LazyLock<Option<(Backend, CString)>> =
     LazyLock::new(|| Backend::from_env().ok().map(|backend| (backend, c_string(backend.name()))));
 
+thread_local! {
+    static LAST_FAULT: RefCell<CString> = RefCell::default();
+}
+
 #[derive(Clone, Copy)]
 enum Error {
     Null = 1,
@@ -41,6 +48,7 @@ enum Error {
     Length = 3,
     Backend = 4,
     Internal = 5,
+    Fault = 6,
 }
 
 #[unsafe(no_mangle)]
@@ -49,6 +57,103 @@ pub unsafe extern "C" fn mufu_find(name: *const c_char) -> Option<&'static Op> {
     let name = (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) })?;
     let found = model::find(name.to_str().ok()?).ok()?;
     OPS.iter().find(|op| op.function.name() == found.name)
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mufu_load_ptx(
+    text: *const c_char,
+    name: *const c_char,
+    error: *mut c_char,
+    error_size: usize,
+) -> *const Op {
+    // SAFETY: each that is not null is a C string.
+    let [text, name] = [text, name].map(|string| unsafe { optional_text(string) });
+    let load = || {
+        let ptx = text.ok_or("the text is NULL")?;
+        let mut replay = Replay {
+            name: name.clone().unwrap_or("ptx".into()),
+            ptx: ptx.into(),
+            ..Replay::default()
+        };
+        replay.options.name = name;
+        replay.load().map(Op::new).map_err(|error| format!("{error:#}"))
+    };
+    // SAFETY: the caller vouches for the buffer.
+    unsafe { new_op(load, error, error_size) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mufu_with_rom(
+    op: Option<&Op>,
+    csv: *const c_char,
+    error: *mut c_char,
+    error_size: usize,
+) -> *const Op {
+    // SAFETY: it is a C string if it is not null.
+    let csv = unsafe { optional_text(csv) };
+    let load = || {
+        let (op, csv) = op.zip(csv).ok_or("the operation or the text is NULL")?;
+        let rom = mufu_files::rom::parse(csv.trim_start_matches('\u{feff}'))
+            .map_err(|error| format!("{error:#}"))?;
+        Ok(Op { rom: Some(rom.into()), ..Op::new(op.function.clone()) })
+    };
+    // SAFETY: the caller vouches for the buffer.
+    unsafe { new_op(load, error, error_size) }
+}
+
+/// # Safety
+/// It must be null, or a C string.
+unsafe fn optional_text(string: *const c_char) -> Option<String> {
+    // SAFETY: it is not null.
+    (!string.is_null()).then(|| unsafe { CStr::from_ptr(string) }.to_string_lossy().into_owned())
+}
+
+/// What `make` gives, for `mufu_free` to release; or null, with the reason in `error`.
+///
+/// # Safety
+/// `error` must be null, or have room for `error_size` bytes.
+unsafe fn new_op(
+    make: impl FnOnce() -> Result<Op, String>,
+    error: *mut c_char,
+    error_size: usize,
+) -> *const Op {
+    let made = std::panic::catch_unwind(AssertUnwindSafe(|| with_default_modes(make)));
+    let (op, reason) = match made.unwrap_or(Err("a bug in mufu".into())) {
+        Ok(op) => (Box::into_raw(Box::new(op)).cast_const(), String::new()),
+        Err(reason) => (ptr::null(), reason),
+    };
+    if let Some(room) = error_size.checked_sub(1).filter(|_| !error.is_null()) {
+        let length = reason.len().min(room);
+        // SAFETY: the text and its closing zero fit in the buffer.
+        unsafe {
+            error.copy_from_nonoverlapping(reason.as_ptr().cast(), length);
+            error.add(length).write(0);
+        }
+    }
+    op
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mufu_free(op: *const Op) {
+    if !op.is_null() && !OPS.as_ptr_range().contains(&op) {
+        // SAFETY: an operation that is not the catalog's came from `new_op`, and is not used again.
+        drop(unsafe { Box::from_raw(op.cast_mut()) });
+    }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn mufu_last_fault() -> *const c_char {
+    LAST_FAULT.with_borrow(|fault| fault.as_ptr())
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn mufu_op_operand_size(op: Option<&Op>, index: usize) -> usize {
+    op.and_then(|op| op.function.operands.get(index)).map_or(0, |port| port.ty.size())
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn mufu_op_result_size(op: Option<&Op>, index: usize) -> usize {
+    op.and_then(|op| op.function.results.get(index)).map_or(0, |port| port.ty.size())
 }
 
 #[unsafe(no_mangle)]
@@ -90,6 +195,7 @@ pub extern "C" fn mufu_strerror(code: c_int) -> *const c_char {
         c"that many elements would not fit in memory",
         c"MUFU_BACKEND is unknown, or this CPU lacks it",
         c"a bug in mufu",
+        c"the function faulted or went beyond a limit; see mufu_last_fault",
     ];
     messages.get(code as usize).unwrap_or(&c"unknown error code").as_ptr()
 }
@@ -101,15 +207,14 @@ pub unsafe extern "C" fn mufu_map(
     results: *const *mut c_void,
     n: usize,
 ) -> c_int {
-    let Some(op) = op.filter(|_| !operands.is_null() && !results.is_null()).map(|op| &*op.function)
-    else {
+    let Some(op) = op.filter(|_| !operands.is_null() && !results.is_null()) else {
         return Error::Null as c_int;
     };
     // SAFETY: each list has a pointer for each of the operation's arrays, and the caller vouches
     // for the arrays.
     let outcome = std::panic::catch_unwind(AssertUnwindSafe(|| unsafe {
-        let operands = std::slice::from_raw_parts(operands.cast(), op.operands.len());
-        map(op, operands, std::slice::from_raw_parts(results.cast(), op.results.len()), n)
+        let operands = std::slice::from_raw_parts(operands.cast(), op.function.operands.len());
+        map(op, operands, std::slice::from_raw_parts(results.cast(), op.function.results.len()), n)
     }));
     outcome.unwrap_or(Err(Error::Internal)).map_or_else(|error| error as c_int, |()| 0)
 }
@@ -117,7 +222,7 @@ pub unsafe extern "C" fn mufu_map(
 /// # Safety
 /// Each array that is not null must have `n` elements.
 unsafe fn map(
-    function: &Function,
+    Op { function, rom, .. }: &Op,
     operands: &[*const u8],
     results: &[*mut u8],
     n: usize,
@@ -137,12 +242,15 @@ unsafe fn map(
     {
         return Err(Error::Null);
     }
-    let simulator = Simulator { rom: Rom::silicon(), backend: *backend };
+    let simulator = Simulator { rom: rom.as_deref().unwrap_or(Rom::silicon()), backend: *backend };
     // SAFETY: the arrays are there, and have `n` elements.
     unsafe { mufu_host::map(Model { simulator, function }, operands, results, n) }.map_err(
         |error| match error {
             MapError::Overlap => Error::Overlap,
-            MapError::Failed(_) => Error::Internal,
+            MapError::Failed(_) => {
+                LAST_FAULT.set(c_string(&error.to_string()));
+                Error::Fault
+            }
         },
     )
 }

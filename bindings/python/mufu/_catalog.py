@@ -1,12 +1,36 @@
 """Finding operations."""
 
+import os
+import sys
+from collections.abc import Sequence
+
 from . import _mufu
 from ._operation import Operation
 
 
-def op(name: str) -> Operation:
-    """The operation with this name or alias, in any letter case."""
-    return _OPERATIONS[_mufu.find(name)]
+def op(
+    name: str | os.PathLike[str],
+    type: str | None = None,
+    options: Sequence[str] = (),
+    reading: str | None = None,
+    rom: str | os.PathLike[str] | None = None,
+) -> Operation:
+    """The function that `name` stands for.
+
+    That is an operation of the catalog, in any letter case; a function of CUDA's library; an
+    expression or a body in `x`, or in `a`, `b` and `c`; `FILE.cu:NAME` or `FILE.ptx:NAME`; or a PTX
+    instruction. `type` is f32, f64, f16 or bf16, and `options` are NVRTC's. `reading` reverses the
+    assembler's rule at some of the function's `places`. `rom` is the CSV file of another ROM.
+    """
+    if isinstance(options, str):
+        raise TypeError("options must be a list of flags, such as ['--use_fast_math']")
+    text, rom_path = os.fspath(name), None if rom is None else os.fspath(rom)
+    choices = (type, tuple(options), reading, rom_path)
+    if not any(choices) and (listed := _mufu.catalog_name(text)):
+        return _OPERATIONS[listed]
+    packages = [str(folder) for folder in sys.path]
+    native = _mufu.find(text, type, list(options), reading, rom_path, packages)
+    return Operation(native, (op, (text, *choices) if any(choices) else (text,)))
 
 
 _NATIVES = _mufu.catalog()

@@ -13,7 +13,8 @@ from ._operation import Operation
 class Explanation(list[dict[str, Any]]):
     """The stages in order, each with its `stage`, its `text` and its numbers. Print it to read it.
 
-    `results` has each result, its true value, and the parts of its error.
+    `results` has each result, its true value, and the parts of its error. `places` are those at
+    which a rule of the assembler decided the bits.
     """
 
     def __init__(self, fields: dict[str, Any], text: str) -> None:
@@ -21,6 +22,7 @@ class Explanation(list[dict[str, Any]]):
         self.operation: str = fields["operation"]
         self.operands: list[dict[str, str]] = fields["operands"]
         self.results: list[dict[str, Any]] = fields["results"]
+        self.places: list[dict[str, Any]] = fields.get("places", [])
         self._text = text
 
     def __str__(self) -> str:

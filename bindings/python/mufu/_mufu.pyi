@@ -11,6 +11,8 @@ class Native:
     identifier: str
     summary: str
     sass: str | None
+    ptx: str | None
+    identity: str
     operands: list[tuple[str, int]]
     results: list[tuple[str, int]]
     backend: str
@@ -21,5 +23,13 @@ class Native:
     def explain(self, operands: Sequence[int]) -> tuple[str, str]: ...
 
 def catalog() -> list[tuple[str, Native]]: ...
-def find(name: str) -> str: ...
+def catalog_name(name: str) -> str | None: ...
+def find(
+    text: str,
+    float: str | None,
+    flags: Sequence[str],
+    reading: str | None,
+    rom: str | None,
+    packages: Sequence[str],
+) -> Native: ...
 def cores() -> int: ...

@@ -1,5 +1,6 @@
 """An operation that behaves as a NumPy ufunc does."""
 
+import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -18,7 +19,11 @@ Recipe = tuple[Callable[..., "Operation"], tuple[Any, ...]]
 
 
 class Operation:
-    """An instruction or intrinsic. Call it with its operands."""
+    """An instruction, an intrinsic or a replayed function. Call it with its operands.
+
+    A replayed function has its `ptx`, the `compiler` and the `options` that made that, and the
+    `places` at which a rule of the assembler decided its bits.
+    """
 
     def __init__(self, native: Native, recipe: Recipe) -> None:
         self._native = native
@@ -29,12 +34,17 @@ class Operation:
         self.aliases = tuple(native.aliases)
         self.format = self._results[0].format
         self.sass = native.sass
+        identity = json.loads(native.identity)
+        self.ptx = native.ptx
+        self.compiler: str | None = identity.get("compiler")
+        self.options: tuple[str, ...] = tuple(identity.get("flags", ()))
+        self.places: list[dict[str, Any]] = identity.get("places", [])
         self.nin, self.nout = len(self._operands), len(self._results)
         self.__name__ = native.identifier
         self.__doc__ = f"{native.name}: {native.summary}"
 
     def __repr__(self) -> str:
-        return f"mufu.op({self.name!r})"
+        return f"mufu.op({', '.join(map(repr, self._recipe[1]))})"
 
     def __reduce__(self) -> Recipe:
         return self._recipe

@@ -4,26 +4,31 @@
 
 mod parallel;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use mufu::{Backend, Rom, Simulator};
 use mufu_function::{Function, Model, Port};
 use mufu_host::with_default_modes;
+use mufu_nvidia::{GpuError, Naming};
 use numpy::npyffi::NPY_ARRAY_WRITEABLE;
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
 /// One function, on the back end that `MUFU_BACKEND` names.
 #[pyclass(frozen, module = "mufu._mufu")]
 struct Native {
     function: Arc<Function>,
-    simulator: Simulator<'static>,
+    backend: Backend,
+    /// `None` for the silicon's.
+    rom: Option<Box<Rom>>,
 }
 
 impl Native {
     fn model(&self) -> Model<'_> {
-        Model { simulator: self.simulator, function: &self.function }
+        let rom = self.rom.as_deref().unwrap_or(Rom::silicon());
+        Model { simulator: Simulator { rom, backend: self.backend }, function: &self.function }
     }
 }
 
@@ -64,6 +69,17 @@ impl Native {
     }
 
     #[getter]
+    fn ptx(&self) -> Option<&str> {
+        self.function.ptx.as_deref()
+    }
+
+    /// What every result says of the function, as JSON.
+    #[getter]
+    fn identity(&self) -> PyResult<String> {
+        serde_json::to_string(&self.function.identity).map_err(value_error)
+    }
+
+    #[getter]
     fn operands(&self) -> Vec<(String, usize)> {
         types(&self.function.operands)
     }
@@ -75,7 +91,7 @@ impl Native {
 
     #[getter]
     fn backend(&self) -> &'static str {
-        self.simulator.backend.name()
+        self.backend.name()
     }
 
     /// The bits of the float operand nearest to a number, which fills both halves of an x2 one.
@@ -140,22 +156,46 @@ impl Native {
     }
 }
 
+fn backend() -> PyResult<Backend> {
+    Backend::from_env().map_err(|error| value_error(format!("MUFU_BACKEND: {error}")))
+}
+
 /// Every operation, after the name of its layer.
 #[pyfunction]
 fn catalog() -> PyResult<Vec<(&'static str, Native)>> {
-    let backend =
-        Backend::from_env().map_err(|error| value_error(format!("MUFU_BACKEND: {error}")))?;
-    let simulator = Simulator { rom: Rom::silicon(), backend };
-    let natives = mufu_function::catalog().map(|function| Native { function, simulator });
+    let backend = backend()?;
+    let natives = mufu_function::catalog().map(|function| Native { function, backend, rom: None });
     Ok(mufu::operations().map(|op| op.layer.name()).zip(natives).collect())
 }
 
-/// The name of the operation that has this name or alias.
+/// The name of the operation that has this name or alias, if there is one.
 #[pyfunction]
-fn find(name: &str) -> PyResult<&'static str> {
-    mufu::find(name)
-        .map(|op| op.name)
-        .map_err(|error| PyValueError::new_err(format!("{name:?}: {error}")))
+fn catalog_name(name: &str) -> Option<&'static str> {
+    mufu::find(name).ok().map(|op| op.name)
+}
+
+/// The function that a text names. `packages` are the folders of the running Python's packages.
+#[pyfunction]
+fn find(
+    py: Python,
+    text: &str,
+    float: Option<&str>,
+    flags: Vec<String>,
+    reading: Option<&str>,
+    rom: Option<PathBuf>,
+    packages: Vec<PathBuf>,
+) -> PyResult<Native> {
+    let find = || Naming::new(float, &flags, reading)?.searching(packages).find(text);
+    let function =
+        py.detach(|| with_default_modes(find)).map_err(|error| match error.is::<GpuError>() {
+            true => PyRuntimeError::new_err(format!("{error:#}")),
+            false => value_error(error),
+        })?;
+    let rom = rom
+        .map(|path| mufu_files::rom::read(&path).map(Box::new))
+        .transpose()
+        .map_err(value_error)?;
+    Ok(Native { function, backend: backend()?, rom })
 }
 
 /// The cores that this process may use.
@@ -169,6 +209,7 @@ fn _mufu(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<Native>()?;
     module.add_function(wrap_pyfunction!(catalog, module)?)?;
+    module.add_function(wrap_pyfunction!(catalog_name, module)?)?;
     module.add_function(wrap_pyfunction!(find, module)?)?;
     module.add_function(wrap_pyfunction!(cores, module)?)
 }

@@ -2,6 +2,7 @@
 //! is returned as data, and nothing is printed.
 
 pub mod accuracy;
+mod alternatives;
 pub mod diff;
 mod differences;
 pub mod explain;

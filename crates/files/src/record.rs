@@ -56,6 +56,14 @@ impl Record {
         Self::from_json(mufu::tables::DIGESTS_JSON)
     }
 
+    /// The built-in record, with the digests of CUDA's library too. Those depend on the compiler,
+    /// so their description of the card is the one that is kept.
+    pub fn embedded_with_library() -> Result<Self> {
+        let mut record = Self::from_json(include_str!("../records/library.json"))?;
+        record.digests.extend(Self::embedded()?.digests);
+        Ok(record)
+    }
+
     /// Reads a record. Operations that this program does not know are kept, and never compared.
     pub fn from_json(json: &str) -> Result<Self> {
         let Versioned { version } = serde_json::from_str(json).context("not a digest record")?;
@@ -92,7 +100,7 @@ impl Record {
         Ok(serde_json::to_string(&stored)? + "\n")
     }
 
-    /// The names in the record that are no operation of this program's.
+    /// The names in the record that are not in the catalog.
     pub fn unknown_names(&self) -> Vec<String> {
         self.digests.keys().filter(|name| mufu::find(name).is_err()).cloned().collect()
     }

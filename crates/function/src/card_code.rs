@@ -4,7 +4,7 @@ use mufu_numbers::Type;
 
 /// The kernel that every [`CardCode`] has. It takes a pointer for each operand and each result, and
 /// then the number of rows, as 32 bits. Each thread loads, evaluates and stores one row.
-pub const MAP_KERNEL: &str = "mufu_map";
+pub const MAP_KERNEL: &str = mufu_replay::Function::KERNEL;
 
 #[derive(Clone, Debug)]
 pub enum CardCode {
@@ -18,7 +18,7 @@ pub enum CardCode {
 }
 
 /// The CUDA type that carries an element. A 16-bit float travels as its bits.
-pub(crate) fn cuda_type(ty: Type) -> &'static str {
+fn cuda_type(ty: Type) -> &'static str {
     match (ty, ty.size()) {
         (Type::F32, _) => "float",
         (Type::F64 | Type::F64High, _) => "double",

@@ -7,7 +7,8 @@ use mufu::{Format, Gpu, Operation, Simulator, UnknownOperation};
 use mufu_numbers::{Type, Words};
 
 use crate::card_code::{CardCode, cuda_kernel};
-use crate::function::{Engine, Function, Identity, Port};
+use crate::function::{Engine, Function, Port};
+use crate::identity::Identity;
 use crate::trace::{Step, UnitSteps};
 
 /// Every operation.
@@ -30,6 +31,7 @@ fn function(op: &'static Operation) -> Arc<Function> {
             name: op.name.into(),
             checked_on_a_card: op.checked_on_a_card(),
             nans_compare_equal: false,
+            origin: None,
         },
         arguments: op.name.into(),
         record_name: op.name.into(),
@@ -41,6 +43,7 @@ fn function(op: &'static Operation) -> Arc<Function> {
         results: results.map(|(name, &meaning)| port(name, Some(meaning))).collect(),
         same_results_as: equals.map(|other| other.name).collect(),
         instructions_key: first_alike.unwrap_or(op).name.into(),
+        ptx: None,
         engine: Box::new(op),
     })
 }
@@ -57,7 +60,7 @@ impl Engine for &'static Operation {
 
     fn trace(&self, simulator: Simulator, operands: &[u64]) -> Result<Vec<Step>> {
         let trace = simulator.trace(self, self.format.words(operands));
-        Ok(vec![Step { unit: Some(UnitSteps { format: self.format, trace }) }])
+        Ok(vec![Step { instruction: None, unit: Some(UnitSteps { format: self.format, trace }) }])
     }
 
     fn card_code(&self, _: &Function, architecture: u32) -> Result<CardCode, String> {

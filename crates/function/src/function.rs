@@ -6,9 +6,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use mufu::{Meaning, Simulator};
 use mufu_numbers::{Outcome, Shown, Type};
-use serde::Serialize;
 
 use crate::card_code::CardCode;
+use crate::identity::Identity;
 use crate::trace::Step;
 
 /// The most operands that a function has, and the most results.
@@ -34,19 +34,9 @@ pub struct Function {
     pub same_results_as: Vec<&'static str>,
     /// Functions with the same key run the same instructions, so one sweep serves them all.
     pub instructions_key: String,
+    /// The PTX that is replayed, if any.
+    pub ptx: Option<Arc<str>>,
     pub(crate) engine: Box<dyn Engine>,
-}
-
-/// What every result says of the function that gave it.
-#[derive(Clone, Debug, Serialize)]
-pub struct Identity {
-    #[serde(rename = "operation")]
-    pub name: String,
-    /// Whether the model of its instructions was compared with a real card.
-    pub checked_on_a_card: bool,
-    /// Comparisons take all NaNs as one, since the assembler may change their bits.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub nans_compare_equal: bool,
 }
 
 /// An operand or a result.
@@ -132,13 +122,5 @@ impl Function {
 impl fmt::Display for Function {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name())
-    }
-}
-
-/// The name, with the warning that an unchecked model carries.
-impl fmt::Display for Identity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let caveat = if self.checked_on_a_card { "" } else { " (not checked on a card)" };
-        write!(f, "{}{caveat}", self.name)
     }
 }

@@ -6,10 +6,16 @@ mod batch;
 mod card_code;
 mod catalog;
 mod function;
+mod identity;
+mod ptx_header;
+mod replayed;
 mod trace;
 
 pub use batch::{Batch, Column, Evaluator, Model};
 pub use card_code::{CardCode, MAP_KERNEL};
 pub use catalog::{catalog, find};
-pub use function::{Function, Identity, MAX_PORTS, Port};
-pub use trace::{Step, UnitSteps};
+pub use function::{Function, MAX_PORTS, Port};
+pub use identity::{Identity, Origin, Place};
+pub use ptx_header::PtxHeader;
+pub use replayed::{Cuda, Replay};
+pub use trace::{Instruction, Step, UnitSteps};

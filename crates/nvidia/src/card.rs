@@ -66,7 +66,7 @@ impl Card {
     /// Compiles CUDA C++ to machine code for this card.
     pub(crate) fn compile(&self, source: &str, flags: &[String]) -> Result<Vec<u8>, GpuError> {
         let flags = [flags, &[format!("-arch=sm_{}", self.architecture)]].concat();
-        self.nvrtc.compile(source, &[], &flags, Product::Cubin).map_err(|log| {
+        self.nvrtc.compile(source, &flags, Product::Cubin).map_err(|log| {
             GpuError::Compile(
                 log.lines().find(|line| line.contains("error")).unwrap_or(&log).into(),
             )

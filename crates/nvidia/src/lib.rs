@@ -6,9 +6,11 @@ mod card;
 mod error;
 mod function;
 mod mapper;
+mod naming;
 mod nvrtc;
 pub mod sincos;
 
 pub use card::Card;
 pub use error::GpuError;
 pub use function::CardFunction;
+pub use naming::{FAST_MATH, FLOAT_TYPES, Naming};

@@ -1,6 +1,7 @@
-//! What the two programs share: exit statuses, common flags and negative values.
+//! What the two programs share: exit statuses, common flags and arguments that start with a minus.
 
-use std::ffi::OsString;
+mod arguments;
+
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -45,8 +46,8 @@ impl Common {
 
 /// Parses the arguments, runs the program, and reports an error with the exit status of its kind.
 pub fn main<Cli: clap::Parser>(name: &str, run: fn(Cli) -> Result<Exit>) -> ExitCode {
-    let exit =
-        run(Cli::parse_from(std::env::args_os().map(disguise_minus))).unwrap_or_else(|error| {
+    let exit = run(Cli::parse_from(arguments::disambiguated(Cli::command(), std::env::args_os())))
+        .unwrap_or_else(|error| {
             // There is nowhere left to report a failure to write this.
             let _ = writeln!(std::io::stderr(), "{name}: {error:#}");
             if error.is::<GpuError>() { Exit::CouldNotRun } else { Exit::BadInput }
@@ -56,17 +57,4 @@ pub fn main<Cli: clap::Parser>(name: &str, run: fn(Cli) -> Result<Exit>) -> Exit
 
 pub fn print_json(value: &impl Serialize) -> Result<()> {
     Ok(mufu_files::say!("{}", serde_json::to_string_pretty(value)?)?)
-}
-
-/// Gives a negative value a Unicode minus sign, which the value reader takes as well. clap would
-/// read `-inf` as flags, or else read the flags after it as values.
-fn disguise_minus(argument: OsString) -> OsString {
-    let is_value = |rest: &&str| {
-        rest.starts_with(|c: char| c.is_ascii_digit() || c == '.')
-            || !rest.starts_with('-') && mufu_numbers::parse_real(rest).is_ok()
-    };
-    match argument.to_str().and_then(|text| text.strip_prefix('-')).filter(is_value) {
-        Some(rest) => format!("−{rest}").into(),
-        None => argument,
-    }
 }

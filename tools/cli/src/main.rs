@@ -13,7 +13,7 @@ use mufu_program::{Common, Exit};
 
 /// NVIDIA's special-function unit (MUFU) in software, bit for bit.
 ///
-/// MUFU_BACKEND=scalar|avx2|avx512 forces a back end.
+/// MUFU_BACKEND=scalar|avx2|avx512 forces a back end, and MUFU_NVRTC names NVRTC's library file.
 #[derive(Parser)]
 #[command(name = "mufu", version, after_help = Exit::HELP)]
 struct Cli {
@@ -33,6 +33,8 @@ enum Command {
     Explain(explain::Args),
     /// Compare results saved from your own GPU with the model
     Diff(diff::Args),
+    /// Write a function's PTX, for a machine that has no NVRTC
+    Compile(compile::Args),
     /// Check all 2^32 inputs against a card's recorded digests, or against a real card
     Verify(verify::Args),
     /// Measure an operation's error on every input of a range
@@ -54,6 +56,7 @@ fn run(Cli { command, common }: Cli) -> Result<Exit> {
         Command::Eval(args) => eval::run(&args, json),
         Command::Explain(args) => explain::run(&args, json),
         Command::Diff(args) => diff::run(&args, json),
+        Command::Compile(args) => compile::run(&args, json),
         Command::Verify(args) => verify::run(&args, json),
         Command::Accuracy(args) => accuracy::run(&args, json),
         Command::Report(args) => report::run(&args, json),

@@ -9,13 +9,47 @@ use mufu_analysis::accuracy::{Interval, Subject};
 use mufu_files::array::{Reader, TextOptions};
 use mufu_function::{Function, Model, Port};
 use mufu_numbers::Type;
+use mufu_nvidia::{FAST_MATH, FLOAT_TYPES, Naming};
+
+/// The help for an argument that names a function.
+pub const FUNCTION_HELP: &str = "An operation from `mufu list`; a function of CUDA's library (expf); an \
+    expression or a body in x, or in a, b and c; FILE.cu:NAME or FILE.ptx:NAME; or a PTX instruction";
 
 #[derive(clap::Args)]
-pub struct FunctionOptions {}
+#[command(next_help_heading = "Options for a function that is replayed")]
+pub struct FunctionOptions {
+    /// The type of the operands and the result; 16 bits are widened to f32 inside [default: f32]
+    #[arg(long = "type", value_name = "TYPE", value_parser = FLOAT_TYPES)]
+    float: Option<String>,
+    /// Compile with --use_fast_math
+    #[arg(long)]
+    fast_math: bool,
+    /// Any other option of NVRTC, such as -fmad=false; it may be repeated
+    #[arg(long, value_name = "FLAG")]
+    cuda_flag: Vec<String>,
+    /// Reverse the assembler's rule at these places, which `explain` lists; or `as-written`, for no rule
+    #[arg(long, value_name = "PLACE,...")]
+    reading: Option<String>,
+}
 
 impl FunctionOptions {
-    pub fn find(&self, name: &str) -> Result<Arc<Function>> {
-        mufu_function::find(name).with_context(|| format!("`{name}`"))
+    pub fn naming(&self) -> Result<Naming> {
+        let flags: Vec<_> = self
+            .fast_math
+            .then(|| FAST_MATH.into())
+            .into_iter()
+            .chain(self.cuda_flag.clone())
+            .collect();
+        Naming::new(self.float.as_deref(), &flags, self.reading.as_deref())
+    }
+
+    pub fn find(&self, text: &str) -> Result<Arc<Function>> {
+        self.naming()?.find(text)
+    }
+
+    pub fn find_all(&self, texts: &[String]) -> Result<Vec<Arc<Function>>> {
+        let naming = self.naming()?;
+        texts.iter().map(|text| naming.find(text)).collect()
     }
 }
 
@@ -108,7 +142,7 @@ pub fn make_folder(path: &Path) -> Result<()> {
 
 fn value(text: &str, ty: Type, bare_hex: bool) -> Result<u64> {
     let literal = mufu_numbers::parse(text, ty, bare_hex);
-    Ok(literal.with_context(|| format!("`{}`", text.replace('−', "-")))?.bits)
+    Ok(literal.with_context(|| format!("`{text}`"))?.bits)
 }
 
 /// Reads groups of operands from the command line, as elements' bits.

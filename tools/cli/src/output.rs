@@ -1,6 +1,9 @@
-//! Progress on standard error.
+//! Progress and notes on standard error.
+
+use std::io::{IsTerminal, Write, stderr};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use mufu_function::Function;
 
 /// A bar that shows only on a terminal, and goes when it is dropped.
 pub fn progress_bar(label: &str, total: u64) -> ProgressBar {
@@ -9,4 +12,12 @@ pub fn progress_bar(label: &str, total: u64) -> ProgressBar {
         .with_style(style.expect("the template is valid"))
         .with_message(label.to_owned())
         .with_finish(ProgressFinish::AndClear)
+}
+
+/// Says what compiled a function whose results go into a file or a pipe, if someone is watching.
+pub fn note_origin(function: &Function) {
+    if function.identity.origin.is_some() && stderr().is_terminal() {
+        // A note that cannot be written is no reason to fail.
+        let _ = writeln!(stderr(), "{}", function.identity);
+    }
 }

@@ -11,6 +11,7 @@ use mufu_files::array::{CHUNK, Layout, Reader};
 use mufu_function::{Evaluator, Function, Identity, Model};
 use serde::{Serialize, Serializer};
 
+use crate::alternatives::simplest;
 use crate::differences::{Case, Differences};
 use crate::progress::Progress;
 
@@ -105,5 +106,5 @@ fn matching_alternatives(
             ran && (0..batch.rows()).all(|row| chunk.agrees(row, &batch))
         });
     }
-    Ok(candidates)
+    Ok(simplest(candidates))
 }

@@ -8,7 +8,7 @@ mod steps;
 use std::fmt;
 
 use anyhow::Result;
-use mufu_function::{Identity, Model, Step};
+use mufu_function::{Identity, Model, Origin, Step};
 use mufu_numbers::{Outcome, Shown, decimal, significant, ulps_text};
 use serde::Serialize;
 pub use split::ErrorSplit;
@@ -39,14 +39,19 @@ pub fn explain(model: Model, operands: &[u64]) -> Result<Explanation> {
     let outcomes = function.outcomes(operands, &model.results_of(operands)?);
     let operands = function.shown(operands);
     let splits = match &trace[..] {
-        [Step { unit: Some(unit) }] => split::split_errors(unit, &operands, &outcomes),
+        [Step { unit: Some(unit), instruction: None }] => {
+            split::split_errors(unit, &operands, &outcomes)
+        }
         _ => vec![None; outcomes.len()],
     };
-    let units = trace.iter().flat_map(|step| &step.unit);
+    let stages_of = |step: &Step| {
+        let inner = step.unit.iter().flat_map(|unit| stages::stages(unit.format, &unit.trace));
+        step.instruction.iter().map(stages::instruction).chain(inner).collect::<Vec<_>>()
+    };
     let explained = |(outcome, error)| ExplainedResult { outcome, error };
     Ok(Explanation {
         function: function.identity.clone(),
-        stages: units.flat_map(|unit| stages::stages(unit.format, &unit.trace)).collect(),
+        stages: trace.iter().flat_map(stages_of).collect(),
         results: outcomes.into_iter().zip(splits).map(explained).collect(),
         operands,
     })
@@ -56,8 +61,15 @@ impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let operands: Vec<_> = self.operands.iter().map(Shown::to_string).collect();
         writeln!(f, "{} of {}\n", self.function, operands.join(" and "))?;
-        for stage in &self.stages {
-            writeln!(f, "  {:<14}{}", stage.stage, stage.text)?;
+        let indent = if self.function.origin.is_some() { "              " } else { "  " };
+        for Stage { stage, text, values } in &self.stages {
+            match *stage == stages::INSTRUCTION {
+                true => writeln!(f, "  line {:<5}{text}", values["line"].to_string())?,
+                false => writeln!(f, "{indent}{stage:<14}{text}")?,
+            }
+        }
+        if let Some(origin) = &self.function.origin {
+            write_places(f, origin)?;
         }
         for ExplainedResult { outcome, error } in &self.results {
             write!(f, "\n  {:<19}{}\n", format!("result {}", outcome.name), outcome.result)?;
@@ -72,4 +84,22 @@ impl fmt::Display for Explanation {
         }
         Ok(())
     }
+}
+
+fn write_places(f: &mut fmt::Formatter<'_>, origin: &Origin) -> fmt::Result {
+    if origin.places.is_empty() {
+        return writeln!(
+            f,
+            "\n  No rule of the assembler decided any bit: each instruction ran as the PTX has it."
+        );
+    }
+    writeln!(
+        f,
+        "\n  Rules that predict the assembler decided these places; --reading NAME reverses one."
+    )?;
+    for place in &origin.places {
+        let note = if place.reversed { " (reversed)" } else { "" };
+        writeln!(f, "    {:<17}{}{note}", place.name, place.decision)?;
+    }
+    Ok(())
 }

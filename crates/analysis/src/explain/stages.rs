@@ -13,6 +13,8 @@ use serde_json::{Value, json};
 
 use super::steps::{exact_arithmetic, half_format, inner_format, place, precedes_unit};
 
+pub(super) const INSTRUCTION: &str = "instruction";
+
 /// One thing that happened.
 #[derive(Clone, Debug, Serialize)]
 pub struct Stage {
@@ -24,8 +26,28 @@ pub struct Stage {
     pub values: Value,
 }
 
-pub(super) fn stage(stage: &'static str, text: String, values: Value) -> Stage {
+fn stage(stage: &'static str, text: String, values: Value) -> Stage {
     Stage { stage, text, values }
+}
+
+/// An instruction of PTX. The stages of the unit follow it, if it has any.
+pub(super) fn instruction(
+    mufu_function::Instruction { line, opcode, operands, results }: &mufu_function::Instruction,
+) -> Stage {
+    let list = |values: &[Shown], show: fn(Shown) -> String| {
+        values.iter().copied().map(show).collect::<Vec<_>>().join(", ")
+    };
+    let (read, written) = (list(operands, Shown::decimal), list(results, |y| y.to_string()));
+    let text = match (opcode.as_str(), written.is_empty()) {
+        ("bra", _) => format!("bra: {}", if read == "0" { "not taken" } else { "taken" }),
+        (_, true) => format!("{opcode} {read}"),
+        (_, false) => format!("{opcode} {read} → {written}"),
+    };
+    stage(
+        INSTRUCTION,
+        text,
+        json!({"line": line, "instruction": opcode, "operands": operands, "results": results}),
+    )
 }
 
 pub(super) fn stages(format: Format, trace: &Trace) -> Vec<Stage> {

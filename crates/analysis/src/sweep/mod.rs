@@ -3,6 +3,8 @@
 mod compare;
 mod digest;
 mod inputs;
+mod search;
 
 pub use compare::{Comparison, compare_results, differing_blocks};
 pub use digest::digests;
+pub use search::matching_alternatives;

@@ -7,6 +7,7 @@ use std::ptr::null_mut;
 
 use libloading::Library;
 
+use super::headers::STAND_INS;
 use super::search;
 use crate::error::GpuError;
 
@@ -31,7 +32,7 @@ pub(crate) enum Product {
 pub(crate) struct Nvrtc {
     version: (c_int, c_int),
     /// The folders of the CUDA headers that were installed with it.
-    pub include: Vec<PathBuf>,
+    include: Vec<PathBuf>,
     create: unsafe extern "C" fn(
         *mut Program,
         *const c_char,
@@ -88,25 +89,26 @@ impl Nvrtc {
         }
     }
 
-    /// Compiles `source`, which may include the `headers`, each a name and its text. The error is
-    /// the compiler's log.
+    /// The error is the compiler's log.
     pub fn compile(
         &self,
         source: &str,
-        headers: &[(&str, &str)],
         flags: &[String],
         product: Product,
     ) -> Result<Vec<u8>, String> {
         let no_cache = (self.version >= CACHES_SINCE).then_some("-no-cache");
-        let flags = CStrings::new(flags.iter().map(String::as_str).chain(no_cache))?;
-        let names = CStrings::new(headers.iter().map(|header| header.0))?;
-        let texts = CStrings::new(headers.iter().map(|header| header.1))?;
+        let include: Vec<_> =
+            self.include.iter().map(|folder| format!("-I{}", folder.display())).collect();
+        let flags =
+            CStrings::new(flags.iter().chain(&include).map(String::as_str).chain(no_cache))?;
+        let names = CStrings::new(STAND_INS.iter().map(|header| header.0))?;
+        let texts = CStrings::new(STAND_INS.iter().map(|header| header.1))?;
         let source = CStrings::new([source])?;
         let mut program = null_mut();
         // SAFETY: every string outlives the program, which is live until it is destroyed here, and
         // each output's buffer has the size that NVRTC asked for.
         unsafe {
-            let (texts, names, count) = (texts.list(), names.list(), headers.len() as c_int);
+            let (texts, names, count) = (texts.list(), names.list(), STAND_INS.len() as c_int);
             if (self.create)(&mut program, *source.list(), c"mufu.cu".as_ptr(), count, texts, names)
                 != 0
             {

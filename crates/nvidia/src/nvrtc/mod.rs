@@ -1,5 +1,6 @@
 //! NVRTC, which compiles CUDA C++ with no GPU.
 
+mod headers;
 mod library;
 mod search;
 

@@ -8,12 +8,12 @@ use mufu_program::{Exit, print_json};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::options::{FunctionOptions, RangeOptions, RomOption, positive};
+use crate::options::{FUNCTION_HELP, FunctionOptions, RangeOptions, RomOption, positive};
 use crate::output::progress_bar;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// An operation from `mufu list`
+    #[arg(help = FUNCTION_HELP)]
     function: String,
     #[command(flatten)]
     range: RangeOptions,

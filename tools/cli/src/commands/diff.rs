@@ -9,12 +9,12 @@ use mufu_function::Function;
 use mufu_numbers::grouped;
 use mufu_program::{Exit, print_json};
 
-use crate::options::{FunctionOptions, RomOption, expect_count, open_arrays};
+use crate::options::{FUNCTION_HELP, FunctionOptions, RomOption, expect_count, open_arrays};
 use crate::output::progress_bar;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// An operation from `mufu list`
+    #[arg(help = FUNCTION_HELP)]
     function: String,
     /// A file for each operand: .npy, .bin, or else text (- is standard input)
     #[arg(long, value_name = "FILE", required = true)]
@@ -61,16 +61,27 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
 fn print(function: &Function, finding: &Finding) -> Result<()> {
     let Finding { differences, matches, .. } = finding;
     let (name, count) = (&function.identity, grouped(finding.count));
+    let nans =
+        if function.identity.nans_compare_equal { ", with any NaN equal to any other" } else { "" };
     let Some(command) = &finding.explain else {
-        return Ok(say!("{name}: all {count} results equal the model's")?);
+        return Ok(say!("{name}: all {count} results equal the model's{nans}")?);
     };
-    say!("{name}: {} of {count} results differ from the model's", grouped(differences.count))?;
+    say!(
+        "{name}: {} of {count} results differ from the model's{nans}",
+        grouped(differences.count)
+    )?;
     say!("  ulps from the model: {}", differences.spread_text())?;
     for case in &differences.first {
         say!("  [{}] {case}", case.index)?;
     }
     if !matches.is_empty() {
-        let names: Vec<_> = matches.iter().map(|other| other.identity.to_string()).collect();
+        let names: Vec<_> = matches
+            .iter()
+            .map(|other| {
+                other.arguments.clone()
+                    + if other.identity.checked_on_a_card { "" } else { " (not checked on a card)" }
+            })
+            .collect();
         say!("These are the bits of {}.", names.join(" and "))?;
     }
     if finding.correctly_rounded {
@@ -90,8 +101,15 @@ fn print(function: &Function, finding: &Finding) -> Result<()> {
         )?;
     } else if matches.is_empty() && !finding.correctly_rounded {
         say!(
-            "No operation with the same meaning gives these bits. Library functions, and sequences \
-             that a compiler fuses or folds, are not modelled."
+            "{}",
+            match function.identity.origin {
+                Some(_) =>
+                    "No other usual flags, and no other reading of the assembler's rules, give these bits. \
+                        Another version of the compiler may, or the kernel may have fused the function with its neighbours.",
+                None =>
+                    "No operation with the same meaning gives these bits. If they come from CUDA's library or \
+                     from a formula, name that instead, as in `expf` or `'x * __expf(x)'`.",
+            }
         )?;
     }
     Ok(say!("For the first difference, run: {command}")?)

@@ -11,12 +11,14 @@ use mufu_program::{Exit, print_json};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::options::{FunctionOptions, RomOption, expect_count, names, open_arrays, values};
-use crate::output::progress_bar;
+use crate::options::{
+    FUNCTION_HELP, FunctionOptions, RomOption, expect_count, names, open_arrays, values,
+};
+use crate::output::{note_origin, progress_bar};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// An operation from `mufu list`
+    #[arg(help = FUNCTION_HELP)]
     function: String,
     /// Such as -1.5, 1e-3, 0x3f800000, 0x1.8p3, inf or -100pi; in groups for several operands
     #[arg(value_name = "VALUE", required_unless_present = "input", conflicts_with_all = ["input", "output", "column"])]
@@ -134,6 +136,8 @@ fn on_files(args: &Args, model: Model, json: bool) -> Result<()> {
         bar.iter().for_each(|bar| bar.inc(batch.rows() as u64));
     }
     writers.into_iter().try_for_each(Writer::finish)?;
+    drop(bar);
+    note_origin(function);
     if json {
         let outputs: Vec<_> = outputs.iter().map(|path| path.to_string_lossy()).collect();
         let fields = json!({"count": layout.elements(), "outputs": outputs});

@@ -5,11 +5,11 @@ use mufu_analysis::explain::explain;
 use mufu_files::say;
 use mufu_program::{Exit, print_json};
 
-use crate::options::{FunctionOptions, RomOption, expect_count, values};
+use crate::options::{FUNCTION_HELP, FunctionOptions, RomOption, expect_count, values};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// An operation from `mufu list`
+    #[arg(help = FUNCTION_HELP)]
     function: String,
     /// A value for each operand
     #[arg(required = true, value_name = "VALUE")]

@@ -16,7 +16,7 @@ use crate::output::progress_bar;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Operations from `mufu list` [default: one for each function and format]
+    /// Operations from `mufu list`, or functions with a true value, such as expf [default: one for each function and format]
     #[arg(value_name = "OP", default_values = DEFAULT_OPERATIONS, hide_default_value = true)]
     functions: Vec<String>,
     #[command(flatten)]
@@ -34,8 +34,7 @@ pub struct Args {
 
 pub fn run(args: &Args, json: bool) -> Result<Exit> {
     let setup = args.rom.setup()?;
-    let functions = args.functions.iter().map(|name| args.naming.find(name));
-    let functions = functions.collect::<Result<Vec<_>>>()?;
+    let functions = args.naming.find_all(&args.functions)?;
     let range =
         |function: &Arc<Function>| args.range.interval(function).context(function.to_string());
     let ranges = functions.iter().map(range).collect::<Result<Vec<_>>>()?;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use mufu::Simulator;
 use mufu_analysis::Progress;
-use mufu_analysis::sweep::{compare_results, differing_blocks, digests};
+use mufu_analysis::sweep::{compare_results, differing_blocks, digests, matching_alternatives};
 use mufu_files::Record;
 use mufu_function::{Function, Model};
 use mufu_numbers::{Blocks, Digests};
@@ -13,94 +13,121 @@ use mufu_nvidia::{Card, GpuError};
 
 use super::verdict::{Status, Verdict};
 
-/// Who says what the results should be.
-#[derive(Clone, Copy)]
-pub enum Judge<'a> {
-    Record,
-    Card { card: &'a Card, full: bool },
-}
-
 pub struct Checker<'a> {
     simulator: Simulator<'a>,
     blocks: Blocks,
-    judge: Judge<'a>,
-    /// The digests to compare with, or the place for the card's.
-    record: &'a mut Record,
-    swept: Swept,
+    /// The model's digests so far: names that run the same instructions are swept once.
+    swept: HashMap<String, Digests>,
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(
-        simulator: Simulator<'a>,
-        blocks: Blocks,
-        judge: Judge<'a>,
-        record: &'a mut Record,
-    ) -> Self {
-        Self { simulator, blocks, judge, record, swept: Swept::default() }
+    pub fn new(simulator: Simulator<'a>, blocks: Blocks) -> Self {
+        Self { simulator, blocks, swept: HashMap::new() }
     }
 
-    pub fn check(&mut self, function: &Function, progress: Progress) -> Verdict {
-        let verdict = match self.judge {
-            Judge::Record => self.against_record(function, progress),
-            Judge::Card { card, full } => self.against_card(function, card, full, progress),
-        };
-        verdict.unwrap_or_else(|error| match error.downcast_ref() {
-            Some(GpuError::Unsupported(reason)) => {
-                Verdict::undecided(function, Status::NotRun, reason)
-            }
-            _ => Verdict::undecided(function, Status::Failed, &format!("{error:#}")),
-        })
-    }
-
-    fn against_record(&mut self, function: &Function, progress: Progress) -> Result<Verdict> {
-        let Some(recorded) = self.record.digests(&function.record_name, self.blocks) else {
+    pub fn against_record(
+        &mut self,
+        function: &Function,
+        record: &Record,
+        progress: Progress,
+    ) -> Result<Verdict> {
+        let recorded = record.digests(&function.record_name, self.blocks);
+        let Some(recorded) =
+            recorded.filter(|all| all.len() == self.blocks.count() * function.results.len())
+        else {
             let reason = if !function.identity.checked_on_a_card {
                 "no record: it is not checked on a card".into()
-            } else if self.record.blocks.contains(self.blocks) {
+            } else if record.blocks.contains(self.blocks) {
                 "no record of it".into()
             } else {
-                format!("no record beyond the blocks {}", self.record.blocks)
+                format!("no record beyond the blocks {}", record.blocks)
             };
             return Ok(Verdict::undecided(function, Status::NotRun, &reason));
         };
-        Ok(Verdict::decided(function, &self.differing(function, &recorded, progress)?, None))
+        let differing = self.differing(function, &recorded, progress)?;
+
+        // Another compiler may give other code, which is no fault of the model's.
+        let theirs = &record.card.compiler;
+        let ours = function.identity.origin.as_ref().and_then(|origin| origin.compiler.as_ref());
+        let mismatch = ours
+            .filter(|&ours| ours != theirs)
+            .map(|ours| format!("the record is of {theirs}, and this is {ours}"));
+        Ok(match mismatch {
+            Some(mismatch) if !differing.is_empty() => {
+                let reason = format!(
+                    "{mismatch}, whose code gives other results; only a card can check that"
+                );
+                Verdict::undecided(function, Status::NotRun, &reason)
+            }
+            reason => Verdict { reason, ..self.decided(function, &recorded, &differing) },
+        })
     }
 
-    fn against_card(
+    /// Adds the card's digests to `record`. With `full`, every result is compared too.
+    pub fn against_card(
         &mut self,
         function: &Function,
         card: &Card,
         full: bool,
+        record: &mut Record,
         progress: Progress,
     ) -> Result<Verdict> {
-        let model = Model { simulator: self.simulator, function };
-        let run_on_card = || -> Result<_, GpuError> {
-            let on_card = card.function(function)?;
-            Ok((on_card.digests(self.blocks)?, on_card))
-        };
-        // Compiling takes one core a tenth of a second, which the others spend on the model.
-        let sweeps = !full && function.card_code(card.architecture).is_ok();
+        // The model goes first, since an endless loop stops it, and would hang the card.
+        let (model, blocks) = (Model { simulator: self.simulator, function }, self.blocks);
+        let needs_sweep = !full || function.ptx.is_some();
         let (on_card, swept) = std::thread::scope(|scope| {
-            let on_card = scope.spawn(run_on_card);
-            let swept = sweeps.then(|| self.swept.digests(model, self.blocks, progress).map(drop));
+            // Compiling takes one core a tenth of a second, which the others spend on the model.
+            let on_card = scope.spawn(|| card.function(function));
+            let can_run = function.card_code(card.architecture).is_ok();
+            let swept = (needs_sweep && can_run)
+                .then(|| self.digests(function, if full { &|_| () } else { progress }).map(drop));
             (on_card.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), swept)
         });
         swept.transpose()?;
-        let (card_digests, on_card) = on_card?;
-        self.record.insert(&function.record_name, card_digests.clone());
-        if full {
-            let found = compare_results(model, &on_card, &[self.blocks], progress)?;
-            return Ok(Verdict::decided(function, &found.blocks, Some(found.differences)));
-        }
-        let differing = self.differing(function, &card_digests, progress)?;
-        // The digests have decided; a fault now can only cost the details.
-        Ok(match compare_results(model, &on_card, &differing, &|_| ()) {
-            Ok(found) => Verdict::decided(function, &differing, Some(found.differences)),
-            Err(error) => Verdict {
-                reason: Some(format!("{error:#}")),
-                ..Verdict::decided(function, &differing, None)
+        let (card_digests, on_card) =
+            match on_card.and_then(|on_card| Ok((on_card.digests(blocks)?, on_card))) {
+                Err(GpuError::Unsupported(reason)) => {
+                    return Ok(Verdict::undecided(function, Status::NotRun, &reason));
+                }
+                Err(error) => {
+                    return Ok(Verdict::undecided(function, Status::Failed, &error.to_string()));
+                }
+                Ok(both) => both,
+            };
+        record.insert(&function.record_name, card_digests.clone());
+
+        let suspects =
+            if full { vec![blocks] } else { self.differing(function, &card_digests, progress)? };
+        Ok(
+            match compare_results(model, &on_card, &suspects, if full { progress } else { &|_| () })
+            {
+                Ok(found) => {
+                    let differing = if full { &found.blocks } else { &suspects };
+                    Verdict {
+                        differences: Some(found.differences),
+                        ..self.decided(function, &card_digests, differing)
+                    }
+                }
+                Err(error) if full => {
+                    Verdict::undecided(function, Status::Failed, &format!("{error:#}"))
+                }
+                // The digests have decided, so a fault now costs only the details.
+                Err(error) => Verdict {
+                    reason: Some(format!("{error:#}")),
+                    ..self.decided(function, &card_digests, &suspects)
+                },
             },
-        })
+        )
+    }
+
+    fn decided(&self, function: &Function, theirs: &[u64], differing: &[Blocks]) -> Verdict {
+        let matches = matching_alternatives(
+            Model { simulator: self.simulator, function },
+            self.blocks,
+            theirs,
+            differing,
+        );
+        Verdict::decided(function, differing, &matches)
     }
 
     fn differing(
@@ -109,21 +136,15 @@ impl<'a> Checker<'a> {
         theirs: &[u64],
         progress: Progress,
     ) -> Result<Vec<Blocks>> {
-        let model = Model { simulator: self.simulator, function };
-        Ok(differing_blocks(self.blocks, self.swept.digests(model, self.blocks, progress)?, theirs))
+        Ok(differing_blocks(self.blocks, self.digests(function, progress)?, theirs))
     }
-}
 
-/// The model's digests so far: names that share a model are swept once.
-#[derive(Default)]
-struct Swept(HashMap<String, Digests>);
-
-impl Swept {
-    fn digests(&mut self, model: Model, blocks: Blocks, progress: Progress) -> Result<&Digests> {
-        let key = &model.function.instructions_key;
-        if !self.0.contains_key(key) {
-            self.0.insert(key.clone(), digests(model, blocks, progress)?);
+    fn digests(&mut self, function: &Function, progress: Progress) -> Result<&Digests> {
+        let key = &function.instructions_key;
+        if !self.swept.contains_key(key) {
+            let model = Model { simulator: self.simulator, function };
+            self.swept.insert(key.clone(), digests(model, self.blocks, progress)?);
         }
-        Ok(&self.0[key])
+        Ok(&self.swept[key])
     }
 }

@@ -4,15 +4,19 @@ mod checker;
 mod verdict;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use checker::{Checker, Judge};
+use checker::Checker;
+use clap::Parser;
 use mufu_files::{Output, Record, read_text, say};
+use mufu_function::Function;
 use mufu_numbers::{Blocks, grouped};
+use mufu_nvidia::Naming;
 use mufu_program::{Exit, print_json};
 use serde_json::json;
-use verdict::{Status, exit_status};
+use verdict::{Status, Verdict, exit_status};
 
 use crate::options::{FunctionOptions, GpuOptions, RomOption};
 use crate::output::progress_bar;
@@ -21,8 +25,8 @@ const RECORD_LIMIT_MB: u64 = 16;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Operations from `mufu list` [default: all]
-    #[arg(value_name = "OP")]
+    /// Functions, named as for `eval` [default: all of `mufu list`, and any others in --against]
+    #[arg(value_name = "FUNCTION")]
     functions: Vec<String>,
     /// Compare with this record, not with the one built in
     #[arg(long, value_name = "FILE", conflicts_with = "gpu")]
@@ -44,15 +48,38 @@ pub struct Args {
     naming: FunctionOptions,
 }
 
+/// The name of a record's digests: the words that ask for their function.
+#[derive(Parser)]
+#[command(no_binary_name = true)]
+struct RecordName {
+    #[arg(allow_hyphen_values = true)]
+    function: String,
+    #[command(flatten)]
+    naming: FunctionOptions,
+}
+
+fn parse_record_name(name: &str) -> Option<RecordName> {
+    RecordName::try_parse_from(shlex::split(name)?).ok()
+}
+
+fn is_no_function(name: &str) -> bool {
+    parse_record_name(name).is_none_or(|parsed| Naming::is_unknown_name(&parsed.function))
+}
+
+/// The catalog, and the other functions in a record.
+fn everything(record: &Record) -> Result<Vec<Arc<Function>>> {
+    let others = record.unknown_names().into_iter().filter(|name| !is_no_function(name));
+    let others = others.filter_map(|name| {
+        let RecordName { function, naming } = parse_record_name(&name)?;
+        Some(naming.find(&function).with_context(|| format!("the record's {name:?}")))
+    });
+    mufu_function::catalog().map(Ok).chain(others).collect()
+}
+
 pub fn run(args: &Args, json: bool) -> Result<Exit> {
     let started = Instant::now();
     let setup = args.rom.setup()?;
-    let functions = match args.functions.is_empty() {
-        true => mufu_function::catalog().collect(),
-        false => {
-            args.functions.iter().map(|name| args.naming.find(name)).collect::<Result<Vec<_>>>()?
-        }
-    };
+    let named = args.naming.find_all(&args.functions)?;
     // A bad path should fail before the sweep, not after it.
     let record_file = args.record.as_deref().map(Output::create).transpose()?;
     let card = args.gpu.open()?;
@@ -60,9 +87,14 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
         (Some(card), _) => Record::new(card.info.clone(), args.blocks.unwrap_or_default()),
         (None, Some(path)) => Record::from_json(&read_text(path, RECORD_LIMIT_MB)?)
             .with_context(|| path.display().to_string())?,
+        (None, None) if named.iter().any(|function| function.ptx.is_some()) => {
+            Record::embedded_with_library()?
+        }
         (None, None) => Record::embedded()?,
     };
-    let unknown = record.unknown_names();
+    let functions = if named.is_empty() { everything(&record)? } else { named };
+    let unknown: Vec<_> =
+        record.unknown_names().into_iter().filter(|name| is_no_function(name)).collect();
     let (info, blocks) = (record.card.clone(), args.blocks.unwrap_or(record.blocks));
     let (backend, method) =
         (setup.simulator().backend, if args.full { "results" } else { "digests" });
@@ -75,14 +107,21 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
         })?;
     }
 
-    let judge = card.as_ref().map_or(Judge::Record, |card| Judge::Card { card, full: args.full });
-    let mut checker = Checker::new(setup.simulator(), blocks, judge, &mut record);
+    let mut checker = Checker::new(setup.simulator(), blocks);
     let mut verdicts = Vec::new();
     for (index, function) in functions.iter().enumerate() {
         let bar =
             progress_bar(&format!("{}/{} {function}", index + 1, functions.len()), blocks.inputs());
-        let verdict = checker.check(function, &|done| bar.inc(done));
+        let verdict = match &card {
+            Some(card) => {
+                checker.against_card(function, card, args.full, &mut record, &|done| bar.inc(done))
+            }
+            None => checker.against_record(function, &record, &|done| bar.inc(done)),
+        };
         drop(bar);
+        let verdict = verdict.unwrap_or_else(|error| {
+            Verdict::undecided(function, Status::Failed, &format!("{error:#}"))
+        });
         if !json {
             verdict.print(setup.model(function), blocks, &info.name)?;
         }

@@ -1,12 +1,17 @@
 //! What the check of one operation found, and what that means for the exit status.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use mufu_analysis::{Case, Differences};
 use mufu_files::say;
-use mufu_function::{Function, Model, Step};
+use mufu_function::{Function, Identity, Model, Origin, Step};
 use mufu_numbers::{Blocks, grouped};
 use mufu_program::Exit;
 use serde::Serialize;
+
+/// The most rows of the ROM that are named for one case.
+const MAX_ROWS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -27,6 +32,12 @@ pub struct Verdict {
     pub differing_blocks: Vec<Run>,
     /// Known only with a card.
     pub differences: Option<Differences>,
+    /// The words that ask for each alternative that gives the card's bits.
+    pub matches: Vec<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub nans_compare_equal: bool,
+    #[serde(flatten)]
+    pub origin: Option<Origin>,
 }
 
 #[derive(Serialize)]
@@ -37,46 +48,61 @@ pub struct Run {
 }
 
 impl Verdict {
-    pub fn undecided(function: &Function, status: Status, reason: &str) -> Self {
+    fn new(function: &Function, status: Status) -> Self {
+        let Identity { name, nans_compare_equal, origin, .. } = function.identity.clone();
         Self {
-            name: function.to_string(),
+            name,
             status,
-            reason: Some(reason.into()),
+            reason: None,
             differing_blocks: Vec::new(),
             differences: None,
+            matches: Vec::new(),
+            nans_compare_equal,
+            origin,
         }
     }
 
-    pub fn decided(
-        function: &Function,
-        differing: &[Blocks],
-        differences: Option<Differences>,
-    ) -> Self {
+    pub fn undecided(function: &Function, status: Status, reason: &str) -> Self {
+        Self { reason: Some(reason.into()), ..Self::new(function, status) }
+    }
+
+    pub fn decided(function: &Function, differing: &[Blocks], matches: &[Arc<Function>]) -> Self {
         let run = |&blocks: &Blocks| Run {
             blocks,
             inputs: blocks.input_range().map(|x| format!("{x:#010x}")),
         };
-        let status = if differing.is_empty() { Status::Equal } else { Status::Different };
         Self {
-            name: function.to_string(),
-            status,
-            reason: None,
             differing_blocks: differing.iter().map(run).collect(),
-            differences,
+            matches: matches.iter().map(|other| other.arguments.clone()).collect(),
+            ..Self::new(
+                function,
+                if differing.is_empty() { Status::Equal } else { Status::Different },
+            )
         }
     }
 
     pub fn print(&self, model: Model, checked: Blocks, card: &str) -> Result<()> {
-        let (name, reason) = (&self.name, self.reason.as_deref().unwrap_or_default());
+        let name = if self.origin.is_some() {
+            model.function.identity.to_string()
+        } else {
+            self.name.clone()
+        };
+        let reason = self.reason.as_deref().unwrap_or_default();
+        let nans = self.nans_compare_equal.then_some("any NaN equals any other");
+        let notes = [card]
+            .into_iter()
+            .chain(nans)
+            .chain(self.reason.as_deref())
+            .collect::<Vec<_>>()
+            .join("; ");
         let blocks: usize = self.differing_blocks.iter().map(|run| run.blocks.count()).sum();
         match self.status {
             Status::Equal => {
-                say!("{name:<23} equal on {} inputs ({card})", grouped(checked.inputs()))?
+                say!("{name:<23} equal on {} inputs ({notes})", grouped(checked.inputs()))?
             }
-            Status::Different => say!(
-                "{name:<23} DIFFERENT in {blocks} of {} blocks ({card}) {reason}",
-                checked.count()
-            )?,
+            Status::Different => {
+                say!("{name:<23} DIFFERENT in {blocks} of {} blocks ({notes})", checked.count())?
+            }
             Status::NotRun => say!("{name:<23} not run: {reason}")?,
             Status::Failed => say!("{name:<23} FAILED: {reason}")?,
         }
@@ -90,6 +116,9 @@ impl Verdict {
                 say!("  {case}{}", rows_read(model, case))?;
             }
         }
+        for arguments in &self.matches {
+            say!("  The card's bits are those of {arguments}")?;
+        }
         Ok(())
     }
 }
@@ -98,7 +127,12 @@ impl Verdict {
 fn rows_read(model: Model, case: &Case) -> String {
     let operands: Vec<_> = case.operands.iter().map(|operand| operand.bits).collect();
     let trace = model.function.trace(model.simulator, &operands).unwrap_or_default();
-    trace.iter().flat_map(Step::rows).map(|(table, row)| format!(" [{table} row {row}]")).collect()
+    trace
+        .iter()
+        .flat_map(Step::rows)
+        .take(MAX_ROWS)
+        .map(|(table, row)| format!(" [{table} row {row}]"))
+        .collect()
 }
 
 /// A difference wins. After that, it is no pass if anything broke down, if nothing was compared, or

@@ -1,0 +1,187 @@
+//! From what a user types to a function.
+
+mod compile;
+mod flags;
+mod library;
+mod scan;
+mod source;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use compile::Compilation;
+pub use flags::FAST_MATH;
+use mufu::Layer;
+use mufu_files::read_text;
+use mufu_function::{Function, PtxHeader, Replay};
+use mufu_replay::{ErrorKind, Options, Reading, Type, instruction_ptx, limits};
+use source::Source;
+
+use crate::nvrtc::Nvrtc;
+
+/// The types that a function's operands and result can be given.
+pub const FLOAT_TYPES: [&str; 4] = ["f32", "f64", "f16", "bf16"];
+const CUDA_LIMIT_MB: u64 = 4;
+
+/// The choices that go with a function's text.
+#[derive(Default)]
+pub struct Naming {
+    float: Option<Type>,
+    flags: Vec<String>,
+    reading: Reading,
+    packages: Vec<PathBuf>,
+    nvrtc: OnceLock<Nvrtc>,
+}
+
+impl Naming {
+    /// `float` is one of [`FLOAT_TYPES`], and `flags` are NVRTC's.
+    pub fn new(float: Option<&str>, flags: &[String], reading: Option<&str>) -> Result<Self> {
+        let named = |name: &str| {
+            let float = Type::named(name).filter(|_| FLOAT_TYPES.contains(&name));
+            float.with_context(|| {
+                format!("{name:?} is not one of the types {}", FLOAT_TYPES.join(", "))
+            })
+        };
+        Ok(Self {
+            float: float.map(named).transpose()?,
+            flags: flags::normalized(flags),
+            reading: reading.unwrap_or_default().parse()?,
+            ..Self::default()
+        })
+    }
+
+    /// Looks for NVRTC in these folders of Python packages first.
+    #[must_use]
+    pub fn searching(self, packages: Vec<PathBuf>) -> Self {
+        Self { packages, ..self }
+    }
+
+    /// The function that a text names: an operation of the catalog, a function of CUDA's library, an
+    /// instruction, a file, an expression or a body.
+    pub fn find(&self, text: &str) -> Result<Arc<Function>> {
+        let text = text.trim();
+        if let Some((path, name)) = file_and_name(text) {
+            return self.in_file(text, path, name);
+        }
+        match (mufu::find(text), library::find(text)) {
+            (Ok(op), _) => self.in_catalog(op),
+            (_, Some(entry)) => self.compiled(text, Source::library(&entry, self.float)),
+            (Err(unknown), _) if is_bare_name(text) => self.instruction(text, &unknown.to_string()),
+            _ => self.compiled(text, Source::inline(text, self.float)),
+        }
+    }
+
+    /// Whether a text is a bare name that stands for nothing. This compiles and reads nothing.
+    pub fn is_unknown_name(text: &str) -> bool {
+        let is_known = mufu::find(text).is_ok()
+            || library::find(text).is_some()
+            || instruction_ptx(text).is_ok();
+        is_bare_name(text) && file_and_name(text).is_none() && !is_known
+    }
+
+    fn in_catalog(&self, op: &mufu::Operation) -> Result<Arc<Function>> {
+        let keeps_type = self.float.is_none_or(|float| float.to_string() == op.format.name());
+        // Flags change an intrinsic, but no instruction.
+        let intrinsic = library::find(op.name).filter(|_| op.layer == Layer::Cuda);
+        if let Some(entry) = intrinsic.filter(|_| !keeps_type || !self.flags.is_empty()) {
+            return self.compiled(op.name, Source::library(&entry, self.float));
+        }
+        let advice = op.aliases.iter().find(|alias| library::find(alias).is_some());
+        let advice =
+            advice.map(|alias| format!("; for CUDA's library function, write '{alias}(x)'"));
+        ensure!(
+            keeps_type,
+            "{op} is an instruction on {}, so it takes no other type{}",
+            op.format,
+            advice.unwrap_or_default()
+        );
+        ensure!(
+            self.reading == Reading::default(),
+            "no rule decides anything in {op}, so it has no other reading"
+        );
+        Ok(mufu_function::find(op.name)?)
+    }
+
+    fn instruction(&self, opcode: &str, nearest: &str) -> Result<Arc<Function>> {
+        let (ptx, signature) = instruction_ptx(opcode).map_err(|error| match error.kind {
+            ErrorKind::NotModelled if !opcode.contains('.') => {
+                anyhow!("`{opcode}`: {nearest}{}", library::advice(opcode))
+            }
+            ErrorKind::NotModelled => anyhow!("{error}; {nearest}"),
+            _ => error.into(),
+        })?;
+        if let Some(float) = self.float.filter(|float| {
+            !signature.operands.contains(float) && !signature.results.contains(float)
+        }) {
+            bail!("{opcode} names its own types, so it cannot be given {float}");
+        }
+        let ports = |types: &[Type], names: &[&str]| {
+            names.iter().zip(types).map(|(&name, ty)| (name.into(), ty.to_string())).collect()
+        };
+        let operands: &[_] =
+            if signature.operands.len() == 1 { &["x"] } else { &["a", "b", "c", "d"] };
+        let header = PtxHeader {
+            version: PtxHeader::VERSION,
+            function: "instruction".into(),
+            operands: ports(&signature.operands, operands),
+            results: ports(&signature.results, &["y"]),
+            compiler: None,
+            flags: Vec::new(),
+        };
+        let (ptx, options) = (header.before(&ptx)?.into(), self.options(None, None));
+        Replay { name: opcode.into(), arguments: opcode.into(), ptx, options, ..Replay::default() }
+            .load()
+    }
+
+    fn in_file(&self, text: &str, path: &Path, name: Option<&str>) -> Result<Arc<Function>> {
+        let named = || path.display().to_string();
+        if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ptx")) {
+            let source = Source::file(path, &read_text(path, CUDA_LIMIT_MB)?, name, self.float);
+            return self.compiled(text, source.with_context(named)?);
+        }
+        ensure!(
+            self.flags.is_empty(),
+            "{} is compiled already, so NVRTC's flags cannot change it",
+            named()
+        );
+        let ptx = read_text(path, limits::TEXT_BYTES as u64 >> 20)?.into();
+        let (arguments, options) =
+            (flags::arguments(text, self.float, &[]), self.options(name, self.float));
+        Replay { name: text.into(), arguments, ptx, options, ..Replay::default() }
+            .load()
+            .with_context(named)
+    }
+
+    fn options(&self, name: Option<&str>, float: Option<Type>) -> Options {
+        let mut options = Options::default();
+        (options.name, options.float, options.reading) =
+            (name.map(Into::into), float, self.reading.clone());
+        options
+    }
+
+    fn compiled(&self, text: &str, source: Source) -> Result<Arc<Function>> {
+        let nvrtc = self.nvrtc.get().cloned().map_or_else(|| Nvrtc::find(&self.packages), Ok)?;
+        self.nvrtc.get_or_init(|| nvrtc.clone());
+        Arc::new(Compilation { nvrtc, text: text.into(), source })
+            .function(&self.flags, self.options(None, None))
+    }
+}
+
+fn is_bare_name(text: &str) -> bool {
+    text.chars().all(|c| c.is_alphanumeric() || "_.-".contains(c)) && !scan::is_arithmetic(text)
+}
+
+/// The parts of `act.cu:gelu`, if the text names a file.
+fn file_and_name(text: &str) -> Option<(&Path, Option<&str>)> {
+    let lowered = text.to_ascii_lowercase();
+    let ends =
+        [".cu", ".cuh", ".ptx"].into_iter().flat_map(|extension| lowered.rmatch_indices(extension));
+    ends.map(|(at, extension)| text.split_at(at + extension.len())).find_map(|(path, rest)| {
+        let is_name =
+            |name: &&str| name.chars().all(|c| c.is_alphanumeric() || "_$:<>, ".contains(c));
+        let name =
+            if rest.is_empty() { None } else { Some(rest.strip_prefix(':').filter(is_name)?) };
+        Some((Path::new(path), name.filter(|name| !name.is_empty())))
+    })
+}

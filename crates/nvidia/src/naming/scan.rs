@@ -1,0 +1,129 @@
+//! Just enough of C++ to see which operands a formula has, and which functions a file has. The
+//! compiler has the last word on both.
+
+/// Names, numbers and single marks, without comments, strings or the preprocessor's lines.
+fn tokens(mut text: &str) -> Vec<&str> {
+    let mut tokens = Vec::new();
+    while let Some(first) = text.chars().next() {
+        let past = |end: &str, from: usize| {
+            text[from..].find(end).map_or(text.len(), |at| from + at + end.len())
+        };
+        let continues =
+            |c: char| c.is_alphanumeric() || c == '_' || c == '.' && first.is_ascii_digit();
+        let (length, is_kept) = match first {
+            '/' if text.starts_with("/*") => (past("*/", 2), false),
+            _ if first == '#' || text.starts_with("//") => (past("\n", 1), false),
+            '"' => (past("\"", 1), false),
+            _ if continues(first) => (text.find(|c| !continues(c)).unwrap_or(text.len()), true),
+            _ => (first.len_utf8(), !first.is_whitespace()),
+        };
+        tokens.extend(is_kept.then_some(&text[..length]));
+        text = &text[length..];
+    }
+    tokens
+}
+
+fn is_name(token: &str) -> bool {
+    token.starts_with(|c: char| c.is_alphabetic() || c == '_')
+}
+
+/// Whether a text with no brackets or spaces is a formula such as `x` or `a-b`, and not a name.
+pub(super) fn is_arithmetic(text: &str) -> bool {
+    let names: Vec<_> = tokens(text).into_iter().filter(|token| is_name(token)).collect();
+    !names.is_empty() && names.iter().all(|name| ["x", "a", "b", "c"].contains(name))
+}
+
+pub(super) fn has_return(text: &str) -> bool {
+    tokens(text).contains(&"return")
+}
+
+/// `x` if that appears, and else `a`, `b` and `c` up to the last that does and is not a local.
+pub(super) fn operands(text: &str) -> &'static [&'static str] {
+    let tokens = [&[""], &tokens(text)[..]].concat();
+    // What stands before a name's first use tells a member, or a declaration, from an operand.
+    let is_operand = |name: &str| {
+        let mut uses = tokens.windows(2).filter(|pair| pair[1] == name && pair[0] != ".");
+        uses.next().is_some_and(|pair| !is_name(pair[0]) || matches!(pair[0], "return" | "else"))
+    };
+    match ["a", "b", "c"].into_iter().rposition(is_operand) {
+        Some(last) if !is_operand("x") => &["a", "b", "c"][..=last],
+        _ => &["x"],
+    }
+}
+
+/// A `__device__` function that a file defines.
+#[derive(Debug, PartialEq)]
+pub(super) struct Definition<'a> {
+    pub name: &'a str,
+    /// The last word of its result's type.
+    pub result: &'a str,
+    /// The words of each parameter that has no default.
+    pub parameters: Vec<Vec<&'a str>>,
+}
+
+pub(super) fn device_functions(text: &str) -> Vec<Definition<'_>> {
+    let tokens = tokens(text);
+    let starts = tokens.iter().enumerate().filter(|(_, token)| **token == "__device__");
+    starts.filter_map(|(at, _)| definition(&tokens, at)).collect()
+}
+
+fn definition<'a>(tokens: &[&'a str], device: usize) -> Option<Definition<'a>> {
+    const LONGEST_HEAD: usize = 256;
+    let is_border = |token: &&str| matches!(*token, ";" | "{" | "}");
+    let start = device
+        - tokens[..device]
+            .iter()
+            .rev()
+            .take(LONGEST_HEAD)
+            .take_while(|token| !is_border(token))
+            .count();
+    let end = device + tokens[device..].iter().take(LONGEST_HEAD).position(is_border)?;
+    let head = Some(&tokens[start..end]).filter(|_| tokens[end] == "{")?;
+    let open = head.iter().rposition(|&token| token == "(")?;
+    let inside = head[open + 1..].split(|&token| token == ")").next()?;
+    let is_specifier = |word: &&str| {
+        word.starts_with("__") && word.ends_with("__") || matches!(*word, "inline" | "static")
+    };
+    let (name, before) = head[..open]
+        .split_last()
+        .filter(|(name, before)| is_name(name) && !before.contains(&"="))?;
+    let parameters = inside
+        .split(|&token| token == ",")
+        .filter(|words| !words.is_empty() && !words.contains(&"="));
+    Some(Definition {
+        name,
+        result: before.iter().copied().rfind(|word| !is_specifier(word))?,
+        parameters: parameters.map(Vec::from).collect(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn operands_are_told_from_locals_members_and_numbers() {
+        for (text, expected) in [
+            ("float c = x * x; return c;", "x"),
+            ("float c = a * b; return c + 0x1p3f; // x", "ab"),
+            ("float2 v = make_float2(a, c); return v.x;", "abc"),
+            ("float x = b * 2; return x;", "ab"),
+            ("return a;", "a"),
+            ("1.0f", "x"),
+        ] {
+            assert_eq!(operands(text).concat(), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn only_definitions_of_device_functions_are_found() {
+        let text = "#define D __device__ float no(float x) {}
+            __device__ float table[2] = {1, 2}; __device__ float later(float); // __device__ int c() {}
+            template <class T> static __host__ __device__ __forceinline__ T mix(T a, int n, T c = 1) { return a; }
+            __global__ void kernel(float *y) {}
+            double __device__ half(double x) { return x / 2; }";
+        let found: Vec<_> =
+            device_functions(text).iter().map(|f| (f.name, f.result, f.parameters.len())).collect();
+        assert_eq!(found, [("mix", "T", 2), ("half", "double", 1)]);
+    }
+}

@@ -1,0 +1,179 @@
+//! The CUDA source around a user's text.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use mufu::Meaning;
+use mufu_function::Cuda;
+use mufu_replay::Type::{self, Bf16, F16, F32, F64, S32, S64};
+
+use super::library::{Entry, Shape};
+use super::scan::{self, Definition};
+
+/// The device function that the PTX has for it.
+pub(super) const FUNCTION: &str = "mufu_function";
+
+/// A formula may use the constants of these headers without asking.
+const FORMULA_PRELUDE: &str = "#include <math.h>\n#include <float.h>\n#include <stdint.h>\n";
+
+/// A function's source, but for what every one has in common.
+pub(super) struct Source {
+    /// What comes before the function.
+    prelude: String,
+    body: String,
+    /// The type that the command line must give for it.
+    pub stated_type: Option<Type>,
+    pub operands: Vec<(String, Type)>,
+    pub results: Vec<(String, Type)>,
+    pub meanings: Vec<Meaning>,
+    /// The flags that it needs, which are not the user's.
+    pub flags: Vec<String>,
+}
+
+/// The type that carries an element inside the function.
+fn cuda_type(ty: Type) -> &'static str {
+    match ty {
+        F64 => "double",
+        S32 => "int",
+        S64 => "long long",
+        _ => "float",
+    }
+}
+
+fn ports(names: &[&str], ty: Type) -> Vec<(String, Type)> {
+    names.iter().map(|&name| (name.into(), ty)).collect()
+}
+
+fn names(ports: &[(String, Type)]) -> String {
+    ports.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ")
+}
+
+impl Source {
+    fn new(
+        prelude: String,
+        body: String,
+        operands: &[&str],
+        float: Option<Type>,
+        default: Type,
+    ) -> Self {
+        let ty = float.unwrap_or(default);
+        Self {
+            prelude,
+            body,
+            stated_type: float.filter(|&float| float != default),
+            operands: ports(operands, ty),
+            results: ports(&["y"], ty),
+            meanings: Vec::new(),
+            flags: Vec::new(),
+        }
+    }
+
+    /// An expression or a body. It gets lines of its own, so that an error points into it.
+    pub fn inline(text: &str, float: Option<Type>) -> Self {
+        let body = match scan::has_return(text) {
+            true => format!("\n#line 1 \"function\"\n{text}\n;"),
+            false => format!("return\n#line 1 \"function\"\n{text}\n;"),
+        };
+        Self::new(FORMULA_PRELUDE.into(), body, scan::operands(text), float, F32)
+    }
+
+    pub fn library(
+        Entry { name, shape, is_double, meanings }: &Entry,
+        float: Option<Type>,
+    ) -> Self {
+        let operands: &[_] = match *shape {
+            Shape::Floats(count @ 2..) => &["a", "b", "c", "d"][..count],
+            Shape::FloatThenInteger | Shape::IntegerThenFloat => &["a", "b"],
+            _ => &["x"],
+        };
+        let body = format!("return {name}({});", operands.join(", "));
+        let mut source =
+            Self::new(String::new(), body, operands, float, if *is_double { F64 } else { F32 });
+        let ty = source.results[0].1;
+        match *shape {
+            Shape::Floats(_) => (),
+            Shape::FloatThenInteger => source.operands[1].1 = S32,
+            Shape::IntegerThenFloat => source.operands[0].1 = S32,
+            Shape::ToInteger(bits) => source.results[0].1 = if bits == 32 { S32 } else { S64 },
+            Shape::SineAndCosine => {
+                source.results = ports(&["sin", "cos"], ty);
+                source.body = format!("mufu_pair y; {name}(x, &y.first, &y.second); return y;");
+            }
+        }
+        // The true values are computed in f64, which is too coarse to judge an f64.
+        source.meanings = if ty == F64 { Vec::new() } else { meanings.clone() };
+        source
+    }
+
+    /// A device function in a file. Without a `float`, the function's own type counts.
+    pub fn file(path: &Path, text: &str, name: Option<&str>, float: Option<Type>) -> Result<Self> {
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let definitions = scan::device_functions(&text);
+        let mut all: Vec<_> = definitions.iter().map(|definition| definition.name).collect();
+        all.dedup();
+        let name = match (name, &all[..]) {
+            (Some(name), _) | (None, &[name]) => name,
+            (None, []) => bail!("it defines no __device__ function"),
+            (None, several) => {
+                bail!("name one of its device functions, as in FILE:NAME: {}", several.join(", "))
+            }
+        };
+        // Without its namespace and its template's arguments. Of overloads, that of the type wins.
+        let plain_name = name.split('<').next().and_then(|name| name.rsplit(':').next());
+        let overloads = definitions.iter().filter(|definition| Some(definition.name) == plain_name);
+        let definition =
+            overloads.min_by_key(|definition| own_type(definition) != Some(float.unwrap_or(F32)));
+
+        let operands: &[_] = match definition.map_or(1, |definition| definition.parameters.len()) {
+            1 => &["x"],
+            count @ 2..=8 => &["a", "b", "c", "d", "e", "f", "g", "h"][..count],
+            count => bail!("{name} has {count} parameters, but a function of arrays needs 1 to 8"),
+        };
+        // The parameters' names must not hide the function's.
+        let body = format!("return ::{name}({});", operands.join(", "));
+        let prelude =
+            format!("#line 1 {:?}\n{text}\n#line 1 \"the call\"\n", path.to_string_lossy());
+        let mut source =
+            Self::new(prelude, body, operands, float, definition.and_then(own_type).unwrap_or(F32));
+        for (port, words) in
+            source.operands.iter_mut().zip(definition.iter().flat_map(|d| &d.parameters))
+        {
+            if words.contains(&"*") {
+                bail!("{name} takes a pointer, but a function of arrays takes one element of each");
+            }
+            port.1 = if words.contains(&"int") { S32 } else { port.1 };
+        }
+        let folder = std::path::absolute(path)?.with_file_name("");
+        source.flags.push(format!("-I{}", folder.display()));
+        Ok(source)
+    }
+
+    /// The source that defines [`Cuda::BODY`], and the line that makes [`FUNCTION`] of it.
+    pub fn code(&self) -> (String, String) {
+        let parameters: Vec<_> =
+            self.operands.iter().map(|(name, ty)| format!("{} {name}", cuda_type(*ty))).collect();
+        let (parameters, float) = (parameters.join(", "), cuda_type(self.results[0].1));
+        let result = if self.results.len() == 2 { "mufu_pair" } else { float };
+        let (prelude, body, inline) = (&self.prelude, &self.body, Cuda::BODY);
+        (
+            format!(
+                "{prelude}struct mufu_pair {{ {float} first, second; }};\n\
+                 static __device__ __forceinline__ {result} {inline}({parameters}) {{ {body} }}\n"
+            ),
+            format!(
+                "extern \"C\" __device__ {result} {FUNCTION}({parameters}) {{ return {inline}({}); }}\n",
+                names(&self.operands)
+            ),
+        )
+    }
+}
+
+fn own_type(definition: &Definition) -> Option<Type> {
+    match definition.result {
+        "float" => Some(F32),
+        "double" => Some(F64),
+        "half" | "__half" => Some(F16),
+        "nv_bfloat16" | "__nv_bfloat16" => Some(Bf16),
+        _ => None,
+    }
+}

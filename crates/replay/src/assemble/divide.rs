@@ -1,0 +1,139 @@
+//! `div.approx` and `div.full` become their scaling steps, a reciprocal, and a last product with no
+//! rounding modifier, which may then fuse.
+
+use mufu::{Backend, Meaning, Rom, Simulator};
+
+use super::places::{Judge, Rule};
+use super::uses::Uses;
+use crate::form::op::{FloatOp, Mode, Op, Relation};
+use crate::form::program::{Instruction, Operand, Routine};
+use crate::form::types::Type::F32;
+use crate::meaning::evaluate;
+
+pub(super) fn expand(routine: &mut Routine, judge: &mut Judge) {
+    let uses = Uses::of(routine);
+    let original = routine.clone();
+    // Where nothing can fuse, the unit's own sequence gives the same bits sooner.
+    let may_fuse = |instruction: &Instruction| {
+        uses.readers[instruction.results[0]].iter().flatten().any(|&(block, index)| {
+            let reader = original.blocks[block].instructions[index].op();
+            matches!(reader, Some(Op::Float(FloatOp::Add | FloatOp::Sub | FloatOp::Neg, ..)))
+        })
+    };
+    for block in 0..routine.blocks.len() {
+        for instruction in std::mem::take(&mut routine.blocks[block].instructions) {
+            match instruction.op() {
+                Some(Op::Unit(unit))
+                    if unit.0.meanings == [Meaning::Divide]
+                        && (instruction.operands[1].constant().is_some()
+                            || may_fuse(&instruction)) =>
+                {
+                    let ftz = [Op::unit("div.approx.ftz.f32"), Op::unit("div.full.ftz.f32")]
+                        .contains(&Op::Unit(unit));
+                    let is_full = [Op::unit("div.full.f32"), Op::unit("div.full.ftz.f32")]
+                        .contains(&Op::Unit(unit));
+                    let mut steps = Steps { routine, block, line: instruction.line, ftz };
+                    steps.divide(&instruction, is_full, judge);
+                }
+                _ => routine.blocks[block].instructions.push(instruction),
+            }
+        }
+    }
+}
+
+/// Appends instructions to a block, evaluating those on constants.
+struct Steps<'a> {
+    routine: &'a mut Routine,
+    block: usize,
+    line: u32,
+    ftz: bool,
+}
+
+fn power_of_two(exponent: i32) -> Operand {
+    Operand::Constant(((127 + exponent) as u64) << 23)
+}
+
+fn on_silicon(op: Op, operands: [u64; 4]) -> u64 {
+    evaluate(Simulator { rom: Rom::silicon(), backend: Backend::SCALAR }, op, operands)
+}
+
+impl Steps<'_> {
+    fn divide(&mut self, division: &Instruction, is_full: bool, judge: &mut Judge) {
+        let mut operands = [division.operands[0], division.operands[1]];
+        let size = self.step(Op::Float(FloatOp::Abs, F32, Mode::PLAIN), &operands[1..]);
+        if is_full {
+            operands = self.scale_if(size, Relation::GREATER, 126, -2, operands);
+        }
+        if !self.ftz {
+            operands = self.scale_if(size, Relation::LESS, -126, 24, operands);
+        }
+        let [a, b] = operands;
+        let reciprocal = self.reciprocal(b, judge);
+        let product = Op::Float(FloatOp::Mul, F32, Mode { ftz: self.ftz, ..Mode::PLAIN });
+        self.push(product, &[a, reciprocal], division.results[0]);
+    }
+
+    /// Multiplies both operands by 2^`scale` where the divisor's `size` is so related to 2^`limit`.
+    fn scale_if(
+        &mut self,
+        size: Operand,
+        relation: u8,
+        limit: i32,
+        scale: i32,
+        operands: [Operand; 2],
+    ) -> [Operand; 2] {
+        let holds = self.step(
+            Op::Compare { relation: Relation(relation), ty: F32, ftz: false },
+            &[size, power_of_two(limit)],
+        );
+        let product = Op::Float(FloatOp::Mul, F32, Mode { ftz: self.ftz, ..Mode::NEAREST });
+        operands.map(|x| match holds.constant() {
+            Some(0) => x,
+            Some(_) => self.step(product, &[x, power_of_two(scale)]),
+            None => {
+                let scaled = self.step(product, &[x, power_of_two(scale)]);
+                self.step(Op::Select(F32), &[scaled, x, holds])
+            }
+        })
+    }
+
+    fn reciprocal(&mut self, b: Operand, judge: &mut Judge) -> Operand {
+        let by_unit = Op::unit("rcp.approx.ftz.f32");
+        if let Operand::Constant(bits) = b {
+            let rounded = on_silicon(
+                Op::Float(FloatOp::Rcp, F32, Mode { ftz: true, ..Mode::NEAREST }),
+                [bits; 4],
+            );
+            let decisions = [
+                "a division by a constant is a product with the correctly rounded reciprocal",
+                "a division by a constant is a product with the unit's reciprocal",
+            ];
+            if rounded == on_silicon(by_unit, [bits; 4])
+                || judge.rewrites(Rule::Reciprocal, self.line, true, decisions)
+            {
+                return Operand::Constant(rounded);
+            }
+        }
+        let result = self.routine.new_value(F32);
+        self.push(by_unit, &[b], result);
+        Operand::Value(result)
+    }
+
+    fn step(&mut self, op: Op, operands: &[Operand]) -> Operand {
+        if let Some(bits) = operands.iter().map(|x| x.constant()).collect::<Option<Vec<_>>>() {
+            return Operand::Constant(on_silicon(
+                op,
+                std::array::from_fn(|i| bits[i % bits.len()]),
+            ));
+        }
+        let result = self.routine.new_value(op.result());
+        self.push(op, operands, result);
+        Operand::Value(result)
+    }
+
+    fn push(&mut self, op: Op, operands: &[Operand], result: usize) {
+        self.routine.blocks[self.block]
+            .instructions
+            .push(Instruction::compute(op, operands, result, self.line));
+    }
+}

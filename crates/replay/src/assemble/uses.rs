@@ -1,0 +1,88 @@
+//! What the passes need to know of a routine's values, and the replacing of one by another.
+
+use crate::form::op::Op;
+use crate::form::program::{Operand, Routine, Value};
+
+/// An instruction's block, and its index there.
+pub(super) type Position = (usize, usize);
+
+pub(super) struct Uses {
+    /// The instruction that computes each value.
+    pub writer: Vec<Option<Position>>,
+    /// The instructions that read each value, once for each operand. `None` is a block's exit.
+    pub readers: Vec<Vec<Option<Position>>>,
+}
+
+impl Uses {
+    pub fn of(routine: &Routine) -> Self {
+        let count = routine.types.len();
+        let (mut writer, mut readers) = (vec![None; count], vec![Vec::new(); count]);
+        for (b, block) in routine.blocks.iter().enumerate() {
+            for (i, instruction) in block.instructions.iter().enumerate() {
+                instruction.results.iter().for_each(|&result| writer[result] = Some((b, i)));
+                instruction
+                    .operands
+                    .iter()
+                    .filter_map(|x| x.value())
+                    .for_each(|x| readers[x].push(Some((b, i))));
+            }
+            block.exit.operands().filter_map(|x| x.value()).for_each(|x| readers[x].push(None));
+        }
+        Self { writer, readers }
+    }
+
+    /// The operation that gives an operand, and its own operands.
+    pub fn source<'r>(
+        &self,
+        routine: &'r Routine,
+        operand: Operand,
+    ) -> Option<(Op, &'r [Operand])> {
+        let (block, index) = self.writer[operand.value()?]?;
+        let instruction = &routine.blocks[block].instructions[index];
+        Some((instruction.op()?, &instruction.operands))
+    }
+}
+
+/// The operands that are to stand in for some values.
+pub(super) struct Replacements(Vec<Option<Operand>>);
+
+impl Replacements {
+    pub fn none(routine: &Routine) -> Self {
+        Self(vec![None; routine.types.len()])
+    }
+
+    pub fn set(&mut self, value: Value, operand: Operand) {
+        self.0[value] = Some(operand);
+    }
+
+    pub fn resolve(&self, mut operand: Operand) -> Operand {
+        while let Some(next) = operand.value().and_then(|value| self.0[value]) {
+            operand = next;
+        }
+        operand
+    }
+
+    pub fn apply<'o>(&self, operands: impl IntoIterator<Item = &'o mut Operand>) {
+        operands.into_iter().for_each(|operand| *operand = self.resolve(*operand));
+    }
+
+    pub fn apply_everywhere(&self, routine: &mut Routine) {
+        self.apply(routine.blocks.iter_mut().flat_map(|block| block.operands_mut()));
+    }
+}
+
+/// Keeps only the parameters that `is_kept`, and their arguments. A routine's own all stay.
+pub(super) fn retain_parameters(routine: &mut Routine, is_kept: impl Fn(Value) -> bool) {
+    let kept: Vec<Vec<_>> = routine
+        .blocks
+        .iter()
+        .map(|block| block.parameters.iter().map(|&p| is_kept(p)).collect())
+        .collect();
+    for (index, block) in routine.blocks.iter_mut().enumerate() {
+        block.parameters.retain(|&parameter| index == 0 || is_kept(parameter));
+        for edge in block.exit.edges_mut() {
+            let mut kept = kept[edge.to].iter();
+            edge.arguments.retain(|_| kept.next() == Some(&true));
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Conversion kernels.
+
+use super::host::*;
+use super::lanes::{Checked, Kernel, kernel};
+use crate::form::op::Mode;
+use crate::form::op::Rounding::{self, *};
+use crate::form::types::Type::{self, *};
+
+pub(super) fn choose(to: Type, from: Type, mode: Mode) -> Option<Kernel> {
+    match mode {
+        Mode { relu: true, .. } | Mode { satfinite: true, .. } => None,
+        _ if to.is_integer() && from.is_integer() => (!mode.sat).then(|| resize(to, from)),
+        Mode { ftz: true, .. } => with_floats::<true>(to, from, mode),
+        _ => with_floats::<false>(to, from, mode),
+    }
+}
+
+fn resize(to: Type, from: Type) -> Kernel {
+    macro_rules! resizing {
+        ($From:ty, $To:ty) => {
+            |lanes| {
+                let (from, mask) = (lanes.op.operands()[0], lanes.op.result().mask() as $To);
+                // Flipping a sign bit and then subtracting it extends it.
+                let sign = <$To>::from(from.is_signed()).unbounded_shl(from.bits() - 1);
+                lanes.each(
+                    #[inline(always)]
+                    |a: $From, _: $From, _: $From| (a as $To ^ sign).wrapping_sub(sign) & mask,
+                );
+            }
+        };
+    }
+    #[allow(clippy::unnecessary_cast, reason = "one body serves both widths")]
+    match (from.is_wide(), to.is_wide()) {
+        (false, false) => resizing!(u32, u32),
+        (false, true) => resizing!(u32, u64),
+        (true, false) => resizing!(u64, u32),
+        (true, true) => resizing!(u64, u64),
+    }
+}
+
+/// A whole number as an `i32`'s bits, or the nearest that there is; NaN gives `if_nan`.
+#[inline(always)]
+fn to_s32(whole: f64, if_nan: u32) -> u32 {
+    // The last place of this is 1, so after the sum the number is in the low bits.
+    const CARRIER: f64 = 1.5 * (1_u64 << 52) as f64;
+    let at_least = if whole > i32::MIN.into() { whole } else { i32::MIN.into() };
+    let clamped = if at_least < i32::MAX.into() { at_least } else { i32::MAX.into() };
+    if whole.is_nan() { if_nan } else { (clamped + CARRIER).to_bits() as u32 }
+}
+
+fn with_floats<const FTZ: bool>(to: Type, from: Type, mode: Mode) -> Option<Kernel> {
+    let rounding: Rounding = mode.rounding.unwrap_or_default();
+    macro_rules! integral {
+        ($method:ident) => {
+            match (to, from) {
+                (F32, F32) => kernel!(|a: u32| exact::<false>(single::<FTZ>(a).$method())),
+                (F64, F64) => kernel!(|a: u64| wide(double(a).$method())),
+                (S32, F32) => kernel!(|a: u32| to_s32(single::<FTZ>(a).$method().into(), 0)),
+                (S32, F64) => kernel!(|a: u64| to_s32(double(a).$method(), SIGN)),
+                _ => return None,
+            }
+        };
+    }
+    Some(match (to, from, rounding) {
+        (F32, F32, _) if mode.sat && !mode.integral => kernel!(|a: u32| {
+            let x = single::<FTZ>(a);
+            (if x > 0.0 { x.to_bits() } else { 0 }).min(1.0_f32.to_bits())
+        }),
+        _ if mode.sat => return None,
+        (.., NearestEven) if mode.integral => integral!(round_ties_even),
+        (.., TowardZero) if mode.integral => integral!(trunc),
+        (.., Down) if mode.integral => integral!(floor),
+        (.., Up) if mode.integral => integral!(ceil),
+        (F32, F32, _) => kernel!(|a: u32| exact::<FTZ>(f32::from_bits(a))),
+        (F64, F32, _) => kernel!(|a: u32| wide(single::<FTZ>(a).into())),
+        (F32, F64, NearestEven) => kernel!(|a: u64| {
+            let result = rounded::<FTZ>(double(a) as f32);
+            Checked { is_doubted: result.is_doubted | double(a).is_nan(), ..result }
+        }),
+        (F32, S32, NearestEven) => kernel!(|a: u32| (a as i32 as f32).to_bits()),
+        (F32, U32, NearestEven) => kernel!(|a: u32| (a as f32).to_bits()),
+        (F32, S64, NearestEven) => kernel!(|a: u64| (a as i64 as f32).to_bits()),
+        (F64, S32, _) => kernel!(|a: u32| f64::from(a as i32).to_bits()),
+        (F64, U32, _) => kernel!(|a: u32| f64::from(a).to_bits()),
+        (F64, S64, NearestEven) => kernel!(|a: u64| (a as i64 as f64).to_bits()),
+        (F32, F16, _) => kernel!(|a: u32| exact::<false>(from_f16(a))),
+        _ if FTZ => return None,
+        (F32, Bf16, _) => kernel!(|a: u32| a << 16),
+        (F16, F32, NearestEven) => kernel!(|a: u32| to_f16(f32::from_bits(a))),
+        (Bf16, F32, NearestEven) => kernel!(|a: u32| to_bf16(f32::from_bits(a))),
+        (F16x2, F32, NearestEven) => {
+            kernel!(|a: u32, b: u32| to_f16(f32::from_bits(a)) << 16 | to_f16(f32::from_bits(b)))
+        }
+        (Bf16x2, F32, NearestEven) => {
+            kernel!(|a: u32, b: u32| to_bf16(f32::from_bits(a)) << 16 | to_bf16(f32::from_bits(b)))
+        }
+        _ => return None,
+    })
+}

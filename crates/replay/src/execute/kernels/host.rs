@@ -1,0 +1,98 @@
+//! Between a lane's bits and the host's floats, with no branch.
+
+use mufu::format::{HALF_NAN, NAN};
+
+use super::lanes::Checked;
+use crate::form::op::Rounding;
+
+pub(super) const SIGN: u32 = 1 << 31;
+const INFINITY: u32 = 0x7f80_0000;
+const LEAST_NORMAL: u32 = 1 << 23;
+
+#[inline(always)]
+pub(super) fn flushed<const FTZ: bool>(bits: u32) -> u32 {
+    if FTZ && bits & INFINITY == 0 { bits & SIGN } else { bits }
+}
+
+#[inline(always)]
+pub(super) fn single<const FTZ: bool>(bits: u32) -> f32 {
+    f32::from_bits(flushed::<FTZ>(bits))
+}
+
+#[inline(always)]
+pub(super) fn double(bits: u64) -> f64 {
+    f64::from_bits(bits)
+}
+
+/// The card's bits for a value that needed no rounding among the subnormals.
+#[inline(always)]
+pub(super) fn exact<const FTZ: bool>(x: f32) -> u32 {
+    if x.is_nan() { NAN } else { flushed::<FTZ>(x.to_bits()) }
+}
+
+/// The card's bits for a rounded value. One of 2^-126 may have been rounded up on the subnormals'
+/// coarser grid, which `.ftz` does not allow.
+#[inline(always)]
+pub(super) fn rounded<const FTZ: bool>(x: f32) -> Checked<u32> {
+    Checked { word: exact::<FTZ>(x), is_doubted: FTZ && x.to_bits() & !SIGN == LEAST_NORMAL }
+}
+
+/// Which payload an f64's NaN has is left to the scalar meaning.
+#[inline(always)]
+pub(super) fn wide(x: f64) -> Checked<u64> {
+    Checked { word: x.to_bits(), is_doubted: x.is_nan() }
+}
+
+/// A value in a directed rounding, from the `nearest` f32 and the `excess` of the exact value over
+/// that. Only the excess's sign counts, and a NaN means none.
+#[inline(always)]
+pub(super) fn directed(nearest: f32, excess: f64, rounding: Rounding) -> f32 {
+    let outward = if nearest.is_sign_negative() { -excess } else { excess };
+    let rounds_outward = (rounding == Rounding::Up) & nearest.is_sign_positive()
+        | (rounding == Rounding::Down) & nearest.is_sign_negative();
+    let (step_out, step_in) = (rounds_outward & (outward > 0.0), !rounds_outward & (outward < 0.0));
+    f32::from_bits(nearest.to_bits().wrapping_add(step_out.into()).wrapping_sub(step_in.into()))
+}
+
+#[inline(always)]
+pub(super) fn from_bf16(bits: u32) -> f32 {
+    f32::from_bits(bits << 16)
+}
+
+/// Rounds to nearest even, by a carry out of the low half.
+#[inline(always)]
+pub(super) fn to_bf16(x: f32) -> u32 {
+    let bits = x.to_bits();
+    if x.is_nan() { HALF_NAN.into() } else { bits.wrapping_add(0x7fff + (bits >> 16 & 1)) >> 16 }
+}
+
+/// The difference between the exponent biases of an f32 and an f16, in an f32's exponent field.
+const REBIAS: u32 = (127 - 15) << 23;
+/// The bits of 2^-14, an f16's least normal value, as an f32.
+const F16_LEAST_NORMAL: u32 = REBIAS + LEAST_NORMAL;
+
+/// The high half of `bits` is ignored.
+#[inline(always)]
+pub(super) fn from_f16(bits: u32) -> f32 {
+    let magnitude = (bits & 0x7fff) << 13;
+    // A subnormal is read with a leading one, which is then taken away.
+    let subnormal = f32::from_bits(magnitude + F16_LEAST_NORMAL) - f32::from_bits(F16_LEAST_NORMAL);
+    let size = match bits & 0x7c00 {
+        0 => subnormal.to_bits(),
+        0x7c00 => magnitude | INFINITY,
+        _ => magnitude + REBIAS,
+    };
+    f32::from_bits(bits << 16 & SIGN | size)
+}
+
+/// Rounds to nearest even.
+#[inline(always)]
+pub(super) fn to_f16(x: f32) -> u32 {
+    let magnitude = x.to_bits() & !SIGN;
+    // The last place of 1/2 is that of an f16's subnormals, so the sum does the rounding.
+    let subnormal = (x.abs() + 0.5).to_bits().wrapping_sub(0.5_f32.to_bits());
+    let normal = (magnitude.wrapping_sub(REBIAS).wrapping_add(0xfff + (magnitude >> 13 & 1)) >> 13)
+        .min(0x7c00);
+    let size = if magnitude < F16_LEAST_NORMAL { subnormal } else { normal };
+    if x.is_nan() { HALF_NAN.into() } else { (x.to_bits() & SIGN) >> 16 | size }
+}

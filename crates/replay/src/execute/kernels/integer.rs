@@ -1,0 +1,85 @@
+//! Integer kernels. Each is the scalar meaning itself, with its operation and type made constant.
+
+use super::lanes::{Kernel, kernel};
+use crate::execute::registers::Word;
+use crate::form::op::IntegerOp::{self, *};
+use crate::form::op::{Op, Relation};
+use crate::form::types::Type::{self, *};
+use crate::meaning::integer;
+
+pub(super) fn bits(op: Op) -> Option<Kernel> {
+    Some(match op {
+        Op::Move(ty) if ty.is_wide() => kernel!(|a: u64| a),
+        Op::Move(_) => kernel!(|a: u32| a),
+        Op::Select(ty) if ty.is_wide() => {
+            kernel!(|a: u64, b: u64, p: u32| a ^ (a ^ b) & u64::from(p).wrapping_sub(1))
+        }
+        Op::Select(_) => kernel!(|a: u32, b: u32, p: u32| a ^ (a ^ b) & p.wrapping_sub(1)),
+        Op::Pack(half) if half.bits() == 32 => {
+            kernel!(|a: u32, b: u32| u64::from(b) << 32 | u64::from(a))
+        }
+        Op::Pack(half) if half.bits() == 16 => kernel!(|a: u32, b: u32| b << 16 | a),
+        Op::Extract { part, whole, index } => match (part.bits(), whole.bits(), index) {
+            (32, 64, 0) => kernel!(|a: u64| a as u32),
+            (32, 64, _) => kernel!(|a: u64| (a >> 32) as u32),
+            (16, 32, 0) => kernel!(|a: u32| a & 0xffff),
+            (16, 32, _) => kernel!(|a: u32| a >> 16),
+            _ => return None,
+        },
+        _ => return None,
+    })
+}
+
+/// Returns the kernel if `$op` is among these and `$ty` is `$type`. The words are those of the
+/// three operands, and of the result.
+macro_rules! return_if {
+    ($op:ident, $ty:ident is $type:ident, ($A:ty, $B:ty, $C:ty) -> $R:ty: $($each:expr),+) => {$(
+        if ($op, $ty) == ($each, $type) {
+            return Some(kernel!(|a: $A, b: $B, c: $C| {
+                <$R>::cut(integer::evaluate($each, $type, [a.into(), b.into(), c.into(), 0]))
+            }));
+        }
+    )+};
+}
+
+#[allow(clippy::useless_conversion, reason = "one body serves both widths")]
+pub(super) fn arithmetic(op: IntegerOp, ty: Type) -> Option<Kernel> {
+    // These give the same bits whatever the sign.
+    let is_signless =
+        matches!(op, Add | Sub | MulLo | MadLo | Neg | And | Or | Xor | Not | Shl | Carry | Borrow);
+    let ty = if is_signless && ty.is_integer() { Type::integer(ty.bits(), false) } else { ty };
+    return_if!(op, ty is Pred, (u32, u32, u32) -> u32: And, Or, Xor, Not);
+    return_if!(op, ty is U16, (u32, u32, u32) -> u32: Add, Sub, MulLo, And, Or, Xor, Shl, Shr);
+    return_if!(op, ty is U32, (u32, u32, u32) -> u32: Add, Sub, MulLo, MulHi, MadLo, Neg, Min, Max, Carry, Borrow);
+    return_if!(op, ty is U32, (u32, u32, u32) -> u32: And, Or, Xor, Not, Shl, Shr, Clz, Prmt, Bfe);
+    return_if!(op, ty is U32, (u32, u32, u32) -> u32: Shf { left: true, clamp: false }, Shf { left: false, clamp: false });
+    return_if!(op, ty is S32, (u32, u32, u32) -> u32: MulHi, Abs, Min, Max, Shr, Bfe);
+    return_if!(op, ty is U32, (u32, u32, u32) -> u64: MulWide);
+    return_if!(op, ty is S32, (u32, u32, u32) -> u64: MulWide);
+    return_if!(op, ty is U64, (u64, u64, u64) -> u64: Add, Sub, MulLo, MulHi, MadLo, Neg, And, Or, Xor, Not);
+    return_if!(op, ty is U64, (u64, u32, u64) -> u64: Shl, Shr);
+    return_if!(op, ty is S64, (u64, u32, u64) -> u64: Shr);
+    return_if!(op, ty is U64, (u64, u64, u64) -> u32: Clz);
+    return_if!(op, ty is U64, (u64, u64, u32) -> u32: Carry, Borrow);
+    None
+}
+
+#[allow(clippy::useless_conversion, reason = "one body serves both widths")]
+pub(super) fn compare(relation: Relation, ty: Type) -> Option<Kernel> {
+    macro_rules! for_each_relation {
+        ($type:ident in $W:ty: $($bits:literal)+) => {
+            match relation.0 {
+                $($bits => Some(kernel!(|a: $W, b: $W| u32::from(integer::compare(Relation($bits), $type, a.into(), b.into())))),)+
+                _ => None,
+            }
+        };
+    }
+    match ty {
+        U16 | U32 => for_each_relation!(U32 in u32: 1 2 3 4 5 6),
+        S16 => for_each_relation!(S16 in u32: 1 2 3 4 5 6),
+        S32 => for_each_relation!(S32 in u32: 1 2 3 4 5 6),
+        U64 => for_each_relation!(U64 in u64: 1 2 3 4 5 6),
+        S64 => for_each_relation!(S64 in u64: 1 2 3 4 5 6),
+        _ => None,
+    }
+}

@@ -1,0 +1,30 @@
+//! The loops that run one operation over a tile.
+//!
+//! The common operations have a kernel written in the host's own arithmetic, which the compiler
+//! turns into vector code for each back end. Any other runs its scalar meaning lane by lane. No
+//! kernel needs a rounding mode but the default.
+
+mod convert;
+mod float;
+mod host;
+mod integer;
+mod lanes;
+mod unit;
+
+pub(super) use lanes::{Kernel, Lanes};
+
+use crate::form::op::Op;
+
+pub(super) fn choose(op: Op) -> Kernel {
+    let fast = match op {
+        Op::Move(_) | Op::Select(_) | Op::Extract { .. } | Op::Pack(_) => integer::bits(op),
+        Op::Integer(op, ty) => integer::arithmetic(op, ty),
+        Op::Compare { relation, ty, .. } if !ty.is_float() => integer::compare(relation, ty),
+        Op::Compare { ty, ftz, .. } => float::compare(ty, ftz),
+        Op::Float(op, ty, mode) => float::arithmetic(op, ty, mode),
+        Op::Convert { to, from, mode } => convert::choose(to, from, mode),
+        Op::Unit(_) => Some(unit::evaluate as Kernel),
+        Op::Test(..) => None,
+    };
+    fast.unwrap_or(lanes::by_meaning)
+}

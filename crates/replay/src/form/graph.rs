@@ -1,0 +1,94 @@
+//! A routine's flow graph: the order of its blocks, and where its values are live.
+
+use super::program::{Routine, Value};
+use crate::error::{Error, Result};
+use crate::limits;
+
+impl Routine {
+    /// For each block, the block that each edge into it comes from.
+    pub fn predecessors(&self) -> Vec<Vec<usize>> {
+        let mut predecessors = vec![Vec::new(); self.blocks.len()];
+        for (from, block) in self.blocks.iter().enumerate() {
+            block.exit.edges().iter().for_each(|edge| predecessors[edge.to].push(from));
+        }
+        predecessors
+    }
+
+    /// Drops the blocks that cannot be reached, and puts the rest in reverse postorder, so that
+    /// only a loop's edges lead backward. Where that leaves a choice, they keep their order.
+    pub fn sort_blocks(&mut self) {
+        let mut seen = vec![false; self.blocks.len()];
+        let (mut path, mut order) = (vec![0], Vec::new());
+        seen[0] = true;
+        while let Some(&block) = path.last() {
+            let successors = self.blocks[block].exit.edges().iter().map(|edge| edge.to);
+            match successors.filter(|&next| !seen[next]).max() {
+                Some(next) => {
+                    seen[next] = true;
+                    path.push(next);
+                }
+                None => order.extend(path.pop()),
+            }
+        }
+        order.reverse();
+        let mut new_index = vec![0; self.blocks.len()];
+        order.iter().enumerate().for_each(|(new, &old)| new_index[old] = new);
+        self.blocks = order.iter().map(|&old| std::mem::take(&mut self.blocks[old])).collect();
+        for edge in self.blocks.iter_mut().flat_map(|block| block.exit.edges_mut()) {
+            edge.to = new_index[edge.to];
+        }
+    }
+
+    /// For each block, the values that it or a later block may read before they are written. This
+    /// works before single assignment too.
+    pub fn live_in(&self) -> Result<Vec<Vec<Value>>> {
+        const NOWHERE: usize = usize::MAX;
+        let (mut reads, mut writes) = (Vec::new(), Vec::new());
+        let mut written_in = vec![NOWHERE; self.types.len()];
+        for (index, block) in self.blocks.iter().enumerate() {
+            let steps = block
+                .instructions
+                .iter()
+                .map(|step| (step.operands.iter().collect(), &step.results[..]));
+            let entry = (Vec::new(), &block.parameters[..]);
+            for (operands, results) in
+                [entry].into_iter().chain(steps).chain([(block.exit.operands().collect(), &[][..])])
+            {
+                let values = operands.iter().filter_map(|operand| operand.value());
+                reads.extend(
+                    values.filter(|&value| written_in[value] != index).map(|value| (value, index)),
+                );
+                for &result in results {
+                    written_in[result] = index;
+                    writes.push((result, index));
+                }
+            }
+        }
+        reads.sort_unstable();
+        writes.sort_unstable();
+
+        // Each value is live from its reads back to its writes.
+        let predecessors = self.predecessors();
+        let mut live_in: Vec<Vec<Value>> = vec![Vec::new(); self.blocks.len()];
+        let mut work = 0;
+        for reads in reads.chunk_by(|a, b| a.0 == b.0) {
+            let value = reads[0].0;
+            let mut pending: Vec<_> = reads.iter().map(|read| read.1).collect();
+            while let Some(block) = pending.pop() {
+                if live_in[block].last() != Some(&value) {
+                    live_in[block].push(value);
+                    work += 1 + predecessors[block].len();
+                    let passes_through =
+                        |&&from: &&usize| writes.binary_search(&(value, from)).is_err();
+                    pending.extend(predecessors[block].iter().filter(passes_through));
+                }
+            }
+            if work > limits::LIVE_RANGES {
+                return Err(Error::limit(
+                    "the function keeps too many values across too many branches",
+                ));
+            }
+        }
+        Ok(live_in)
+    }
+}

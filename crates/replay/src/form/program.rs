@@ -1,0 +1,199 @@
+//! A program: routines of basic blocks, in static single assignment.
+//!
+//! Each value is written once. Where paths meet, a block has parameters, and each edge into it
+//! carries their arguments.
+
+use super::address::Space;
+use super::op::Op;
+use super::types::Type;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Program {
+    /// The first is the one to run, and the others are what it may call.
+    pub routines: Vec<Routine>,
+    /// In the order of their regions.
+    pub variables: Vec<Variable>,
+}
+
+/// A variable in global or constant memory.
+#[derive(Clone, Debug)]
+pub(crate) struct Variable {
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Routine {
+    /// The first is the entry, and its parameters are the routine's. No edge leads to it.
+    pub blocks: Vec<Block>,
+    /// The type of each value.
+    pub types: Vec<Type>,
+    pub results: Vec<Type>,
+    pub local_bytes: u64,
+}
+
+/// An index into [`Routine::types`].
+pub(crate) type Value = usize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Operand {
+    Value(Value),
+    Constant(u64),
+}
+
+pub(crate) const TRUE: Operand = Operand::Constant(1);
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Block {
+    pub parameters: Vec<Value>,
+    pub instructions: Vec<Instruction>,
+    pub exit: Exit,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Instruction {
+    pub action: Action,
+    pub operands: Vec<Operand>,
+    pub results: Vec<Value>,
+    pub line: u32,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Action {
+    Compute(Op),
+    /// Its first operand is a guard: it acts only in the lanes where that is true.
+    Effect(Effect),
+}
+
+/// Each variant lists its operands after the guard.
+#[derive(Clone, Debug)]
+pub(crate) enum Effect {
+    /// An address. It has a result for each element.
+    Load(Access),
+    /// An address, and the elements.
+    Store(Access),
+    /// Gives the local address at which the routine's frame starts.
+    Frame,
+    /// The address of a routine, and its arguments.
+    Call,
+    /// Ends the program with an error.
+    Trap,
+}
+
+/// One or more elements side by side, aligned to their whole size.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Access {
+    pub space: Space,
+    pub ty: Type,
+    pub elements: usize,
+    /// It is added to the address.
+    pub offset: u64,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Exit {
+    Jump(Edge),
+    /// The first edge is taken if the condition is true.
+    Branch {
+        condition: Operand,
+        edges: [Edge; 2],
+        line: u32,
+    },
+    Return(Vec<Operand>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Edge {
+    pub to: usize,
+    pub arguments: Vec<Operand>,
+}
+
+impl Default for Exit {
+    fn default() -> Self {
+        Self::Return(Vec::new())
+    }
+}
+
+impl Operand {
+    pub fn value(self) -> Option<Value> {
+        if let Self::Value(value) = self { Some(value) } else { None }
+    }
+
+    pub fn constant(self) -> Option<u64> {
+        if let Self::Constant(bits) = self { Some(bits) } else { None }
+    }
+}
+
+impl Routine {
+    pub fn new_value(&mut self, ty: Type) -> Value {
+        self.types.push(ty);
+        self.types.len() - 1
+    }
+}
+
+impl Instruction {
+    pub fn compute(op: Op, operands: &[Operand], result: Value, line: u32) -> Self {
+        Self { action: Action::Compute(op), operands: operands.into(), results: vec![result], line }
+    }
+
+    pub fn op(&self) -> Option<Op> {
+        if let Action::Compute(op) = self.action { Some(op) } else { None }
+    }
+}
+
+impl Block {
+    /// Everything that the block reads.
+    pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
+        let own = self.instructions.iter_mut().flat_map(|instruction| &mut instruction.operands);
+        own.chain(self.exit.operands_mut())
+    }
+
+    /// The values that the block reads, once for each reading.
+    pub fn reads(&self) -> impl Iterator<Item = Value> {
+        let own = self.instructions.iter().flat_map(|instruction| &instruction.operands);
+        own.chain(self.exit.operands()).filter_map(|operand| operand.value())
+    }
+}
+
+impl Edge {
+    pub fn to(block: usize) -> Self {
+        Self { to: block, arguments: Vec::new() }
+    }
+}
+
+impl Exit {
+    pub fn edges(&self) -> &[Edge] {
+        match self {
+            Self::Jump(edge) => std::slice::from_ref(edge),
+            Self::Branch { edges, .. } => edges,
+            Self::Return(_) => &[],
+        }
+    }
+
+    pub fn edges_mut(&mut self) -> &mut [Edge] {
+        self.parts_mut().1
+    }
+
+    /// Its own operands, and its edges' arguments.
+    pub fn operands(&self) -> impl Iterator<Item = &Operand> {
+        let own = match self {
+            Self::Jump(_) => &[],
+            Self::Branch { condition, .. } => std::slice::from_ref(condition),
+            Self::Return(results) => &results[..],
+        };
+        own.iter().chain(self.edges().iter().flat_map(|edge| &edge.arguments))
+    }
+
+    pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
+        let (own, edges) = self.parts_mut();
+        own.iter_mut().chain(edges.iter_mut().flat_map(|edge| &mut edge.arguments))
+    }
+
+    fn parts_mut(&mut self) -> (&mut [Operand], &mut [Edge]) {
+        match self {
+            Self::Jump(edge) => (&mut [], std::slice::from_mut(edge)),
+            Self::Branch { condition, edges, .. } => (std::slice::from_mut(condition), edges),
+            Self::Return(results) => (results, &mut []),
+        }
+    }
+}

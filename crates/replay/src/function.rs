@@ -1,0 +1,220 @@
+//! A device function over arrays.
+
+use std::sync::Mutex;
+
+use mufu::Simulator;
+
+use crate::assemble::{Place, Reading, assemble};
+use crate::error::{Error, Result};
+use crate::execute::{CHUNK, Machine, Plan, TraceStep, Workspace};
+use crate::form::op::Op;
+use crate::form::types::Type;
+use crate::read::syntax::{self, Module};
+use crate::read::{lower::lower, parse};
+use crate::signature::{Signature, adapt, kernel_ptx};
+
+/// The chunks in a tile: enough that dispatch costs little, and few enough that a dozen values stay
+/// in the first-level cache.
+const TILE_CHUNKS: usize = 8;
+
+/// How to load a [`Function`]. The default takes a module's only function, on floats.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The function's name, in PTX or in C++. It may be left out if the module has one function, or
+    /// one that is visible.
+    pub name: Option<String>,
+    /// The type of every operand and result that is a float. By default each is the float of its
+    /// parameter's size.
+    pub float: Option<Type>,
+    /// The type of each operand and result. It overrides `float`.
+    pub signature: Option<Signature>,
+    /// How to read the places at which a rule of the assembler decides the bits.
+    pub reading: Reading,
+}
+
+/// A device function, ready to run on each element of some arrays.
+pub struct Function {
+    name: String,
+    signature: Signature,
+    places: Vec<Place>,
+    needs_blackwell: bool,
+    kernel_ptx: Result<String>,
+    plan: Plan,
+    /// Those that no call is using.
+    workspaces: Mutex<Vec<Workspace>>,
+}
+
+impl Function {
+    /// The name of the kernel in [`kernel_ptx`](Self::kernel_ptx).
+    pub const KERNEL: &str = "mufu_map";
+
+    /// Reads a function, and all that it calls, from a module of PTX.
+    ///
+    /// # Errors
+    /// If the text is not PTX, or the function uses anything that is not modelled.
+    pub fn load(ptx: &str, options: &Options) -> Result<Self> {
+        let module = parse(ptx)?;
+        let root = choose(&module, options.name.as_deref())?;
+        let signature = options
+            .signature
+            .clone()
+            .map_or_else(|| Signature::inferred(root, options.float), Ok)?;
+        let passing = signature.passing(root)?;
+        let mut program = lower(&module, root)?;
+        adapt(&mut program.routines[0], &passing, root.line);
+
+        let is_narrowest =
+            |ty| matches!(ty, Type::E2m1x2 | Type::E2m3x2 | Type::E3m2x2 | Type::F32x2);
+        let mut instructions =
+            program.routines.iter().flat_map(|r| &r.blocks).flat_map(|block| &block.instructions);
+        let needs_blackwell = instructions.any(|instruction| match instruction.op() {
+            Some(Op::Convert { to, from, .. }) => is_narrowest(to) || is_narrowest(from),
+            op => op.is_some_and(|op| is_narrowest(op.result())),
+        });
+        Ok(Self {
+            name: root.name.into(),
+            places: assemble(&mut program, &options.reading)?,
+            needs_blackwell,
+            kernel_ptx: kernel_ptx(root, &passing, Self::KERNEL),
+            plan: Plan::new(program, TILE_CHUNKS)?,
+            signature,
+            workspaces: Mutex::default(),
+        })
+    }
+
+    /// Its name in the PTX.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The types of its operands and results.
+    pub fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    /// Every place at which a rule of the assembler decided the bits, in the order of their lines.
+    /// If there is none, the result rests on the PTX alone.
+    pub fn places(&self) -> &[Place] {
+        &self.places
+    }
+
+    /// Whether the meaning of all its instructions was compared with a real card's. That of fp4,
+    /// fp6 and `f32x2`, which Hopper lacks, rests on the PTX manual.
+    pub fn checked_on_a_card(&self) -> bool {
+        !self.needs_blackwell
+    }
+
+    /// A kernel to append to the module, so that a card can run the function. It takes a pointer for
+    /// each operand and each result, and then their length in 32 bits.
+    ///
+    /// # Errors
+    /// If the function's parameters are registers.
+    pub fn kernel_ptx(&self) -> Result<&str> {
+        self.kernel_ptx.as_deref().map_err(Clone::clone)
+    }
+
+    /// Evaluates each element on the calling thread. The arrays hold elements of the
+    /// [signature](Self::signature)'s types in the host's byte order, at any alignment.
+    ///
+    /// # Errors
+    /// If the arrays do not fit, or the function faults or goes beyond a limit. Some results may
+    /// then have been written.
+    pub fn map(
+        &self,
+        simulator: Simulator,
+        operands: &[&[u8]],
+        results: &mut [&mut [u8]],
+    ) -> Result<()> {
+        let Signature { operands: operand_types, results: result_types } = &self.signature;
+        let count = operands.first().map_or(0, |bytes| bytes.len() / operand_types[0].size());
+        let lengths =
+            operands.iter().map(|bytes| bytes.len()).chain(results.iter().map(|bytes| bytes.len()));
+        let wanted = operand_types.iter().chain(result_types).map(|ty| count * ty.size());
+        if operands.len() != operand_types.len() || !lengths.eq(wanted) {
+            return Err(Error::invalid(
+                "the function needs one array for each operand and result, all of one length",
+            ));
+        }
+
+        // Never waiting for the lock keeps a process safe that forks while another thread holds it.
+        let mut workspace =
+            self.workspaces.try_lock().ok().and_then(|mut idle| idle.pop()).unwrap_or_default();
+        let mut machine = Machine::new(&self.plan, simulator, &mut workspace);
+        for start in (0..count).step_by(TILE_CHUNKS * CHUNK) {
+            let length = (count - start).min(TILE_CHUNKS * CHUNK);
+            let part = |ty: &Type| start * ty.size()..(start + length) * ty.size();
+            let operands =
+                operands.iter().zip(operand_types).map(|(bytes, ty)| (&bytes[part(ty)], ty.size()));
+            let results = results
+                .iter_mut()
+                .zip(result_types)
+                .map(|(bytes, ty)| (&mut bytes[part(ty)], ty.size()));
+            machine.map(operands, results, length)?;
+        }
+        if let Ok(mut idle) = self.workspaces.try_lock() {
+            idle.push(workspace);
+        }
+        Ok(())
+    }
+
+    /// Every instruction that runs for one element of each operand, given as its bits.
+    ///
+    /// # Errors
+    /// As for [`map`](Self::map), or if the trace is too long.
+    pub fn trace(&self, simulator: Simulator, operands: &[u64]) -> Result<Vec<TraceStep>> {
+        let types = &self.signature.operands;
+        if operands.len() != types.len() {
+            return Err(Error::invalid(format!("the function takes {} operand(s)", types.len())));
+        }
+        let element = |(&bits, ty): (&u64, &Type)| match ty.size() {
+            1 => vec![bits as u8],
+            2 => (bits as u16).to_ne_bytes().into(),
+            4 => (bits as u32).to_ne_bytes().into(),
+            _ => bits.to_ne_bytes().into(),
+        };
+        let elements: Vec<Vec<u8>> = operands.iter().zip(types).map(element).collect();
+        let mut workspace = Workspace::default();
+        let mut machine = Machine::new(&self.plan, simulator, &mut workspace);
+        machine.trace = Some(Vec::new());
+        machine.map(
+            elements.iter().map(|bytes| (&bytes[..], bytes.len())),
+            std::iter::empty(),
+            1,
+        )?;
+        Ok(machine.trace.unwrap_or_default())
+    }
+}
+
+fn choose<'m, 'a>(module: &'m Module<'a>, name: Option<&str>) -> Result<&'m syntax::Function<'a>> {
+    let all: Vec<_> = module
+        .functions
+        .iter()
+        .filter(|function| function.body.is_some() && !function.is_kernel)
+        .collect();
+    let such_that = |holds: &dyn Fn(&syntax::Function) -> bool| {
+        all.iter().copied().filter(|f| holds(f)).collect::<Vec<_>>()
+    };
+    let (best, others) = match name {
+        // C++ writes a name's length before it, and its parameters' types after it.
+        Some(name) => {
+            let mangled = [format!("_Z{}{name}", name.len()), format!("_ZL{}{name}", name.len())];
+            (
+                such_that(&|f| f.name == name),
+                such_that(&|f| mangled.iter().any(|start| f.name.starts_with(start))),
+            )
+        }
+        None => (such_that(&|f| f.is_visible), all.clone()),
+    };
+    match (&best[..], &others[..]) {
+        ([only], _) | ([], [only]) => Ok(only),
+        _ if all.is_empty() => Err(Error::invalid("the PTX has no device function (.func)")),
+        _ => {
+            let names: Vec<_> = all.iter().take(20).map(|function| function.name).collect();
+            let problem = name.map_or("name one of the device functions".into(), |name| {
+                format!("no one function is named {name}; there are")
+            });
+            Err(Error::invalid(format!("{problem}: {}", names.join(", "))))
+        }
+    }
+}

@@ -1,0 +1,21 @@
+#![doc = include_str!("../README.md")]
+#![warn(missing_docs)]
+
+mod assemble;
+mod error;
+mod execute;
+mod form;
+mod function;
+mod instruction;
+pub mod limits;
+mod meaning;
+mod read;
+mod signature;
+
+pub use assemble::{Place, PlaceName, Reading, Rule};
+pub use error::{Error, ErrorKind};
+pub use execute::{TraceStep, Typed};
+pub use form::types::Type;
+pub use function::{Function, Options};
+pub use instruction::instruction_ptx;
+pub use signature::Signature;

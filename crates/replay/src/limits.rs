@@ -1,0 +1,28 @@
+//! The limits on a program's size and on its work. Beyond one, the error is of the kind
+//! [`Limit`](crate::ErrorKind::Limit).
+
+/// The bytes of PTX text.
+pub const TEXT_BYTES: usize = 16 << 20;
+/// The depth of nested braces and brackets.
+pub const NESTING: usize = 64;
+/// The registers in one declaration.
+pub const REGISTERS: u64 = 1 << 20;
+/// The values that one function holds at once.
+pub const LIVE_VALUES: usize = 1 << 14;
+/// The bytes of all of a module's variables.
+pub const VARIABLE_BYTES: u64 = 64 << 20;
+/// The bytes of one parameter.
+pub const PARAMETER_BYTES: u64 = 1 << 15;
+/// The bytes of local memory in all of a thread's frames.
+pub const LOCAL_BYTES: u64 = 64 << 10;
+/// The depth of nested calls.
+pub const CALL_DEPTH: usize = 256;
+/// The bytes that the registers of those calls take on the host, for each of its threads.
+pub const REGISTER_BYTES: usize = 256 << 20;
+/// The instructions that a function may run for one tile of elements.
+pub const STEPS: u64 = 1 << 24;
+/// The instructions in a trace.
+pub const TRACE_STEPS: usize = 100_000;
+
+/// The sum over all values of the blocks in which each is live, which bounds the time to load.
+pub(crate) const LIVE_RANGES: usize = 1 << 24;

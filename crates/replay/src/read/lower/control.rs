@@ -1,0 +1,125 @@
+//! Branches, calls and returns.
+
+use super::builder::{Builder, Symbol, exactly};
+use crate::error::{Error, Result};
+use crate::form::op::{IntegerOp, Op, Relation};
+use crate::form::program::{Edge, Effect, Exit, Operand, TRUE, Value};
+use crate::form::types::Type;
+use crate::read::syntax::Term;
+
+impl<'a> Builder<'a, '_> {
+    /// Ends the current block, and goes on in `next`.
+    pub(super) fn end_block(&mut self, exit: Exit, next: usize) {
+        self.routine.blocks[self.block].exit = exit;
+        self.block = next;
+    }
+
+    fn branch_if(&mut self, condition: Operand, to: usize) {
+        let next = self.new_block();
+        let exit = match condition {
+            TRUE => Exit::Jump(Edge::to(to)),
+            _ => Exit::Branch { condition, edges: [Edge::to(to), Edge::to(next)], line: self.line },
+        };
+        self.end_block(exit, next);
+    }
+
+    fn label(&self, term: &Term) -> Result<usize> {
+        let Term::Name(name, 0) = term else {
+            return Err(Error::invalid("a branch needs a label"));
+        };
+        let block = self.scopes.iter().rev().find_map(|scope| scope.labels.get(name));
+        block.copied().ok_or_else(|| Error::invalid(format!("there is no label {name:.80}")))
+    }
+
+    pub(super) fn branch(&mut self, operands: &[Term<'a>]) -> Result<()> {
+        let [label] = exactly(operands)?;
+        self.branch_if(self.guard, self.label(label)?);
+        Ok(())
+    }
+
+    /// `brx.idx`, as a test of each index in turn. One beyond the list traps.
+    pub(super) fn branch_by_index(&mut self, operands: &[Term<'a>]) -> Result<()> {
+        let [index, list] = exactly(operands)?;
+        let index = self.read(index, Type::U32)?;
+        let targets = match list {
+            Term::Name(name, 0) => {
+                self.scopes.iter().rev().find_map(|scope| scope.branch_targets.get(name))
+            }
+            _ => None,
+        };
+        let equals = Op::Compare { relation: Relation(Relation::EQUAL), ty: Type::U32, ftz: false };
+        for (place, label) in
+            (0..).zip(*targets.ok_or(Error::invalid("brx.idx needs a .branchtargets list"))?)
+        {
+            let chosen = self.compute(equals, &[index, Operand::Constant(place)]);
+            let taken = self.integer(IntegerOp::And, Type::Pred, &[chosen, self.guard]);
+            self.branch_if(taken, self.label(label)?);
+        }
+        self.effect(Effect::Trap, &[], &[]);
+        Ok(())
+    }
+
+    pub(super) fn return_exit(&self) -> Exit {
+        Exit::Return(self.results.iter().copied().map(Operand::Value).collect())
+    }
+
+    pub(super) fn leave(&mut self) {
+        let last = self.new_block();
+        self.routine.blocks[last].exit = self.return_exit();
+        self.branch_if(self.guard, last);
+    }
+
+    pub(super) fn call(&mut self, operands: &[Term<'a>]) -> Result<()> {
+        let (results, rest) = match operands {
+            [Term::List(results), rest @ ..] => (&results[..], rest),
+            _ => (&[][..], operands),
+        };
+        // An indirect call's last operand is a prototype. The executor checks the real callee.
+        let (callee, arguments) = match rest {
+            [callee, Term::List(arguments)] | [callee, Term::List(arguments), Term::Name(..)] => {
+                (callee, &arguments[..])
+            }
+            [callee] | [callee, Term::Name(..)] => (callee, &[][..]),
+            _ => return Err(Error::invalid("a call takes results, a function and arguments")),
+        };
+        match *callee {
+            Term::Name("__assertfail", 0) => return Ok(drop(self.effect(Effect::Trap, &[], &[]))),
+            Term::Name(name, 0) if self.symbol(name).is_err() => {
+                return Err(Error::not_modelled(format!(
+                    "a call to {name:.80}, which this module does not define,"
+                )));
+            }
+            _ => (),
+        }
+        let mut inputs = vec![self.read(callee, Type::U64)?];
+        inputs.extend(self.registers_of(arguments)?.into_iter().map(Operand::Value));
+        let registers = self.registers_of(results)?;
+        let types: Vec<_> =
+            registers.iter().map(|&register| self.routine.types[register]).collect();
+        for (register, value) in
+            registers.into_iter().zip(self.effect(Effect::Call, &inputs, &types))
+        {
+            self.assign(register, value);
+        }
+        Ok(())
+    }
+
+    /// The registers that hold a call's arguments or results.
+    fn registers_of(&mut self, terms: &[Term<'a>]) -> Result<Vec<Value>> {
+        let mut registers = Vec::new();
+        for term in terms {
+            let symbol =
+                if let Term::Name(name, 0) = *term { Some(self.symbol(name)?) } else { None };
+            match symbol {
+                Some(Symbol::Register(register)) => registers.push(register),
+                Some(Symbol::Parameter(_, words)) => registers.extend(words),
+                _ => {
+                    return Err(Error::not_modelled(
+                        "an argument that is neither a .param nor a register",
+                    ));
+                }
+            }
+        }
+        Ok(registers)
+    }
+}

@@ -1,0 +1,255 @@
+//! Instructions that move data: `mov`, `ld`, `st` and `cvta`.
+
+use super::builder::{Builder, Symbol, exactly};
+use super::layout::Layout;
+use crate::error::{Error, Result};
+use crate::form::address::{self, LOCAL, SHARED, Space};
+use crate::form::op::{IntegerOp, Op, Relation};
+use crate::form::program::{Access, Effect, Operand, Value};
+use crate::form::types::Type::{self, U64};
+use crate::read::decode::Modifiers;
+use crate::read::syntax::Term;
+
+/// Orderings, scopes and cache hints. Accesses here happen one at a time, in program order, which
+/// all of these allow.
+fn is_hint(modifier: &str) -> bool {
+    const HINTS: [&str; 18] = [
+        "weak", "volatile", "relaxed", "acquire", "release", "acq_rel", "cta", "cluster", "gpu",
+        "sys", "ca", "cg", "cs", "lu", "cv", "wb", "wt", "nc",
+    ];
+    HINTS.contains(&modifier) || modifier.starts_with("L1::") || modifier.starts_with("L2::")
+}
+
+/// Takes the instruction's state space. A function's parameter that has an address is local.
+fn space(m: &mut Modifiers) -> Space {
+    let (local, shared) = (Space::Window(LOCAL), Space::Window(SHARED));
+    let spaces = [
+        ("global", Space::Generic),
+        ("const", Space::Generic),
+        ("local", local),
+        ("param", local),
+        ("param::func", local),
+        ("shared", shared),
+        ("shared::cta", shared),
+    ];
+    m.from_table(&spaces).unwrap_or(Space::Generic)
+}
+
+/// Where an access goes.
+enum Place {
+    /// Into a parameter's words, at this offset in bytes.
+    Parameter(Layout, Vec<Value>, u64),
+    Memory(Access, Operand),
+}
+
+/// The items of a vector operand, or the operand alone.
+fn elements<'t, 'a>(term: &'t Term<'a>, count: usize) -> Result<&'t [Term<'a>]> {
+    let items = if let Term::Vector(items) = term { items } else { std::slice::from_ref(term) };
+    match items.len() == count {
+        true => Ok(items),
+        false => Err(Error::invalid(format!(
+            "the instruction moves {count} element(s), not {}",
+            items.len()
+        ))),
+    }
+}
+
+impl<'a> Builder<'a, '_> {
+    pub(super) fn mov(&mut self, m: &mut Modifiers, operands: &[Term<'a>]) -> Result<()> {
+        let ty = m.ty().ok_or_else(|| m.refusal())?;
+        let part = |items: &[Term]| match items.len() {
+            count @ (1 | 2 | 4) if ty.bits() >= 8 * count as u32 => {
+                Ok(Type::integer(ty.bits() / count as u32, false))
+            }
+            count => Err(Error::invalid(format!("a .{ty} has no {count} parts"))),
+        };
+        match exactly(operands)? {
+            [Term::Vector(parts), source] => {
+                let (part, whole) = (part(parts)?, self.read(source, ty)?);
+                let field = |index| self.compute(Op::Extract { part, whole: ty, index }, &[whole]);
+                let fields: Vec<_> = (0..parts.len() as u32).map(field).collect();
+                parts.iter().zip(fields).try_for_each(|(term, field)| self.write(term, part, field))
+            }
+            [destination, Term::Vector(parts)] => {
+                let mut part = part(parts)?;
+                let mut values =
+                    parts.iter().map(|term| self.read(term, part)).collect::<Result<Vec<_>>>()?;
+                while values.len() > 1 {
+                    values =
+                        values.chunks(2).map(|pair| self.compute(Op::Pack(part), pair)).collect();
+                    part = Op::Pack(part).result();
+                }
+                self.write(destination, ty, values[0])
+            }
+            [destination, source] => {
+                let value = self.read(source, ty)?;
+                self.write(destination, ty, value)
+            }
+        }
+    }
+
+    pub(super) fn load(&mut self, m: &mut Modifiers, operands: &[Term<'a>]) -> Result<()> {
+        let [destination, address] = without_cache_policy(m, operands)?;
+        let (ty, count, place) = self.place(m, address)?;
+        let values = match place {
+            Place::Memory(access, address) => {
+                self.effect(Effect::Load(access), &[address], &vec![ty; count])
+            }
+            Place::Parameter(layout, words, start) => {
+                let field = |i: usize| {
+                    let (word, index) =
+                        field_of(layout, &words, start.wrapping_add((i * ty.size()) as u64), ty)?;
+                    let (whole, word) = (layout.words().0, Operand::Value(word));
+                    Ok(if whole.bits() == ty.bits() {
+                        word
+                    } else {
+                        self.compute(Op::Extract { part: ty, whole, index }, &[word])
+                    })
+                };
+                (0..count).map(field).collect::<Result<_>>()?
+            }
+        };
+        elements(destination, count)?
+            .iter()
+            .zip(values)
+            .try_for_each(|(term, value)| self.write(term, ty, value))
+    }
+
+    pub(super) fn store(&mut self, m: &mut Modifiers, operands: &[Term<'a>]) -> Result<()> {
+        let [address, source] = without_cache_policy(m, operands)?;
+        let (ty, count, place) = self.place(m, address)?;
+        let values = elements(source, count)?
+            .iter()
+            .map(|term| self.read(term, ty))
+            .collect::<Result<Vec<_>>>()?;
+        match place {
+            Place::Memory(access, address) => {
+                drop(self.effect(Effect::Store(access), &[&[address], &values[..]].concat(), &[]))
+            }
+            Place::Parameter(layout, words, start) => {
+                for (i, mut value) in values.into_iter().enumerate() {
+                    let (word, index) =
+                        field_of(layout, &words, start.wrapping_add((i * ty.size()) as u64), ty)?;
+                    let whole = layout.words().0;
+                    if whole.bits() != ty.bits() {
+                        let [place, length] =
+                            [index * ty.bits(), ty.bits()].map(|n| Operand::Constant(n.into()));
+                        let wide = self.resize(value, ty, whole);
+                        value = self.integer(
+                            IntegerOp::Bfi,
+                            whole,
+                            &[wide, Operand::Value(word), place, length],
+                        );
+                    }
+                    self.assign(word, value);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The type and the number of an access's elements, and where they are.
+    fn place(&mut self, m: &mut Modifiers, address: &Term<'a>) -> Result<(Type, usize, Place)> {
+        m.ignore(is_hint);
+        let elements = m.from_table(&[("v2", 2), ("v4", 4), ("v8", 8)]).unwrap_or(1);
+        let (space, ty) =
+            (space(m), m.ty().filter(|&ty| ty != Type::Pred).ok_or_else(|| m.refusal())?);
+        let access = |space, offset| Access { space, ty, elements, offset };
+        let Term::Address(inside) = address else {
+            return Err(Error::invalid("an address needs square brackets"));
+        };
+        let place = match inside[..] {
+            [Term::Integer(address)] => Place::Memory(access(space, 0), Operand::Constant(address)),
+            [Term::Name(name, offset)] => match self.symbol(name)? {
+                Symbol::Parameter(layout, words) => Place::Parameter(layout, words, offset),
+                Symbol::Register(register) => {
+                    Place::Memory(access(space, offset), Operand::Value(register))
+                }
+                symbol => {
+                    let (space, address) = self.address_of(&symbol, 0)?;
+                    Place::Memory(access(space, offset), address)
+                }
+            },
+            _ => {
+                return Err(Error::invalid(
+                    "an address is a register or a variable, plus an offset",
+                ));
+            }
+        };
+        Ok((ty, elements, place))
+    }
+
+    pub(super) fn convert_address(
+        &mut self,
+        m: &mut Modifiers,
+        operands: &[Term<'a>],
+    ) -> Result<()> {
+        let (from_generic, space) = (m.flag("to"), space(m));
+        m.ty().filter(|&ty| ty == U64).ok_or_else(|| m.refusal())?;
+        let [destination, source] = exactly(operands)?;
+        let (address, start) = (self.read(source, U64)?, Operand::Constant(space.generic(0)));
+        let converted = match space {
+            Space::Generic => address,
+            _ => self.integer(
+                if from_generic { IntegerOp::Sub } else { IntegerOp::Add },
+                U64,
+                &[address, start],
+            ),
+        };
+        self.write(destination, U64, converted)
+    }
+
+    pub(super) fn is_in_space(&mut self, m: &mut Modifiers, operands: &[Term<'a>]) -> Result<()> {
+        let (relation, region) = match m
+            .one_of(&["global", "local", "shared", "shared::cta"])
+            .ok_or_else(|| m.refusal())?
+        {
+            "global" => (Relation::GREATER | Relation::EQUAL, address::FIRST_GLOBAL),
+            "local" => (Relation::EQUAL, LOCAL),
+            _ => (Relation::EQUAL, SHARED),
+        };
+        let [destination, source] = exactly(operands)?;
+        let (address, above_offset) =
+            (self.read(source, U64)?, Operand::Constant(address::start_of(1).wrapping_neg()));
+        let start = self.integer(IntegerOp::And, U64, &[address, above_offset]);
+        let compare = Op::Compare { relation: Relation(relation), ty: U64, ftz: false };
+        let holds = self.compute(compare, &[start, Operand::Constant(address::start_of(region))]);
+        self.write(destination, Type::Pred, holds)
+    }
+
+    /// Moves a parameter whose address is taken from its registers into local memory.
+    pub(super) fn spill_parameter(&mut self, name: &'a str) -> Result<()> {
+        let Symbol::Parameter(layout, words) = self.symbol(name)? else { return Ok(()) };
+        let ty = layout.words().0;
+        let symbol = Symbol::Local(
+            self.reserve_local(Layout { alignment: layout.alignment.max(8), ..layout })?,
+        );
+        let (space, address) = self.address_of(&symbol, 0)?;
+        for (index, word) in words.into_iter().enumerate() {
+            let access = Access { space, ty, elements: 1, offset: (index * ty.size()) as u64 };
+            self.effect(Effect::Store(access), &[address, Operand::Value(word)], &[]);
+        }
+        self.scope().symbols.insert(name, symbol);
+        Ok(())
+    }
+}
+
+fn without_cache_policy<'t, 'a>(
+    m: &mut Modifiers,
+    operands: &'t [Term<'a>],
+) -> Result<&'t [Term<'a>; 2]> {
+    exactly(&operands[..operands.len().saturating_sub(m.flag("L2::cache_hint").into())])
+}
+
+/// The word of a parameter that holds a field, and the field's index in that word.
+fn field_of(layout: Layout, words: &[Value], offset: u64, ty: Type) -> Result<(Value, u32)> {
+    let (word_size, size) = (layout.words().0.size() as u64, ty.size() as u64);
+    match offset.is_multiple_of(size)
+        && size <= word_size
+        && offset < layout.size
+        && size <= layout.size - offset
+    {
+        true => Ok((words[(offset / word_size) as usize], (offset % word_size / size) as u32)),
+        false => Err(Error::invalid("the access is beyond its parameter, or misaligned")),
+    }
+}

@@ -1,0 +1,357 @@
+//! From tokens to syntax.
+
+use super::lexer::{Kind, Token, tokens};
+use super::syntax::{Declaration, Function, Instruction, Module, Statement, Term};
+use crate::error::{Error, Result};
+use crate::limits;
+
+const SPACES: [&str; 9] =
+    [".reg", ".param", ".local", ".shared", ".global", ".const", ".tex", ".texref", ".surfref"];
+
+pub(crate) fn parse(text: &str) -> Result<Module<'_>> {
+    if text.len() > limits::TEXT_BYTES {
+        return Err(Error::limit(format!(
+            "the PTX is over the limit of {} MB",
+            limits::TEXT_BYTES >> 20
+        )));
+    }
+    let mut parser = Parser { tokens: tokens(text)?, position: 0 };
+    parser.module().map_err(|error| error.at(parser.peek().line))
+}
+
+struct Parser<'a> {
+    tokens: Vec<Token<'a>>,
+    position: usize,
+}
+
+impl<'a> Parser<'a> {
+    fn peek(&self) -> Token<'a> {
+        self.tokens[self.position]
+    }
+
+    fn next(&mut self) -> Token<'a> {
+        let token = self.peek();
+        self.position += usize::from(token.kind != Kind::End);
+        token
+    }
+
+    fn take(&mut self, text: &str) -> bool {
+        let found = self.peek().text == text;
+        self.position += usize::from(found);
+        found
+    }
+
+    fn unexpected<T>(&self, wanted: &str) -> Result<T> {
+        let found: String = self.peek().text.chars().take(40).collect();
+        Err(Error::invalid(format!("expected {wanted}, but found `{found}`")))
+    }
+
+    fn expect(&mut self, text: &str) -> Result<()> {
+        if self.take(text) { Ok(()) } else { self.unexpected(&format!("`{text}`")) }
+    }
+
+    fn is_at_directive(&self) -> bool {
+        self.peek().kind == Kind::Word && self.peek().text.starts_with('.')
+    }
+
+    fn name(&mut self) -> Result<&'a str> {
+        match self.peek().kind == Kind::Word && !self.is_at_directive() {
+            true => Ok(self.next().text),
+            false => self.unexpected("a name"),
+        }
+    }
+
+    fn count(&mut self) -> Result<u64> {
+        match number(self.peek().text) {
+            Some(Term::Integer(count)) => Ok((count, self.next()).0),
+            _ => self.unexpected("a whole number"),
+        }
+    }
+
+    fn skip_line(&mut self) {
+        let line = self.next().line;
+        while self.peek().line == line && self.peek().kind != Kind::End {
+            self.next();
+        }
+    }
+
+    fn skip_past(&mut self, mark: &str) -> Result<()> {
+        while self.peek().text != mark && self.peek().kind != Kind::End {
+            self.next();
+        }
+        self.expect(mark)
+    }
+
+    /// Items with commas between them, up to and including the mark `close`.
+    fn list<T>(
+        &mut self,
+        close: &str,
+        mut item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        while !self.take(close) {
+            if !items.is_empty() && !self.take(",") {
+                return self.unexpected(&format!("`,` or `{close}`"));
+            }
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    fn module(&mut self) -> Result<Module<'a>> {
+        let mut module = Module::default();
+        let mut linkage = "";
+        while self.peek().kind != Kind::End {
+            match self.peek().text {
+                ".version" => drop([self.next(), self.next()]),
+                ".target" => {
+                    self.next();
+                    while self.name().is_ok() && self.take(",") {}
+                }
+                ".address_size" => {
+                    self.next();
+                    if self.count()? != 64 {
+                        return Err(Error::not_modelled("an address size other than 64"));
+                    }
+                }
+                ".file" => self.skip_line(),
+                ".section" => self.skip_past("}")?,
+                ".pragma" => self.skip_past(";")?,
+                ".visible" | ".extern" | ".weak" | ".common" => {
+                    linkage = self.next().text;
+                    continue;
+                }
+                ".entry" | ".func" => module.functions.push(self.function(linkage == ".visible")?),
+                space if SPACES.contains(&space) => {
+                    module.variables.extend(self.declarations(linkage == ".extern")?);
+                }
+                directive if self.is_at_directive() => {
+                    return Err(Error::not_modelled(format!("the directive {directive}")));
+                }
+                _ => return self.unexpected("a directive of PTX, such as `.version` or `.func`"),
+            }
+            linkage = "";
+        }
+        Ok(module)
+    }
+
+    fn function(&mut self, is_visible: bool) -> Result<Function<'a>> {
+        let Token { text: kind, line, .. } = self.next();
+        let parameters = |parser: &mut Self| match parser.take("(") {
+            true => parser.list(")", |parser| {
+                parser.kind_of_declaration().and_then(|kind| parser.declarator(kind))
+            }),
+            false => Ok(Vec::new()),
+        };
+        let (results, name, parameters) = (parameters(self)?, self.name()?, parameters(self)?);
+        // Hints for the assembler and the launch, each with its numbers.
+        while self.is_at_directive() && !SPACES.contains(&self.peek().text) {
+            if self.next().text == ".pragma" {
+                self.skip_past(";")?;
+            }
+            while self.peek().kind == Kind::Number || self.peek().text == "," {
+                self.next();
+            }
+        }
+        let body = if self.take(";") { None } else { Some(self.body()?) };
+        Ok(Function {
+            name,
+            is_kernel: kind == ".entry",
+            is_visible,
+            results,
+            parameters,
+            body,
+            line,
+        })
+    }
+
+    /// A declaration up to its first name.
+    fn kind_of_declaration(&mut self) -> Result<Declaration<'a>> {
+        let Token { text: space, line, .. } = self.peek();
+        if !SPACES.contains(&space) {
+            return self.unexpected("a declaration");
+        }
+        self.next();
+        let (mut ty, mut alignment, mut extents, mut is_pointer) = ("", None, Vec::new(), false);
+        while self.is_at_directive() {
+            match self.next().text {
+                // After `.ptr` come the space and the alignment of what is pointed at.
+                ".align" if is_pointer => drop(self.count()?),
+                ".align" => alignment = Some(self.count()?),
+                ".ptr" => is_pointer = true,
+                ".attribute" => self.skip_past(")")?,
+                ".v2" => extents.push(2),
+                ".v4" => extents.push(4),
+                _ if is_pointer => (),
+                name => ty = &name[1..],
+            }
+        }
+        let (space, name, is_extern) = (&space[1..], "", false);
+        Ok(Declaration {
+            space,
+            ty,
+            name,
+            register_count: None,
+            extents,
+            alignment,
+            is_extern,
+            initializer: None,
+            line,
+        })
+    }
+
+    /// A name, with what follows it.
+    fn declarator(&mut self, kind: Declaration<'a>) -> Result<Declaration<'a>> {
+        let mut declaration = Declaration { name: self.name()?, ..kind };
+        if self.take("<") {
+            declaration.register_count = Some(self.count()?);
+            self.expect(">")?;
+        }
+        let mut extents = Vec::new();
+        while self.take("[") {
+            extents.push(if self.peek().text == "]" { 0 } else { self.count()? });
+            self.expect("]")?;
+        }
+        declaration.extents.splice(..0, extents);
+        if self.take("=") {
+            declaration.initializer = Some(self.term(0)?);
+        }
+        Ok(declaration)
+    }
+
+    fn declarations(&mut self, is_extern: bool) -> Result<Vec<Declaration<'a>>> {
+        let kind = Declaration { is_extern, ..self.kind_of_declaration()? };
+        self.list(";", |parser| parser.declarator(kind.clone()))
+    }
+
+    fn body(&mut self) -> Result<Vec<(Statement<'a>, u32)>> {
+        self.expect("{")?;
+        let (mut statements, mut depth) = (Vec::new(), 0);
+        loop {
+            let line = self.peek().line;
+            let mut add = |statement| statements.push((statement, line));
+            match self.peek().text {
+                ".loc" | ".file" => self.skip_line(),
+                ".pragma" => self.skip_past(";")?,
+                space if SPACES.contains(&space) => {
+                    self.declarations(false)?.into_iter().map(Statement::Declare).for_each(add);
+                }
+                directive if self.is_at_directive() => {
+                    return Err(Error::not_modelled(format!("the directive {directive}")));
+                }
+                _ if self.take("{") => {
+                    depth += 1;
+                    check_depth(depth)?;
+                    add(Statement::OpenScope);
+                }
+                _ if self.take("}") => {
+                    if depth == 0 {
+                        return Ok(statements);
+                    }
+                    depth -= 1;
+                    add(Statement::CloseScope);
+                }
+                _ if self.take(";") => (),
+                _ => self.label_or_instruction()?.into_iter().for_each(add),
+            }
+        }
+    }
+
+    fn label_or_instruction(&mut self) -> Result<Option<Statement<'a>>> {
+        let guard = if self.take("@") { Some(self.term(0)?) } else { None };
+        let name = self.name()?;
+        if guard.is_some() || !self.take(":") {
+            let operands = self.list(";", |parser| parser.term(0))?;
+            return Ok(Some(Statement::Instruction(Instruction { guard, opcode: name, operands })));
+        }
+        if self.take(".branchtargets") {
+            return Ok(Some(Statement::BranchTargets(
+                name,
+                self.list(";", |parser| parser.term(0))?,
+            )));
+        }
+        // These only tell the assembler what an indirect call may reach.
+        if self.take(".callprototype") || self.take(".calltargets") {
+            return self.skip_past(";").map(|()| None);
+        }
+        Ok(Some(Statement::Label(name)))
+    }
+
+    fn term(&mut self, depth: usize) -> Result<Term<'a>> {
+        check_depth(depth)?;
+        let inner = |parser: &mut Self| parser.term(depth + 1);
+        let mut term = match self.peek().kind {
+            _ if self.take("[") => return self.list("]", inner).map(Term::Address),
+            _ if self.take("{") => return self.list("}", inner).map(Term::Vector),
+            _ if self.take("(") => return self.list(")", inner).map(Term::List),
+            _ if self.take("!") => return self.name().map(Term::Not),
+            Kind::Word => self.named_term()?,
+            _ => self.signed_number()?,
+        };
+        if let (Term::Integer(mask), true) = (&term, self.peek().text == "(") {
+            self.next();
+            return Ok((Term::Masked(*mask, Box::new(inner(self)?)), self.expect(")")?).0);
+        }
+        while matches!(self.peek().text, "+" | "-") {
+            match (&mut term, self.signed_number()?) {
+                (Term::Name(_, sum) | Term::Integer(sum), Term::Integer(more)) => {
+                    *sum = sum.wrapping_add(more)
+                }
+                _ => return Err(Error::not_modelled("arithmetic on float constants")),
+            }
+        }
+        Ok(term)
+    }
+
+    fn named_term(&mut self) -> Result<Term<'a>> {
+        let name = self.name()?;
+        if self.take("|") {
+            return Ok(Term::Both(name, self.name()?));
+        }
+        // A variable's generic address is its global one.
+        if name == "generic" && self.take("(") {
+            return Ok((Term::Name(self.name()?, 0), self.expect(")")?).0);
+        }
+        Ok(Term::Name(name, 0))
+    }
+
+    fn signed_number(&mut self) -> Result<Term<'a>> {
+        self.take("+");
+        let negative = self.take("-");
+        let Some(term) = number(self.peek().text).filter(|_| self.peek().kind == Kind::Number)
+        else {
+            return self.unexpected("an operand");
+        };
+        self.next();
+        Ok(match term {
+            Term::Integer(x) if negative => Term::Integer(x.wrapping_neg()),
+            Term::F32(bits) if negative => Term::F32(bits ^ 1 << 31),
+            Term::F64(bits) if negative => Term::F64(bits ^ 1 << 63),
+            _ => term,
+        })
+    }
+}
+
+fn check_depth(depth: usize) -> Result<()> {
+    match depth <= limits::NESTING {
+        true => Ok(()),
+        false => {
+            Err(Error::limit(format!("brackets are nested more than {} deep", limits::NESTING)))
+        }
+    }
+}
+
+fn number(text: &str) -> Option<Term<'static>> {
+    let integer =
+        |digits: &str, radix| u64::from_str_radix(digits.trim_end_matches('U'), radix).ok();
+    match text.split_at_checked(2) {
+        Some(("0f" | "0F", bits)) if bits.len() == 8 => {
+            integer(bits, 16).map(|bits| Term::F32(bits as u32))
+        }
+        Some(("0d" | "0D", bits)) if bits.len() == 16 => integer(bits, 16).map(Term::F64),
+        Some(("0x" | "0X", digits)) => integer(digits, 16).map(Term::Integer),
+        Some(("0b" | "0B", digits)) => integer(digits, 2).map(Term::Integer),
+        _ if text.contains(['.', 'e', 'E']) => text.parse().ok().map(f64::to_bits).map(Term::F64),
+        _ => integer(text, if text.starts_with('0') { 8 } else { 10 }).map(Term::Integer),
+    }
+}
