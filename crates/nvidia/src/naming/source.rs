@@ -154,6 +154,17 @@ impl Source {
             self.operands.iter().map(|(name, ty)| format!("{} {name}", cuda_type(*ty))).collect();
         let (parameters, float) = (parameters.join(", "), cuda_type(self.results[0].1));
         let result = if self.results.len() == 2 { "mufu_pair" } else { float };
+        // The compiler orders a sum's terms by where their operands come from, and so picks the
+        // product to fuse. A volatile move ranks as a load does, which is what a kernel has.
+        let load = |(name, ty): &(String, Type)| {
+            let (ty, constraint) = match ty {
+                F64 => ("f64", 'd'),
+                S32 => ("s32", 'r'),
+                _ => ("f32", 'f'),
+            };
+            format!("asm volatile(\"mov.{ty} %0, %0;\" : \"+{constraint}\"({name})); ")
+        };
+        let loads: String = self.operands.iter().map(load).collect();
         let (prelude, body, inline) = (&self.prelude, &self.body, Cuda::BODY);
         (
             format!(
@@ -161,7 +172,7 @@ impl Source {
                  static __device__ __forceinline__ {result} {inline}({parameters}) {{ {body} }}\n"
             ),
             format!(
-                "extern \"C\" __device__ {result} {FUNCTION}({parameters}) {{ return {inline}({}); }}\n",
+                "extern \"C\" __device__ {result} {FUNCTION}({parameters}) {{ {loads}return {inline}({}); }}\n",
                 names(&self.operands)
             ),
         )

@@ -5,6 +5,7 @@ use mufu::{Backend, Meaning, Rom, Simulator};
 
 use super::places::{Judge, Rule};
 use super::uses::{Replacements, retain_parameters};
+use crate::form::op::FloatOp::{Copysign, Div, Fma, Rcp, Sqrt};
 use crate::form::op::{Mode, Op, UnitOp};
 use crate::form::program::{Exit, Instruction, Operand, Routine};
 use crate::form::types::Type;
@@ -66,6 +67,8 @@ fn known_result(instruction: &Instruction, judge: &mut Judge) -> Option<Operand>
             return Some(if holds != 0 { yes } else { no });
         }
         (Op::Select(_), &[yes, no, _]) if yes == no => return Some(yes),
+        // The assembler leaves these to the card, so what reads them is no constant either.
+        (Op::Float(Fma | Div | Rcp | Sqrt | Copysign, ..), _) => return None,
         _ => (),
     }
     let mut bits = [0; 4];
@@ -85,16 +88,14 @@ fn known_result(instruction: &Instruction, judge: &mut Judge) -> Option<Operand>
     folds.then_some(Operand::Constant(rounded))
 }
 
-/// `None` for what the assembler leaves to the card, or to the rule for divisions.
+/// `None` for what the assembler leaves to the card, as it does tanh, or to the rule for divisions.
 fn correctly_rounded(unit: UnitOp, operand: u64) -> Option<u64> {
-    let flushes = mufu::find(unit.0.name).is_ok_and(|op| op.name.contains(".ftz"));
-    let mode = Mode { ftz: flushes, ..Mode::NEAREST };
+    let mode = Mode { ftz: unit.has_ftz(), ..Mode::NEAREST };
     let x = f64::from_bits(convert(Type::F64, Type::F32, mode, [operand, 0]));
     let truth = match unit.0.meanings[0] {
         _ if unit.ty() != Type::F32 => return None,
         Meaning::Sin => libm::sin(x),
         Meaning::Cos => libm::cos(x),
-        Meaning::Tanh => libm::tanh(x),
         Meaning::Exp2 => libm::exp2(x),
         Meaning::Log2 => libm::log2(x),
         Meaning::Reciprocal => 1.0 / x,

@@ -4,41 +4,48 @@
 use mufu::{Backend, Meaning, Rom, Simulator};
 
 use super::places::{Judge, Rule};
-use super::uses::Uses;
-use crate::form::op::{FloatOp, Mode, Op, Relation};
+use super::uses::{Position, Uses};
+use crate::form::op::{FloatOp, Mode, Op, Relation, UnitOp};
 use crate::form::program::{Instruction, Operand, Routine};
 use crate::form::types::Type::F32;
 use crate::meaning::evaluate;
 
-pub(super) fn expand(routine: &mut Routine, judge: &mut Judge) {
-    let uses = Uses::of(routine);
-    let original = routine.clone();
-    // Where nothing can fuse, the unit's own sequence gives the same bits sooner.
-    let may_fuse = |instruction: &Instruction| {
-        uses.readers[instruction.results[0]].iter().flatten().any(|&(block, index)| {
-            let reader = original.blocks[block].instructions[index].op();
-            matches!(reader, Some(Op::Float(FloatOp::Add | FloatOp::Sub | FloatOp::Neg, ..)))
-        })
+/// Tells whether it has changed anything.
+pub(super) fn expand(routine: &mut Routine, judge: &mut Judge) -> bool {
+    let (uses, original) = (Uses::of(routine), routine.clone());
+    let could_merge_with = |&(block, index): &Position| {
+        let reader = &original.blocks[block].instructions[index];
+        let has_constant = reader.operands.iter().any(|operand| operand.constant().is_some());
+        has_constant
+            || matches!(
+                reader.op(),
+                Some(Op::Float(FloatOp::Add | FloatOp::Sub | FloatOp::Neg, ..))
+            )
     };
+    // Where no rule can touch the steps, the unit's own sequence gives the same bits sooner.
+    let is_open_to_rules = |division: &Instruction, unit: UnitOp| {
+        unit.has_ftz()
+            || division.operands[1].constant().is_some()
+            || uses.readers[division.results[0]].iter().flatten().any(could_merge_with)
+    };
+    let mut changed = false;
     for block in 0..routine.blocks.len() {
         for instruction in std::mem::take(&mut routine.blocks[block].instructions) {
             match instruction.op() {
                 Some(Op::Unit(unit))
                     if unit.0.meanings == [Meaning::Divide]
-                        && (instruction.operands[1].constant().is_some()
-                            || may_fuse(&instruction)) =>
+                        && is_open_to_rules(&instruction, unit) =>
                 {
-                    let ftz = [Op::unit("div.approx.ftz.f32"), Op::unit("div.full.ftz.f32")]
-                        .contains(&Op::Unit(unit));
-                    let is_full = [Op::unit("div.full.f32"), Op::unit("div.full.ftz.f32")]
-                        .contains(&Op::Unit(unit));
-                    let mut steps = Steps { routine, block, line: instruction.line, ftz };
-                    steps.divide(&instruction, is_full, judge);
+                    let mut steps =
+                        Steps { routine, block, line: instruction.line, ftz: unit.has_ftz() };
+                    steps.divide(&instruction, unit.0.name.starts_with("div.full"), judge);
+                    changed = true;
                 }
                 _ => routine.blocks[block].instructions.push(instruction),
             }
         }
     }
+    changed
 }
 
 /// Appends instructions to a block, evaluating those on constants.

@@ -1,26 +1,27 @@
-//! A `mul` with no rounding modifier fuses into all of its readers, or into none.
+//! A `mul` with no rounding modifier fuses into a sum that reads it, if all of its readers are sums.
 //!
-//! Each reader, looking through `neg`, must be an `add` or a `sub` of the same type and `.ftz`, with
-//! no rounding modifier, in the same stretch of code. Where two products meet in one sum, one with
-//! a single reader goes first, and then the one that is the first operand.
+//! A sum here is an `add` or a `sub` of the same type and `.ftz`, with no rounding modifier, and may
+//! read the product through `neg`. It must lie in the product's own stretch of code, unless a factor
+//! is a constant. Products with one reader go first, and then the others, each in the order of the
+//! sums. When a sum takes in one of two products, it becomes a reader of the other that is no sum.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::places::{Judge, Rule};
-use super::uses::{Position, Uses};
+use super::uses::{Position, Uses, constant_factor};
 use crate::form::op::{FloatOp, Mode, Op};
-use crate::form::program::{Instruction, Operand, Routine, Value};
+use crate::form::program::{Action, Effect, Instruction, Operand, Routine, Value};
 use crate::form::types::Type;
 
 /// A product that some sums could take in.
 struct Product {
     position: Position,
-    /// Each such sum, with the operand that is the product, and whether that is negated.
     terms: Vec<Term>,
-    /// Whether those are all of its readers, and all are in its own stretch.
+    /// Whether those are all of its readers, and all are within its reach.
     is_confined: bool,
 }
 
+/// A product as an operand of a sum.
 #[derive(Clone, Copy)]
 struct Term {
     sum: Position,
@@ -28,15 +29,19 @@ struct Term {
     negated: bool,
 }
 
-pub(super) fn products_into_sums(routine: &mut Routine, judge: &mut Judge) {
-    let products = products(routine);
-    // For each sum, the products that are its first and its second operand.
-    let mut sides: HashMap<Position, [Option<usize>; 2]> = HashMap::new();
-    let mut fusing = Vec::new();
+/// For each sum that fuses, the index of its product and its term.
+fn choose(
+    routine: &Routine,
+    products: &[Product],
+    judge: &mut Judge,
+) -> HashMap<Position, (usize, Term)> {
+    let mut sums: BTreeMap<Position, [Option<(usize, Term)>; 2]> = BTreeMap::new();
+    // How many sums have yet to take each product in; 0 once it must be rounded.
+    let mut left = vec![0; products.len()];
     for (index, product) in products.iter().enumerate() {
         let decisions = [
-            "a product is fused into the sum that reads it",
-            "a product is rounded before the sum that reads it",
+            "a product may fuse into the sums that read it",
+            "a product is rounded before the sums that read it",
         ];
         if judge.rewrites(
             Rule::Fusion,
@@ -44,44 +49,49 @@ pub(super) fn products_into_sums(routine: &mut Routine, judge: &mut Judge) {
             product.is_confined,
             decisions,
         ) {
-            product
-                .terms
-                .iter()
-                .for_each(|term| sides.entry(term.sum).or_default()[term.side] = Some(index));
-            fusing.push(index);
+            product.terms.iter().for_each(|&term| {
+                sums.entry(term.sum).or_default()[term.side] = Some((index, term))
+            });
+            left[index] = product.terms.len();
         }
     }
 
-    let mut sums: Vec<_> = sides.into_iter().collect();
-    sums.sort_unstable();
-    // Of two products in a sum, the loser fuses nowhere.
-    let mut has_lost = vec![false; products.len()];
-    for &(sum, sides) in &sums {
-        if let [Some(first), Some(second)] =
-            sides.map(|side| side.filter(|&product| !has_lost[product]))
-        {
-            let is_single = |product: usize| products[product].terms.len() == 1;
+    let mut chosen = HashMap::new();
+    for most_readers in [1, usize::MAX] {
+        sums.retain(|&sum, sides| {
+            let [first, second] = sides.map(|side| side.filter(|&(product, _)| left[product] > 0));
+            let readers =
+                |side: Option<(usize, Term)>| side.map_or(usize::MAX, |(product, _)| left[product]);
+            if readers(first).min(readers(second)) > most_readers {
+                return true;
+            }
             let decisions = [
                 "of two products in a sum, the first is fused",
                 "of two products in a sum, the second is fused",
             ];
-            let first_wins = judge.rewrites(
-                Rule::Order,
-                at(routine, sum).line,
-                is_single(first) || !is_single(second),
-                decisions,
-            );
-            has_lost[if first_wins { second } else { first }] = true;
-        }
+            let by_rule = readers(first) == 1 || readers(second) > 1;
+            let takes_first = first.is_some()
+                && (second.is_none()
+                    || judge.rewrites(Rule::Order, at(routine, sum).line, by_rule, decisions));
+            let (winner, loser) = if takes_first { (first, second) } else { (second, first) };
+            if let Some((product, term)) = winner {
+                left[product] -= 1;
+                chosen.insert(sum, (product, term));
+            }
+            loser.inspect(|&(product, _)| left[product] = 0);
+            false
+        });
     }
+    chosen
+}
 
-    let winners =
-        fusing.into_iter().filter(|&index| !has_lost[index]).map(|index| &products[index]);
-    let factors = |product: &Product| [0, 1].map(|i| at(routine, product.position).operands[i]);
-    let fusions = winners.flat_map(|product| {
-        product.terms.iter().map(move |&term| (term.sum, (term, factors(product))))
-    });
-    let fusions: HashMap<_, _> = fusions.collect();
+pub(super) fn products_into_sums(routine: &mut Routine, judge: &mut Judge) {
+    let products = products(routine);
+    let factors =
+        |product: usize| [0, 1].map(|i| at(routine, products[product].position).operands[i]);
+    let chosen = choose(routine, &products, judge).into_iter();
+    let fusions: HashMap<_, _> =
+        chosen.map(|(sum, (product, term))| (sum, (term, factors(product)))).collect();
     for block in 0..routine.blocks.len() {
         for (index, instruction) in
             std::mem::take(&mut routine.blocks[block].instructions).into_iter().enumerate()
@@ -119,21 +129,27 @@ fn products(routine: &Routine) -> Vec<Product> {
         };
         let (terms, has_other_readers) =
             terms(routine, &uses, instruction.results[0], ty, mode.ftz);
+        let is_near = terms.iter().all(|term| stretch(term.sum) == stretch(position));
         let is_confined =
-            !has_other_readers && terms.iter().all(|term| stretch(term.sum) == stretch(position));
+            !has_other_readers && (is_near || constant_factor(&instruction.operands).is_some());
         (!terms.is_empty()).then_some(Product { position, terms, is_confined })
     };
     positions.filter_map(product).collect()
 }
 
-/// The number of each instruction's stretch within its block. A correctly rounded division or root
-/// ends one, since it hides a call.
+/// The number of each instruction's stretch within its block. A call ends one, and so does a
+/// correctly rounded division or root, which hides a call.
 fn stretches(instructions: &[Instruction]) -> Vec<usize> {
-    let hides_call = |instruction: &Instruction| {
-        matches!(instruction.op(), Some(Op::Float(FloatOp::Div | FloatOp::Rcp | FloatOp::Sqrt, ..)))
+    let is_call = |instruction: &Instruction| match instruction.action {
+        // On a constant, the assembler sees that the slow path is not taken.
+        Action::Compute(Op::Float(FloatOp::Rcp | FloatOp::Sqrt, ..)) => {
+            instruction.operands[0].value().is_some()
+        }
+        Action::Compute(Op::Float(FloatOp::Div, ..)) | Action::Effect(Effect::Call) => true,
+        _ => false,
     };
     let number = |count: &mut usize, instruction| {
-        *count += usize::from(hides_call(instruction));
+        *count += usize::from(is_call(instruction));
         Some(*count)
     };
     instructions.iter().scan(0, number).collect()
@@ -147,7 +163,9 @@ fn terms(routine: &Routine, uses: &Uses, product: Value, ty: Type, ftz: bool) ->
         for &reader in &uses.readers[value] {
             let instruction = reader.map(|position| at(routine, position));
             match (reader, instruction, instruction.and_then(Instruction::op)) {
-                (_, Some(neg), Some(Op::Float(FloatOp::Neg, own, _))) if own == ty => {
+                (_, Some(neg), Some(Op::Float(FloatOp::Neg, own, mode)))
+                    if own == ty && (ftz || !mode.ftz) =>
+                {
                     pending.push((neg.results[0], !negated))
                 }
                 (Some(sum), Some(add), Some(Op::Float(FloatOp::Add | FloatOp::Sub, own, mode)))

@@ -12,6 +12,8 @@ use crate::error::{Error, Result};
 pub enum Rule {
     /// An approximate instruction on constants gives the correctly rounded value.
     Constant,
+    /// A comparison is settled by its operands' ranges.
+    Range,
     /// A short run of instructions is replaced by another.
     Peephole,
     /// An approximate division by a constant is a product with the correctly rounded reciprocal.
@@ -20,14 +22,18 @@ pub enum Rule {
     Fusion,
     /// Of two products in one sum, one is fused.
     Order,
+    /// A product and its scaling by a small power of two are rounded once.
+    Scale,
 }
 
-const RULES: [(&str, Rule); 5] = [
+const RULES: [(&str, Rule); 7] = [
     ("constant", Rule::Constant),
+    ("range", Rule::Range),
     ("peephole", Rule::Peephole),
     ("reciprocal", Rule::Reciprocal),
     ("fusion", Rule::Fusion),
     ("order", Rule::Order),
+    ("scale", Rule::Scale),
 ];
 
 /// A rule at a line of the PTX, written as `fusion@41`.

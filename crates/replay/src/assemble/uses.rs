@@ -31,6 +31,10 @@ impl Uses {
         Self { writer, readers }
     }
 
+    pub fn is_read_once(&self, operand: Operand) -> bool {
+        operand.value().is_some_and(|value| self.readers[value].len() == 1)
+    }
+
     /// The operation that gives an operand, and its own operands.
     pub fn source<'r>(
         &self,
@@ -40,6 +44,14 @@ impl Uses {
         let (block, index) = self.writer[operand.value()?]?;
         let instruction = &routine.blocks[block].instructions[index];
         Some((instruction.op()?, &instruction.operands))
+    }
+}
+
+/// A product's other factor and its constant one, if it has one.
+pub(super) fn constant_factor(factors: &[Operand]) -> Option<(Operand, u64)> {
+    match *factors {
+        [x, Operand::Constant(bits)] | [Operand::Constant(bits), x] => Some((x, bits)),
+        _ => None,
     }
 }
 

@@ -106,6 +106,8 @@ pub(crate) enum FloatOp {
     Add,
     Sub,
     Mul,
+    /// a · b · c, rounded once, where c is a power of two. Only the assembler makes it.
+    MulScaled,
     Fma,
     Div,
     Rcp,
@@ -206,6 +208,11 @@ impl Hash for UnitOp {
 }
 
 impl UnitOp {
+    /// Whether it is written with `.ftz`. Its name is its opcode.
+    pub fn has_ftz(self) -> bool {
+        self.0.name.split('.').any(|modifier| modifier == "ftz")
+    }
+
     pub fn ty(self) -> Type {
         match self.0.format {
             Format::F32 => F32,
@@ -250,7 +257,7 @@ impl Op {
                 vec![from; to.lanes().div_ceil(from.lanes()) as usize]
             }
             Self::Float(F::Rcp | F::Sqrt | F::Abs | F::Neg, ty, _) => vec![ty],
-            Self::Float(F::Fma, ty, _) => vec![ty; 3],
+            Self::Float(F::Fma | F::MulScaled, ty, _) => vec![ty; 3],
             Self::Float(_, ty, _) => vec![ty; 2],
             Self::Integer(op, ty) => match op {
                 Abs | Neg | Not | Popc | Clz | Bfind { .. } | Brev => vec![ty],

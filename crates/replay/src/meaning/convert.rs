@@ -1,13 +1,11 @@
 //! `cvt`.
 
-use super::float::{F64_QUIET, clamp};
+use super::float::clamp;
 use super::integer::{saturate, value};
 use super::soft::{Finite, Format, Real};
-use crate::form::op::Mode;
-use crate::form::types::Type::{self, Bf16, F32, F64, Tf32};
+use crate::form::op::{Mode, Rounding};
+use crate::form::types::Type::{self, Bf16, F16, F32, F64, Tf32};
 
-/// The fraction bits that an f64 has beyond an f32's.
-const F64_EXTRA_BITS: u32 = 29;
 /// The low zeros of a tf32, which lies in its word as an f32 does.
 const TF32_ZEROS: u32 = 13;
 
@@ -56,8 +54,10 @@ fn float_to_integer(to: Type, from: Type, mode: Mode, bits: u64) -> u64 {
 
 fn float_to_float(to: Type, from: Type, mode: Mode, bits: u64) -> u64 {
     let (format, rounding) = (Format::of(to), mode.rounding.unwrap_or_default());
-    let x = match decode(from, mode, bits) {
-        Real::Nan => return clamp(format, mode, nan(to, from, mode, bits)),
+    // On the way to an f16 the card ignores `.ftz`, which shows in rounding up or down.
+    let x = match decode(from, Mode { ftz: mode.ftz && to != F16, ..mode }, bits) {
+        Real::Nan if mode.sat => return 0,
+        Real::Nan => return nan(to, from, mode, bits),
         Real::Finite(x) if mode.integral && x.exponent < 0 => {
             Real::Finite(Finite { significand: x.rounded_to_units(0, rounding), exponent: 0, ..x })
         }
@@ -70,16 +70,22 @@ fn float_to_float(to: Type, from: Type, mode: Mode, bits: u64) -> u64 {
     clamp(format, mode, result) << if to == Tf32 { TF32_ZEROS } else { 0 }
 }
 
-/// What becomes of a NaN. Its sign and payload survive only beside an f64, or in a plain shift.
+/// What becomes of a NaN. Its sign and payload survive beside an f64, and where the card only shifts
+/// or masks.
 fn nan(to: Type, from: Type, mode: Mode, bits: u64) -> u64 {
+    let (target, source) = (Format::of(to), Format::of(from));
     match (to, from) {
-        (F64, F64) => bits | F64_QUIET,
-        (F32, Bf16) if !mode.ftz => bits << 16,
-        (F64, F32) => {
-            bits >> 31 << 63 | 0x7ff << 52 | F64_QUIET | (bits & 0x7f_ffff) << F64_EXTRA_BITS
+        (F64, _) | (_, F64) => {
+            let bits = if mode.ftz && from == F32 { source.nan() } else { bits };
+            let sign = if bits & source.sign_bit() != 0 { target.sign_bit() } else { 0 };
+            let payload = bits << (64 - source.fraction_bits) >> (64 - target.fraction_bits);
+            sign | (target.greatest() + 1) | (target.least_normal() >> 1) | payload
         }
-        (F32, F64) => bits >> 63 << 31 | 0x7fc0_0000 | bits >> F64_EXTRA_BITS & 0x7f_ffff,
-        (Tf32, _) => Format::of(to).nan() << TF32_ZEROS,
-        _ => Format::of(to).nan(),
+        (F32, Bf16) if !mode.ftz => bits << 16,
+        (Tf32, _) if mode.rounding == Some(Rounding::NearestAway) => {
+            ((bits >> TF32_ZEROS) - u64::from(mode.satfinite)) << TF32_ZEROS
+        }
+        (Tf32, _) => target.nan() << TF32_ZEROS,
+        _ => target.nan(),
     }
 }

@@ -5,7 +5,7 @@ use crate::form::op::{Classes, FloatOp, Mode, Relation};
 use crate::form::types::Type;
 
 /// The bit that makes an f64's NaN quiet.
-pub(super) const F64_QUIET: u64 = 1 << 51;
+const F64_QUIET: u64 = 1 << 51;
 /// What an invalid f64 operation gives.
 const F64_INVALID: u64 = 0xfff8 << 48;
 
@@ -27,6 +27,7 @@ fn scalar(op: FloatOp, ty: Type, mode: Mode, operands: [u64; 3]) -> u64 {
         FloatOp::Add => (x.plus(y, rounding), &[b, a]),
         FloatOp::Sub => (x.plus(y.negated(), rounding), &[b, a]),
         FloatOp::Mul => (x.times(y), &[b, a]),
+        FloatOp::MulScaled => (x.times(y).times(z), &[]),
         FloatOp::Fma => (x.times(y).plus(z, rounding), &[b, c, a]),
         FloatOp::Div => (x.over(y), &[a, b]),
         FloatOp::Rcp => (Real::ONE.over(x), &[a]),

@@ -45,6 +45,12 @@ fn extend(bits: u64, count: u64, signed: bool) -> u64 {
     if negative { bits | !ones(count) } else { bits & ones(count) }
 }
 
+/// A field's start or length. The manual takes its low byte, but for 64 bits the card takes it all.
+#[inline(always)]
+fn field_bound(ty: Type, operand: u64) -> u64 {
+    if ty.is_wide() { operand } else { operand & 0xff }
+}
+
 #[inline(always)]
 pub(crate) fn evaluate(op: IntegerOp, ty: Type, [a, b, c, d]: [u64; MAX_OPERANDS]) -> u64 {
     use IntegerOp::*;
@@ -129,7 +135,7 @@ pub(crate) fn evaluate(op: IntegerOp, ty: Type, [a, b, c, d]: [u64; MAX_OPERANDS
         Brev => a.reverse_bits() >> (64 - width),
         Bfe => {
             // A signed field that reaches beyond the operand is filled with the operand's sign.
-            let (start, length) = (b & 0xff, (c & 0xff).min(64));
+            let (start, length) = (field_bound(ty, b), field_bound(ty, c).min(64));
             let shifted = match signed {
                 true => (ty.extend(a) as i64 >> start.min(63)) as u64,
                 false => a.unbounded_shr(start as u32),
@@ -137,8 +143,8 @@ pub(crate) fn evaluate(op: IntegerOp, ty: Type, [a, b, c, d]: [u64; MAX_OPERANDS
             extend(shifted, length, signed)
         }
         Bfi => {
-            let start = c as u32 & 0xff;
-            let field = ones(d & 0xff).unbounded_shl(start);
+            let start = field_bound(ty, c) as u32;
+            let field = ones(field_bound(ty, d)).unbounded_shl(start);
             b & !field | a.unbounded_shl(start) & field
         }
         Szext { clamp } => extend(a, if clamp { b.min(32) } else { b & 31 }, signed),
@@ -161,6 +167,8 @@ fn nth_set_bit(mask: u64, start: u64, count: i32) -> u64 {
     let (is_set, skipped) = (|place: &u64| mask >> place & 1 == 1, count.unsigned_abs() as usize);
     let found = match count {
         _ if start > 31 => None,
+        // The card's answer, where the count has no magnitude.
+        i32::MIN => Some(0),
         0 => Some(start).filter(is_set),
         1.. => (start..32).filter(is_set).nth(skipped - 1),
         _ => (0..=start).rev().filter(is_set).nth(skipped - 1),

@@ -240,7 +240,7 @@ impl Real {
         }
     }
 
-    /// The exact product of two values of at most 53 bits.
+    /// The exact product, which must have at most 106 bits.
     pub fn times(self, other: Self) -> Self {
         let negative = self.is_negative() != other.is_negative();
         match (self, other) {

@@ -15,7 +15,7 @@ pub(super) fn arithmetic(op: FloatOp, ty: Type, mode: Mode) -> Option<Kernel> {
         (Type::F32, Rounding::NearestEven, true) => Some(f32_nearest::<true>(op)),
         (Type::F32, _, false) => f32_directed::<false>(op),
         (Type::F32, _, true) => f32_directed::<true>(op),
-        (Type::F64, Rounding::NearestEven, _) => Some(f64_nearest(op)),
+        (Type::F64, Rounding::NearestEven, _) => f64_nearest(op),
         (Type::F16 | Type::F16x2, _, false) => halves::<false>(op),
         (Type::Bf16 | Type::Bf16x2, _, false) => halves::<true>(op),
         _ => None,
@@ -39,6 +39,13 @@ fn f32_nearest<const FTZ: bool>(op: FloatOp) -> Kernel {
         Fma => kernel!(|a: u32, b: u32, c: u32| rounded::<FTZ>(
             single::<FTZ>(a).mul_add(single::<FTZ>(b), single::<FTZ>(c))
         )),
+        MulScaled => kernel!(|a: u32, b: u32, c: u32| {
+            rounded::<FTZ>(
+                (f64::from(single::<FTZ>(a))
+                    * f64::from(single::<FTZ>(b))
+                    * f64::from(single::<FTZ>(c))) as f32,
+            )
+        }),
         Div => kernel!(|a: u32, b: u32| rounded::<FTZ>(single::<FTZ>(a) / single::<FTZ>(b))),
         Rcp => kernel!(|a: u32| rounded::<FTZ>(1.0 / single::<FTZ>(a))),
         Sqrt => kernel!(|a: u32| exact::<false>(single::<FTZ>(a).sqrt())),
@@ -54,8 +61,8 @@ fn f32_nearest<const FTZ: bool>(op: FloatOp) -> Kernel {
     }
 }
 
-fn f64_nearest(op: FloatOp) -> Kernel {
-    match op {
+fn f64_nearest(op: FloatOp) -> Option<Kernel> {
+    Some(match op {
         Add => kernel!(|a: u64, b: u64| wide(double(a) + double(b))),
         Sub => kernel!(|a: u64, b: u64| wide(double(a) - double(b))),
         Mul => kernel!(|a: u64, b: u64| wide(double(a) * double(b))),
@@ -68,7 +75,8 @@ fn f64_nearest(op: FloatOp) -> Kernel {
         Min => kernel!(|a: u64, b: u64| wide(double(extreme!(double(a), double(b), <, |)))),
         Max => kernel!(|a: u64, b: u64| wide(double(extreme!(double(a), double(b), >, &)))),
         Copysign => kernel!(|a: u64, b: u64| double(b).copysign(double(a)).to_bits()),
-    }
+        MulScaled => return None,
+    })
 }
 
 fn f32_directed<const FTZ: bool>(op: FloatOp) -> Option<Kernel> {

@@ -29,6 +29,9 @@ pub(super) fn decode(m: &mut Modifiers) -> Option<Recipe> {
         mode.relu = m.flag("relu");
         mode.satfinite |= m.flag("satfinite");
     }
+    if to == from && matches!(to, F32 | F64) && mode == Mode::PLAIN {
+        return Some(Recipe::single(Op::Move(to)));
+    }
     Some(Recipe::single(Op::Convert { to, from, mode }))
 }
 

@@ -85,9 +85,8 @@ fn reciprocal_root_of_f64() -> Recipe {
     let compare = |relation| Op::Compare { relation: Relation(relation), ty: F64, ftz: false };
     let (select, mut r) = (Op::Select(F64), Recipe::taking(&[F64]));
 
-    // The unit reads a subnormal as zero, and a NaN by its high word alone. A product mends both.
-    let is_small =
-        r.step(compare(Relation::LESS | Relation::UNORDERED), &[A, number(f64::MIN_POSITIVE)]);
+    // The unit reads a subnormal as zero.
+    let is_small = r.step(compare(Relation::LESS), &[A, number(f64::MIN_POSITIVE)]);
     let raised = r.step(float(Mul), &[A, number(2_f64.powi(54))]);
     let x = r.step(select, &[raised, A, is_small]);
     let seed = r.step(Op::unit("rsqrt.approx.ftz.f64"), &[x]);
@@ -101,8 +100,12 @@ fn reciprocal_root_of_f64() -> Recipe {
 
     let lowered = r.step(float(Mul), &[root, number(2_f64.powi(27))]);
     let root = r.step(select, &[lowered, root, is_small]);
-    // At zero and infinity the step gives NaN, and the seed is already right.
+
+    // Wherever the operand is not a positive number, the step has given NaN. There a slow path
+    // gives IEEE's result.
+    let exact_root = r.step(float(Sqrt), &[A]);
+    let special = r.step(float(Rcp), &[exact_root]);
     let is_special = r.step(compare(Relation::UNORDERED), &[root, root]);
-    let result = r.step(select, &[seed, root, is_special]);
+    let result = r.step(select, &[special, root, is_special]);
     r.giving(result, F64)
 }

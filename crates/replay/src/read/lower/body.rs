@@ -55,7 +55,7 @@ impl<'a> Builder<'a, '_> {
                 }
                 Statement::CloseScope => drop(open.pop()),
                 Statement::BranchTargets(name, labels) => {
-                    drop(scope.branch_targets.insert(name, labels))
+                    scope.branch_targets.insert(name, labels);
                 }
                 Statement::Label(name) if scope.labels.insert(name, self.new_block()).is_some() => {
                     return Err(
