@@ -1,18 +1,14 @@
 //! Each thread's local memory, which is a stack of frames.
 
-use mufu::Backend;
+use super::mask::CHUNK;
 
-use super::mask::{CHUNK, Mask};
-use super::registers::copy;
-
-/// It is kept a word at a time, with every lane's word side by side. So when all lanes go to the
-/// same address, as most do, an access is a copy of one row.
+/// It is kept a word at a time, with every lane's word side by side. So when a chunk's lanes go to
+/// the same address, as most do, an access is one copy.
 #[derive(Default)]
 pub(super) struct LocalMemory {
-    /// Two lanes in each element.
-    rows: Vec<u64>,
-    /// The `u64`s of a row.
-    row_size: usize,
+    /// For each word, a row of `chunks`.
+    words: Vec<[u32; CHUNK]>,
+    chunks: usize,
     /// The end of the innermost frame, in bytes.
     top: u64,
     /// The bytes below this have been cleared. Most frames are never touched, and so never are.
@@ -21,7 +17,7 @@ pub(super) struct LocalMemory {
 
 impl LocalMemory {
     pub fn reset(&mut self, chunks: usize) {
-        (self.row_size, self.top, self.cleared) = (chunks * CHUNK / 2, 0, 0);
+        (self.chunks, self.top, self.cleared) = (chunks, 0, 0);
     }
 
     pub fn top(&self) -> u64 {
@@ -32,54 +28,39 @@ impl LocalMemory {
         (self.top, self.cleared) = (top, self.cleared.min(top));
     }
 
-    /// Whether an access is within the stack. If so, all of that has been cleared or written.
+    /// Clears what the frames have not yet touched, so that no result depends on an earlier tile.
     #[inline(always)]
-    pub fn prepare(&mut self, offset: u64, size: u64) -> bool {
+    pub fn prepare(&mut self) {
         if self.cleared < self.top {
-            self.rows.truncate(self.cleared as usize / 4 * self.row_size);
-            self.rows.resize(self.top as usize / 4 * self.row_size, 0);
+            self.words.truncate(self.cleared as usize / 4 * self.chunks);
+            self.words.resize(self.top as usize / 4 * self.chunks, [0; CHUNK]);
             self.cleared = self.top;
         }
-        offset + size <= self.top
     }
 
-    pub fn row(&self, offset: u64) -> &[u64] {
-        &self.rows[offset as usize / 4 * self.row_size..][..self.row_size]
-    }
-
-    pub fn write_row(&mut self, backend: Backend, offset: u64, words: &[u64], lanes: &Mask) {
-        copy(
-            backend,
-            &mut self.rows[offset as usize / 4 * self.row_size..][..self.row_size],
-            words,
-            false,
-            lanes,
-        );
-    }
-
+    /// A chunk's words at this offset.
     #[inline(always)]
-    fn word(&mut self, offset: u64, lane: usize) -> &mut u32 {
-        &mut bytemuck::cast_slice_mut(&mut self.rows)
-            [offset as usize / 4 * 2 * self.row_size + lane]
+    pub fn words(&mut self, offset: usize, chunk: usize) -> &mut [u32; CHUNK] {
+        &mut self.words[offset / 4 * self.chunks + chunk]
     }
 
     /// An aligned access of 1, 2, 4 or 8 bytes.
     #[inline(always)]
-    pub fn read(&mut self, lane: usize, offset: u64, size: usize) -> u64 {
-        let low = u64::from(*self.word(offset, lane));
+    pub fn read(&mut self, chunk: usize, lane: usize, offset: usize, size: usize) -> u64 {
+        let low = u64::from(self.words(offset, chunk)[lane]);
         match size {
-            8 => u64::from(*self.word(offset + 4, lane)) << 32 | low,
+            8 => u64::from(self.words(offset + 4, chunk)[lane]) << 32 | low,
             _ => low >> (offset % 4 * 8) & ((1 << (8 * size)) - 1),
         }
     }
 
     #[inline(always)]
-    pub fn write(&mut self, lane: usize, offset: u64, size: usize, bits: u64) {
-        let (word, shift) = (self.word(offset, lane), offset % 4 * 8);
+    pub fn write(&mut self, chunk: usize, lane: usize, offset: usize, size: usize, bits: u64) {
+        let (word, shift) = (&mut self.words(offset, chunk)[lane], offset % 4 * 8);
         let field = (u32::MAX >> (32 - 8 * size.min(4))) << shift;
         *word = *word & !field | (bits as u32) << shift & field;
         if size == 8 {
-            *self.word(offset + 4, lane) = (bits >> 32) as u32;
+            self.words(offset + 4, chunk)[lane] = (bits >> 32) as u32;
         }
     }
 }

@@ -221,7 +221,7 @@ impl<'a> Machine<'a> {
                 })?;
             }
             Effect::Store(access) => {
-                memory.store(&frame.registers, access, operands[0], &operands[1..], lanes)?;
+                memory.store(&mut frame.registers, access, operands[0], &operands[1..], lanes)?;
                 self.note(frame, lanes, *line, || {
                     (format!("st.{}", access.ty), typed(access.ty, &operands[1..]), Vec::new())
                 })?;

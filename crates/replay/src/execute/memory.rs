@@ -3,8 +3,9 @@
 use mufu::Backend;
 
 use super::local::LocalMemory;
-use super::mask::Mask;
-use super::registers::{Registers, Slot, copy};
+use super::mask::{Bits, CHUNK, Mask};
+use super::registers::{Registers, Slot, Word, blend, chunk, chunks, chunks_mut};
+use super::span::{Span, for_each_lane};
 use crate::error::{Error, Result};
 use crate::form::address::{self, FIRST_GLOBAL, LOCAL};
 use crate::form::program::{Access, Variable};
@@ -15,49 +16,60 @@ pub(super) struct Memory<'a> {
     pub local: &'a mut LocalMemory,
 }
 
-/// Where a checked access starts.
-#[derive(Clone, Copy)]
-enum Target<'a> {
-    Local(u64),
-    Global(&'a [u8]),
-}
-
-impl<'a> Memory<'a> {
-    #[inline(always)]
-    fn target(&mut self, access: &Access, address: u64) -> Result<Target<'a>> {
-        let size = (access.elements * access.ty.size()) as u64;
-        let (region, offset) =
-            address::split(access.space.generic(address.wrapping_add(access.offset)));
-        let variable = self.variables.get(region.wrapping_sub(FIRST_GLOBAL));
-        match variable {
-            _ if offset & (size - 1) != 0 => Err(self.fault(region, offset, size)),
-            Some(variable) if offset + size <= variable.bytes.len() as u64 => {
-                Ok(Target::Global(&variable.bytes[offset as usize..]))
-            }
-            None if region == LOCAL && self.local.prepare(offset, size) => {
-                Ok(Target::Local(offset))
-            }
-            _ => Err(self.fault(region, offset, size)),
+impl Memory<'_> {
+    /// A region's name and length.
+    fn region(&self, region: usize) -> Option<(&str, usize)> {
+        match region {
+            LOCAL => Some(("local memory", self.local.top() as usize)),
+            _ => self
+                .variables
+                .get(region.wrapping_sub(FIRST_GLOBAL))
+                .map(|variable| (&*variable.name, variable.bytes.len())),
         }
     }
 
-    #[cold]
-    fn fault(&self, region: usize, offset: u64, size: u64) -> Error {
-        // An address a little below a region is far up in the one before.
-        let (region, offset) = match offset >> 39 {
-            0 => (region, offset as i64),
-            _ => (region + 1, offset as i64 - address::start_of(1) as i64),
-        };
-        let (name, length) = match self.variables.get(region.wrapping_sub(FIRST_GLOBAL)) {
-            Some(variable) => (variable.name.as_str(), variable.bytes.len() as u64),
-            None if region == LOCAL => ("local memory", self.local.top()),
-            None => {
-                return Error::fault(format!(
-                    "an access of {size} bytes is out of bounds: its address is in no variable"
-                ));
+    /// Calls `act` for spans that fit their regions, and that together have all of the lanes.
+    #[inline(always)]
+    fn each_span(
+        &mut self,
+        registers: &mut Registers,
+        (access, address): (&Access, Slot),
+        lanes: &Mask,
+        mut act: impl FnMut(&mut Self, &mut Registers, &Span) -> Result<()>,
+    ) -> Result<()> {
+        for index in lanes.chunks() {
+            let (mut left, mut part) = (lanes.0[index], lanes.0[index]);
+            while left != 0 {
+                let span = Span::of(registers, access, address, index, part);
+                if self
+                    .region(span.region)
+                    .is_some_and(|(_, length)| span.fits(access.size(), length))
+                {
+                    act(self, registers, &span)?;
+                    left &= !part;
+                } else if part.is_power_of_two() {
+                    return Err(self.fault(&span, access.size()));
+                }
+                // Lanes that do not fit together go one at a time.
+                part = left & left.wrapping_neg();
             }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn fault(&self, span: &Span, size: usize) -> Error {
+        // An address a little below a region is far up in the one before.
+        let (region, offset) = match span.least >> 39 {
+            0 => (span.region, span.least),
+            _ => (span.region + 1, span.least - address::start_of(1) as i64),
         };
-        let problem = if offset % size as i64 == 0 { "out of bounds" } else { "misaligned" };
+        let Some((name, length)) = self.region(region) else {
+            return Error::fault(format!(
+                "an access of {size} bytes is out of bounds: its address is null, or in no variable or buffer"
+            ));
+        };
+        let problem = if span.is_aligned { "out of bounds" } else { "misaligned" };
         Error::fault(format!(
             "an access of {size} bytes is {problem}: it is at byte {offset} of {name}, which has {length}"
         ))
@@ -72,84 +84,130 @@ impl<'a> Memory<'a> {
         lanes: &Mask,
     ) -> Result<()> {
         let size = access.ty.size();
-        if let Some(address) = registers.uniform(self.backend, address, lanes) {
-            match self.target(access, address)? {
-                Target::Global(bytes) => {
-                    for (&result, element) in results.iter().zip(bytes.chunks(size)) {
-                        registers.fill(self.backend, result, lanes, little_endian(element));
-                    }
-                    return Ok(());
-                }
-                Target::Local(start) if size == 4 => {
-                    for (&result, offset) in results.iter().zip((start..).step_by(4)) {
-                        copy(
-                            self.backend,
-                            registers.words_mut(result),
-                            self.local.row(offset),
-                            false,
-                            lanes,
-                        );
-                    }
-                    return Ok(());
-                }
-                Target::Local(_) => (),
+        self.backend.vectorize(
+            #[inline(always)]
+            || {
+                self.each_span(
+                    registers,
+                    (access, address),
+                    lanes,
+                    #[inline(always)]
+                    |memory, registers, span| {
+                        for (index, &result) in results.iter().enumerate() {
+                            let (words, skipped) = (registers.words_mut(result), index * size);
+                            match size {
+                                1 => memory.read::<u32, 1>(
+                                    &mut chunks_mut(words)[span.chunk],
+                                    span,
+                                    skipped,
+                                ),
+                                2 => memory.read::<u32, 2>(
+                                    &mut chunks_mut(words)[span.chunk],
+                                    span,
+                                    skipped,
+                                ),
+                                4 => memory.read::<u32, 4>(
+                                    &mut chunks_mut(words)[span.chunk],
+                                    span,
+                                    skipped,
+                                ),
+                                _ => memory.read::<u64, 8>(
+                                    &mut chunks_mut(words)[span.chunk],
+                                    span,
+                                    skipped,
+                                ),
+                            }
+                        }
+                        Ok(())
+                    },
+                )
+            },
+        )
+    }
+
+    /// Reads the element that starts `skipped` bytes into each lane's access.
+    #[inline(always)]
+    fn read<W: Word, const SIZE: usize>(
+        &mut self,
+        to: &mut [W; CHUNK],
+        span: &Span,
+        skipped: usize,
+    ) {
+        let offset = |lane: usize| span.offsets[lane] as usize + skipped;
+        if span.region == LOCAL {
+            self.local.prepare();
+            if span.is_uniform() && SIZE == 4 {
+                let words = self.local.words(span.least as usize + skipped, span.chunk);
+                return blend(to, &words.map(|word| W::cut(word.into())), span.lanes);
             }
+            return Bits(span.lanes).for_each(|lane| {
+                to[lane] = W::cut(self.local.read(span.chunk, lane, offset(lane), SIZE))
+            });
         }
-        for lane in lanes.lanes() {
-            let target = self.target(access, registers.get(address, lane))?;
-            for (index, &result) in results.iter().enumerate() {
-                let bits = match target {
-                    Target::Local(start) => {
-                        self.local.read(lane, start + (index * size) as u64, size)
-                    }
-                    Target::Global(bytes) => little_endian(&bytes[index * size..][..size]),
-                };
-                registers.set(result, lane, bits);
-            }
+        let bytes = &self.variables[span.region - FIRST_GLOBAL].bytes;
+        let element = |offset: usize| {
+            let mut wide = [0; 8];
+            wide[..SIZE].copy_from_slice(&bytes[offset..offset + SIZE]);
+            W::cut(u64::from_le_bytes(wide))
+        };
+        match span.is_uniform() {
+            true => blend(to, &[element(span.least as usize + skipped); CHUNK], span.lanes),
+            false => for_each_lane(
+                span.lanes,
+                #[inline(always)]
+                |lane| to[lane] = element(offset(lane)),
+            ),
         }
-        Ok(())
     }
 
     pub fn store(
         &mut self,
-        registers: &Registers,
+        registers: &mut Registers,
         access: &Access,
         address: Slot,
         values: &[Slot],
         lanes: &Mask,
     ) -> Result<()> {
         let size = access.ty.size();
-        let start_of = |memory: &mut Self, address| match memory.target(access, address)? {
-            Target::Local(start) => Ok(start),
-            Target::Global(_) => Err(Error::fault(
-                "a function of arrays cannot write a global variable, since its elements have no order",
-            )),
-        };
-        if let Some(address) = registers
-            .uniform(self.backend, address, lanes)
-            .filter(|_| size == 4 && values.iter().all(|slot| !slot.is_wide))
-        {
-            for (&value, offset) in values.iter().zip((start_of(self, address)?..).step_by(4)) {
-                self.local.write_row(self.backend, offset, registers.words(value), lanes);
-            }
-            return Ok(());
-        }
-        for lane in lanes.lanes() {
-            for (&value, offset) in
-                values.iter().zip((start_of(self, registers.get(address, lane))?..).step_by(size))
-            {
-                self.local.write(lane, offset, size, registers.get(value, lane));
-            }
-        }
-        Ok(())
+        self.backend.vectorize(
+            #[inline(always)]
+            || {
+                self.each_span(
+                    registers,
+                    (access, address),
+                    lanes,
+                    #[inline(always)]
+                    |memory, registers, span| {
+                        if span.region != LOCAL {
+                            return Err(Error::fault("a function of arrays cannot write a global variable, since its elements have no order"));
+                        }
+                        memory.local.prepare();
+                        for (index, &value) in values.iter().enumerate() {
+                            memory.write_local(registers, value, span, index * size, size);
+                        }
+                        Ok(())
+                    },
+                )
+            },
+        )
     }
-}
 
-#[inline(always)]
-fn little_endian(bytes: &[u8]) -> u64 {
-    match *bytes {
-        [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
-        [a, b, c, d, e, f, g, h] => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
-        _ => bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)),
+    #[inline(always)]
+    fn write_local(
+        &mut self,
+        registers: &Registers,
+        value: Slot,
+        span: &Span,
+        skipped: usize,
+        size: usize,
+    ) {
+        if span.is_uniform() && size == 4 && !value.is_wide {
+            let words = self.local.words(span.least as usize + skipped, span.chunk);
+            return blend(words, chunk(chunks(registers.words(value)), span.chunk), span.lanes);
+        }
+        for lane in Bits(span.lanes) {
+            let bits = registers.get(value, span.chunk * CHUNK + lane);
+            self.local.write(span.chunk, lane, span.offsets[lane] as usize + skipped, size, bits);
+        }
     }
 }

@@ -12,6 +12,7 @@ mod mask;
 mod memory;
 mod plan;
 mod registers;
+mod span;
 mod trace;
 
 pub(crate) use machine::{Machine, Workspace};

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use mufu::Backend;
 
-use super::mask::{Bits, CHUNK, Mask};
+use super::mask::{CHUNK, Mask};
 
 /// The `u64`s that hold one chunk of 32-bit lanes.
 const UNIT: usize = CHUNK / 2;
@@ -108,7 +108,11 @@ impl Registers {
             Some(start) => &after[start..][..slot.len],
             None => &before[slot.start..][..slot.len],
         };
-        (own, read.map(words))
+        let mut slices = [&[][..]; N];
+        for (slice, slot) in slices.iter_mut().zip(read) {
+            *slice = words(slot);
+        }
+        (own, slices)
     }
 
     #[inline(always)]
@@ -217,30 +221,11 @@ fn gather_bits(predicates: &[u32; 32]) -> u32 {
 }
 
 /// Copies a value, in these lanes only.
-pub(super) fn copy(backend: Backend, to: &mut [u64], from: &[u64], is_wide: bool, lanes: &Mask) {
+fn copy(backend: Backend, to: &mut [u64], from: &[u64], is_wide: bool, lanes: &Mask) {
     #[inline(always)]
     fn copy_words<W: Word>(to: &mut [[W; CHUNK]], from: &[[W; CHUNK]], lanes: &Mask) {
         for index in lanes.chunks() {
-            let (to, from) = (&mut to[index], chunk(from, index));
-            match lanes.0[index] {
-                u64::MAX => *to = *from,
-                bits if bits.count_ones() <= 8 => Bits(bits).for_each(|lane| to[lane] = from[lane]),
-                bits => {
-                    for ((to, from), bits) in to
-                        .as_chunks_mut::<32>()
-                        .0
-                        .iter_mut()
-                        .zip(halves(from))
-                        .zip([bits, bits >> 32])
-                    {
-                        for i in 0..32 {
-                            // All ones in a lane that is copied. A branch here would not be vectorised.
-                            let chosen = i64::from(((bits as u32) << (31 - i)) as i32 >> 31) as u64;
-                            to[i] = W::cut(from[i].into() & chosen | to[i].into() & !chosen);
-                        }
-                    }
-                }
-            }
+            blend(&mut to[index], chunk(from, index), lanes.0[index]);
         }
     }
     backend.vectorize(
@@ -250,4 +235,32 @@ pub(super) fn copy(backend: Backend, to: &mut [u64], from: &[u64], is_wide: bool
             false => copy_words::<u32>(chunks_mut(to), chunks(from), lanes),
         },
     );
+}
+
+/// Copies the lanes of a chunk whose bits are set.
+#[inline(always)]
+pub(super) fn blend<W: Word>(to: &mut [W; CHUNK], from: &[W; CHUNK], lanes: u64) {
+    /// For each byte, all ones in the place of each set bit.
+    static SPREAD: [[i32; 8]; 256] = {
+        let (mut table, mut i) = ([[0; 8]; 256], 0);
+        while i < 8 * table.len() {
+            table[i / 8][i % 8] = -((i as i32 / 8) >> (i % 8) & 1);
+            i += 1;
+        }
+        table
+    };
+    if lanes == u64::MAX {
+        *to = *from;
+        return;
+    }
+    let mut chosen = [0; CHUNK];
+    for (eight, byte) in chosen.as_chunks_mut().0.iter_mut().zip(lanes.to_le_bytes()) {
+        *eight = SPREAD[usize::from(byte)];
+    }
+    // Where the compiler sees through the table, it goes back to testing one bit at a time.
+    let chosen = std::hint::black_box(&chosen);
+    for i in 0..CHUNK {
+        let (old, new) = (to[i].into(), from[i].into());
+        to[i] = W::cut(old ^ (old ^ new) & i64::from(chosen[i]) as u64);
+    }
 }

@@ -108,6 +108,14 @@ pub(crate) struct Edge {
     pub arguments: Vec<Operand>,
 }
 
+impl Access {
+    /// The bytes of all the elements.
+    #[inline(always)]
+    pub fn size(&self) -> usize {
+        self.elements * self.ty.size()
+    }
+}
+
 impl Default for Exit {
     fn default() -> Self {
         Self::Return(Vec::new())

@@ -1,11 +1,25 @@
 //! Integer kernels. Each is the scalar meaning itself, with its operation and type made constant.
 
-use super::lanes::{Kernel, kernel};
+use super::lanes::{Kernel, Lanes, by_meaning, kernel};
 use crate::execute::registers::Word;
 use crate::form::op::IntegerOp::{self, *};
 use crate::form::op::{Op, Relation};
 use crate::form::types::Type::{self, *};
 use crate::meaning::integer;
+
+/// `bfi` has four operands, but its bounds are nearly always constants, and then make one mask.
+fn insert_field<W: Word>(lanes: Lanes) {
+    let Op::Integer(_, ty) = *lanes.op else { unreachable!("it inserts a field") };
+    let [Some(start), Some(length)] = [2, 3].map(|place| lanes.constant(place)) else {
+        return by_meaning(lanes);
+    };
+    let field = integer::evaluate(Bfi, ty, [ty.mask(), 0, start, length]);
+    let start = field.trailing_zeros() % 64;
+    lanes.each(
+        #[inline(always)]
+        |a: W, b: W, _: u32| W::cut(a.into() << start & field | b.into() & !field),
+    );
+}
 
 pub(super) fn bits(op: Op) -> Option<Kernel> {
     Some(match op {
@@ -61,7 +75,7 @@ pub(super) fn arithmetic(op: IntegerOp, ty: Type) -> Option<Kernel> {
     return_if!(op, ty is S64, (u64, u32, u64) -> u64: Shr);
     return_if!(op, ty is U64, (u64, u64, u64) -> u32: Clz);
     return_if!(op, ty is U64, (u64, u64, u32) -> u32: Carry, Borrow);
-    None
+    (op == Bfi).then_some(if ty.is_wide() { insert_field::<u64> } else { insert_field::<u32> })
 }
 
 #[allow(clippy::useless_conversion, reason = "one body serves both widths")]

@@ -71,6 +71,12 @@ impl<W: Word> Outcome for Checked<W> {
 }
 
 impl Lanes<'_> {
+    /// A narrow operand's value, if it has one chunk and the same value throughout that.
+    pub(super) fn constant(&self, place: usize) -> Option<u64> {
+        let [only] = chunks::<u32>(self.operands[place]) else { return None };
+        only.iter().all(|&word| word == only[0]).then_some(only[0].into())
+    }
+
     #[inline(always)]
     pub(super) fn each<A: Word, B: Word, C: Word, O: Outcome>(self, work: impl Fn(A, B, C) -> O) {
         let Self { simulator, op, result, operands: [a, b, c, _], active, .. } = self;
