@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs every check, and installs what they need. Name stages to run only those:
-#   ./test.sh [lint] [rust] [exhaustive] [c] [python] [release] [package]
+#   ./test.sh [lint] [rust] [exhaustive] [c] [python] [toolkits] [release] [package]
 set -euo pipefail
 cd "$(dirname "$0")"
 root=$PWD
@@ -25,14 +25,20 @@ install() {
     fi
     cargo fmt --version >/dev/null && cargo clippy --version >/dev/null || rustup component add rustfmt clippy
     [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
-    "$venv/bin/pip" install -q --disable-pip-version-check 'maturin>=1.9.4,<2' 'mypy~=2.5' 'ruff~=0.17.8' numpy
+    "$venv/bin/pip" install -q --disable-pip-version-check 'maturin>=1.9.4,<2' 'mypy~=2.5' 'ruff~=0.17.8' numpy \
+        nvidia-cuda-nvrtc==13.0.88 'nvidia-cuda-runtime==13.0.*'
+    # The recorded digests are of that NVRTC's code, and mufu looks in the active environment first.
+    export VIRTUAL_ENV=$venv
+    unset MUFU_NVRTC
 }
 
 stage_lint() {
     cargo fmt --all --check
     cargo clippy --locked --workspace --all-targets -- -D warnings
+    cargo fmt --manifest-path fuzz/Cargo.toml --check
+    cargo clippy --locked --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
     cargo clippy --locked -p mufu --no-default-features -- -D warnings
-    RUSTDOCFLAGS='-D warnings' cargo doc --locked -p mufu --no-deps
+    RUSTDOCFLAGS='-D warnings' cargo doc --locked -p mufu -p mufu-replay --no-deps
     "$venv/bin/ruff" check
     "$venv/bin/ruff" format --check
     "$venv/bin/mypy"
@@ -40,8 +46,8 @@ stage_lint() {
 
 stage_rust() {
     cargo test --release "${crates[@]}"
-    # The model again, with overflow checks.
-    cargo test --locked -p mufu --tests
+    # The model and the replay again, with overflow checks.
+    cargo test --locked -p mufu -p mufu-replay --tests
     target/release/tablegen --check
 }
 
@@ -77,13 +83,30 @@ pytest_on_wheel() {
     if [[ ! -d $scratch/env ]]; then
         "$venv/bin/maturin" build --locked --release --interpreter "$venv/bin/python" --out "$scratch/dist"
         python3 -m venv "$scratch/env"
-        "$scratch/env/bin/pip" install -q --disable-pip-version-check "$scratch"/dist/*.whl ml_dtypes pytest
+        local wheels=("$scratch"/dist/*.whl)
+        "$scratch/env/bin/pip" install -q --disable-pip-version-check "${wheels[0]}[cuda]" ml_dtypes pytest
     fi
-    (cd "$scratch" && env/bin/pytest -q -p no:cacheprovider --import-mode=importlib "$root/$1")
+    (cd "$scratch" && VIRTUAL_ENV=$scratch/env env/bin/pytest -q -p no:cacheprovider --import-mode=importlib "$root/$1")
 }
 
 stage_python() {
     pytest_on_wheel bindings/python/tests
+}
+
+# Older versions of NVRTC. The result for expf is one that a user of CUDA 11.8 published.
+stage_toolkits() {
+    cargo build --release "${crates[@]}"
+    for pin in cu11==11.8.89 cu12==12.4.127; do
+        local folder=$root/target/nvrtc-${pin%==*}
+        [[ -d $folder ]] || "$venv/bin/pip" install -q --disable-pip-version-check --target "$folder" "nvidia-cuda-nvrtc-$pin"
+        local files=("$folder"/nvidia/cuda_nvrtc/lib/libnvrtc.so.*) version=${pin#*==}
+        local mufu=(env "MUFU_NVRTC=${files[0]}" target/release/mufu)
+        "${mufu[@]}" eval expf -4.75 | grep -E '^ +y +0x3c0dbfd7'
+        "${mufu[@]}" eval 'x / (1 + expf(-x))' --type bf16 1 | grep -E '^ +y +0x3f3b'
+        # Code that differs from the record's gives status 3, and never the 1 of a fault.
+        { "${mufu[@]}" verify expf tanhf erff logf --blocks 127..128 || (($? == 3)); } |
+            grep -c "the record is of NVRTC 13.0, and this is NVRTC ${version%.*}" | grep -x 4
+    done
 }
 
 # What was written against the first release still works.
@@ -107,7 +130,7 @@ stage_package() {
 }
 
 stages=("$@")
-((${#stages[@]})) || stages=(lint rust exhaustive c python release package)
+((${#stages[@]})) || stages=(lint rust exhaustive c python toolkits release package)
 for stage in "${stages[@]}"; do
     declare -F "stage_$stage" >/dev/null || { echo "There is no stage '$stage'." >&2 && exit 2; }
 done

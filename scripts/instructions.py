@@ -68,7 +68,9 @@ PATTERNS = [
 def modelled() -> Iterator[mufu.Operation]:
     """Every opcode of the patterns that mufu replays."""
     choices = (itertools.product(*(part.split() for part in pattern)) for pattern in PATTERNS)
-    opcodes = {".".join(part for part in parts if part != "-") for parts in itertools.chain(*choices)}
+    opcodes = {
+        ".".join(part for part in parts if part != "-") for parts in itertools.chain(*choices)
+    }
     for opcode in sorted(opcodes):
         try:
             op = mufu.op(opcode)
@@ -97,7 +99,7 @@ def noise(stream: int) -> Bits:
     z = (np.arange(ROWS, dtype=np.uint64) + np.uint64(stream * ROWS + 1)) * 0x9E3779B97F4A7C15
     z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9
     z = (z ^ z >> 27) * 0x94D049BB133111EB
-    return z ^ z >> 31
+    return np.asarray(z ^ z >> 31, np.uint64)
 
 
 def pick(values: list[int], stream: int) -> Bits:
@@ -109,7 +111,17 @@ def float_lane(exponent_bits: int, fraction_bits: int, stream: int) -> Bits:
     bias, last = (1 << exponent_bits - 1) - 1, (1 << exponent_bits) - 1
     near = [0, 0, -1, 1, 2, -2, 7, 8, 15, 16, 23, 31, 32, 63, 64, 127, 128]
     near += [-6, -9, -14, -24, -25, -63, -126, -127, -133, -149, -fraction_bits - 1]
-    fields = [0, 0, 0, 1, 2, last - 1, last, last, *(bias + e for e in near if 0 <= bias + e <= last)]
+    fields = [
+        0,
+        0,
+        0,
+        1,
+        2,
+        last - 1,
+        last,
+        last,
+        *(bias + e for e in near if 0 <= bias + e <= last),
+    ]
     full = (1 << fraction_bits) - 1
     # A random run of low zeros makes ties, and exact results.
     zeros = noise(stream + 1) % (fraction_bits + 1)
@@ -135,7 +147,9 @@ def cases(opcode: str, ty: str, place: int) -> NDArray[Any]:
     for shift in range(0, bits, lane_bits):
         stream = 1000 * place + 10 * shift
         is_float = lane in FLOATS
-        column |= (float_lane(*FLOATS[lane], stream) if is_float else integer_lane(lane_bits, stream)) << shift
+        column |= (
+            float_lane(*FLOATS[lane], stream) if is_float else integer_lane(lane_bits, stream)
+        ) << shift
     column = np.where(noise(1000 * place + 999) % 4 == 0, noise(1000 * place + 998), column)
     # The manual leaves fns undefined from a start beyond the word.
     most = 1 if ty == "pred" else 31 if (opcode, place) == ("fns.b32", 1) else (1 << bits) - 1
@@ -146,12 +160,20 @@ def operands(op: mufu.Operation) -> list[NDArray[Any]]:
     return [cases(op.name, ty, place) for place, ty in enumerate(header(op)["operands"])]
 
 
+def replayed(op: mufu.Operation) -> NDArray[Any]:
+    """The bits of the model's result for each case."""
+    results = op(*operands(op))
+    return np.asarray(results.view(f"u{results.itemsize}"))
+
+
 def kernel(op: mufu.Operation) -> str:
     """The function's body as a kernel, with arrays in place of its parameters."""
     text = str(op.ptx)
     types = header(op)
     names = [*"abcd"[: op.nin], "y"]
-    body = re.sub(r"\[(\w)\]", r"[%at_\1]", text[text.rindex("{") + 1 :]).replace(".param", ".global")
+    body = re.sub(r"\[(\w)\]", r"[%at_\1]", text[text.rindex("{") + 1 :]).replace(
+        ".param", ".global"
+    )
     addresses = "".join(
         f".reg .b64 %at_{name}; ld.param.u64 %at_{name}, [{name}];"
         f"mad.wide.u32 %at_{name}, %row, {width(ty) // 8}, %at_{name};"
@@ -174,9 +196,7 @@ def main(path: Path) -> None:
         except cupy.cuda.driver.CUDADriverError:
             refused.append(op.name)
             continue
-        inputs = operands(op)
-        ours = op(*inputs)
-        ours = ours.view(f"u{ours.itemsize}")
+        inputs, ours = operands(op), replayed(op)
         on_card = cupy.empty_like(ours)
         module.get_function("kernel")((ROWS // 256,), (256,), (*map(cupy.asarray, inputs), on_card))
         theirs = on_card.get()

@@ -11,6 +11,7 @@ import json
 import os
 import random
 import sys
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -45,7 +46,7 @@ class Generator:
         def inner() -> str:
             return self.expression(depth - 1, c_type)
 
-        forms = [
+        forms: list[tuple[int, Callable[[], str]]] = [
             (52, lambda: f"({inner()} {rng.choice('++--***')} {inner()})"),
             (12, lambda: f"({inner()} / {inner()})"),
             (18, lambda: f"{rng.choice(LIBRARY)}{suffix}({inner()})"),
@@ -108,7 +109,9 @@ def generate(seed: int, count: int) -> list[dict[str, Any]]:
 def kernel(function: dict[str, Any]) -> str:
     c_type = TYPES[function["type"]]
     return f"""
-        static __device__ __forceinline__ {c_type} f({c_type} a, {c_type} b) {{ {function["body"]} }}
+        static __device__ __forceinline__ {c_type} f({c_type} a, {c_type} b) {{
+            {function["body"]}
+        }}
         extern "C" __global__ void kernel(const {c_type} *a, const {c_type} *b, {c_type} *y) {{
             int i = blockIdx.x * blockDim.x + threadIdx.x;
             {c_type} first = a[i], second = b[i];

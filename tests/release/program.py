@@ -27,7 +27,10 @@ assert (explanation.operation, explanation.operands[0]["bits"]) == ("__sinf", "0
 assert (explanation[2]["stage"], explanation[2]["row"]) == ("row", 40)
 assert set(explanation.results[0]["error"]) == {"reduction", "table", "arithmetic"}
 
-for call, error in [(lambda: mufu.op("sinn"), ValueError), (lambda: div(x.astype("f8"), 1), TypeError)]:
+for call, error in [
+    (lambda: mufu.op("sinn"), ValueError),
+    (lambda: div(x.astype("f8"), 1), TypeError),
+]:
     try:
         call()
     except error:

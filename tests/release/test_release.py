@@ -59,10 +59,14 @@ def test_a_command_keeps_its_status_and_fields(run, case):
 
 
 def test_the_catalog_keeps_every_operation(run):
-    now = {entry["name"]: entry for entry in json.loads(run("mufu list --json").stdout)["operations"]}
+    now = {
+        entry["name"]: entry for entry in json.loads(run("mufu list --json").stdout)["operations"]
+    }
     for entry in json.loads((HERE / "stored/list.json").read_text())["operations"]:
         # The order of independent instructions is no promise.
-        assert sorted(entry.pop("sass").split("; ")) == sorted(now[entry["name"]]["sass"].split("; "))
+        assert sorted(entry.pop("sass").split("; ")) == sorted(
+            now[entry["name"]]["sass"].split("; ")
+        )
         check_keeps(entry, now[entry["name"]])
 
 
@@ -70,7 +74,9 @@ def test_stored_tables_give_the_same_files(run, tmp_path):
     assert run("tablegen --out tables").returncode == 0
     assert run("tablegen export design.json --format csv,json --out exported").returncode == 0
     assert (tmp_path / "tables/rom.csv").read_text() == (HERE / "stored/rom.csv").read_text()
-    assert (tmp_path / "exported/design.csv").read_text() == (HERE / "stored/design.csv").read_text()
+    assert (tmp_path / "exported/design.csv").read_text() == (
+        HERE / "stored/design.csv"
+    ).read_text()
     stored, exported = HERE / "stored/design.json", tmp_path / "exported/design.json"
     check_keeps(json.loads(stored.read_text()), json.loads(exported.read_text()))
 
@@ -85,7 +91,9 @@ def test_a_reports_figures_keep_their_fields(run, tmp_path):
 def test_the_c_program(tmp_path, headers):
     program = tmp_path / "program"
     link = ["-L", BUILT, "-lmufu", f"-Wl,-rpath,{BUILT}"]
-    subprocess.run(["cc", HERE / "program.c", "-Werror", "-I", headers, *link, "-o", program], check=True)
+    subprocess.run(
+        ["cc", HERE / "program.c", "-Werror", "-I", headers, *link, "-o", program], check=True
+    )
     assert subprocess.check_output([program], text=True) == "kept\n"
 
 

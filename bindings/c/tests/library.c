@@ -97,6 +97,36 @@ static void check_errors(void) {
     CHECK(x[0] == 0 && strstr(mufu_strerror(-1), "unknown"));
 }
 
+static void check_replay(void) {
+    const char *ptx =
+        ".version 8.1\n.target sm_90\n.address_size 64\n"
+        ".func (.param .b64 y) square(.param .b32 x) {\n"
+        "    .reg .f32 %x; .reg .f64 %y; ld.param.f32 %x, [x]; mul.rp.f32 %x, %x, %x;\n"
+        "    cvt.f64.f32 %y, %x; st.param.f64 [y], %y; ret; }\n"
+        ".func (.param .b32 y) stop(.param .b32 x) { trap; }\n";
+    char error[100], cut[8];
+    CHECK(!mufu_load_ptx(ptx, NULL, error, sizeof error) && strstr(error, "square, stop"));
+    CHECK(!mufu_load_ptx(ptx, "cube", cut, sizeof cut) && strlen(cut) == sizeof cut - 1);
+    CHECK(!mufu_load_ptx(NULL, NULL, NULL, 0));
+
+    const mufu_op *square = mufu_load_ptx(ptx, "square", NULL, 0);
+    CHECK(square && mufu_op_operand_size(square, 0) == 4 && mufu_op_result_size(square, 0) == 8);
+    float x[2] = {3, 0x1.000002p0f};
+    double y[2];
+    const void *operands[] = {x};
+    void *results[] = {y};
+    CHECK(fesetround(FE_DOWNWARD) == 0 && mufu_map(square, operands, results, 2) == MUFU_OK);
+    CHECK(fegetround() == FE_DOWNWARD && y[0] == 9 && y[1] == 0x1.000006p0);
+    fesetround(FE_TONEAREST);
+    mufu_free(square);
+
+    const mufu_op *stop = mufu_load_ptx(ptx, "stop", NULL, 0);
+    CHECK(mufu_map(stop, operands, results, 2) == MUFU_ERROR_FAULT);
+    CHECK(strstr(mufu_last_fault(), "line 7"));
+    mufu_free(stop);
+    mufu_free(NULL);
+}
+
 int main(void) {
     if (!mufu_backend()) {
         /* The back end that MUFU_BACKEND names does not exist, or this CPU lacks it. */
@@ -107,5 +137,6 @@ int main(void) {
     }
     check_errors();
     check_modes();
+    check_replay();
     return printf("passed on %s\n", mufu_backend()), 0;
 }

@@ -69,7 +69,9 @@ class Operation:
                 if not isinstance(given, np.ndarray):
                     raise TypeError("out must be a NumPy array; for a tensor, pass tensor.numpy()")
                 if not element.fits(given.dtype):
-                    raise TypeError(f"out must hold {element.format} or its bits, not {given.dtype}")
+                    raise TypeError(
+                        f"out must hold {element.format} or its bits, not {given.dtype}"
+                    )
 
         count = _threads.get_num_threads() if threads is None else _threads.checked(threads)
         written = self._evaluate(arrays, outs, count)

@@ -46,8 +46,8 @@ def test_every_operation_has_a_named_function_and_a_stub():
             stubs[function.name] = function
     assert stubs == {op.name: op for op in mufu.ops()}
     assert pickle.loads(pickle.dumps(fast_sinf)) is mufu.op("__SINF")
-    with pytest.raises(ValueError, match="not modelled; __sinf is"):
-        mufu.op("sinf")
+    with pytest.raises(ValueError, match="the nearest are"):
+        mufu.op("sinff")
 
 
 @pytest.mark.parametrize("x", [X, X.T, X[::-2, 1::3], X[:0], X[0, 0, ...], X.astype(">f4")])

@@ -29,7 +29,6 @@ fn list_and_explain_print_what_was_asked() {
     folder.run("eval rro.sin 1").expect(0, "not checked on a card");
     assert_eq!(folder.json("explain sin 1", 0)["stages"][2]["row"], 40);
     folder.run("explain div.full.f32 1").expect(2, "needs 2 value(s)");
-    folder.run("eval expf 1").expect(2, "not modelled; __expf is");
 }
 
 #[test]

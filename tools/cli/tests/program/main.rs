@@ -2,6 +2,7 @@
 
 mod diff;
 mod eval;
+mod replay;
 mod reports;
 mod verify;
 
@@ -39,7 +40,10 @@ impl Folder {
     fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_mufu"));
         // Hides any card, so that the tests do the same on every machine.
-        command.args(arguments.split(' ')).current_dir(&self.0).env("CUDA_VISIBLE_DEVICES", "");
+        command
+            .args(shlex::split(arguments).unwrap())
+            .current_dir(&self.0)
+            .env("CUDA_VISIBLE_DEVICES", "");
         command
     }
 

@@ -9,6 +9,8 @@ mod float;
 mod host;
 mod integer;
 mod lanes;
+#[cfg(test)]
+mod tests;
 mod unit;
 
 pub(super) use lanes::{Kernel, Lanes};

@@ -10,7 +10,7 @@ pub(super) fn decode(m: &mut Modifiers) -> Option<Recipe> {
     match m.mnemonic {
         "selp" => is_plain(ty).then(|| Recipe::single(Op::Select(ty))),
         "slct" => select_by_sign(m, ty),
-        "testp" => Some(Op::Test(Classes(m.from_table(&Classes::NAMES)?), ty))
+        "testp" => Some(Op::Test(Classes(m.look_up(&Classes::NAMES)?), ty))
             .filter(|_| matches!(ty, F32 | F64))
             .map(Recipe::single),
         "setp" => set_predicates(m, ty),
@@ -42,7 +42,7 @@ struct Comparison {
 impl Comparison {
     fn decode(m: &mut Modifiers, ty: Type) -> Option<Self> {
         let lane = Some(ty.lane()).filter(|lane| is_plain(ty) || matches!(lane, F16 | Bf16))?;
-        let unsigned_name = m.from_table(&[("lo", "lt"), ("ls", "le"), ("hi", "gt"), ("hs", "ge")]);
+        let unsigned_name = m.look_up(&[("lo", "lt"), ("ls", "le"), ("hi", "gt"), ("hs", "ge")]);
         let name = unsigned_name.or_else(|| m.one_of(&Relation::NAMES[1..]))?;
         let relation = Relation(Relation::NAMES.iter().position(|other| *other == name)? as u8);
         let fits_type = match ty.is_float() {
@@ -54,11 +54,8 @@ impl Comparison {
         fits_type.then_some(())?;
         let compare =
             Op::Compare { relation, ty: lane, ftz: matches!(lane, F16 | F32) && m.flag("ftz") };
-        let logic = m.from_table(&[
-            ("and", IntegerOp::And),
-            ("or", IntegerOp::Or),
-            ("xor", IntegerOp::Xor),
-        ]);
+        let logic =
+            m.look_up(&[("and", IntegerOp::And), ("or", IntegerOp::Or), ("xor", IntegerOp::Xor)]);
 
         let mut recipe = Recipe::taking(&[ty, ty, Pred][..2 + usize::from(logic.is_some())]);
         let outcome = |index| {

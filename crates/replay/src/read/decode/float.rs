@@ -48,8 +48,10 @@ fn mode(m: &mut Modifiers, op: FloatOp, lane: Type) -> Option<Mode> {
         Fma | Div | Rcp | Sqrt => mode.rounding = Some(m.rounding()?),
         Min | Max if lane != F64 => {
             mode.nan = m.flag("NaN");
-            mode.xorsign_abs =
-                m.flag("xorsign").then(|| m.flag("abs").then_some(true)).unwrap_or(Some(false))?;
+            mode.xorsign_abs = m.flag("xorsign");
+            if mode.xorsign_abs && !m.flag("abs") {
+                return None;
+            }
         }
         _ => (),
     }

@@ -36,7 +36,7 @@ pub(super) fn decode(m: &mut Modifiers, ty: Type) -> Option<Recipe> {
             Dot { terms: 4, first: 0, second_signed: m.one_of(&["u32", "s32"])? == "s32" }
         }
         "dp2a" if is_word => {
-            let first = m.from_table(&[("lo", 0), ("hi", 2)])?;
+            let first = m.look_up(&[("lo", 0), ("hi", 2)])?;
             Dot { terms: 2, first, second_signed: m.one_of(&["u32", "s32"])? == "s32" }
         }
         "and" if is_logical => And,
@@ -62,7 +62,7 @@ pub(super) fn decode(m: &mut Modifiers, ty: Type) -> Option<Recipe> {
 }
 
 fn clamps(m: &mut Modifiers) -> Option<bool> {
-    m.from_table(&[("clamp", true), ("wrap", false)])
+    m.look_up(&[("clamp", true), ("wrap", false)])
 }
 
 /// A sum or difference that reads or writes the carry flag. Its first term may be a `product`.
@@ -148,7 +148,7 @@ fn permute(m: &mut Modifiers) -> Recipe {
         ("ecr", 0x3210_2210_1110_0000),
         ("rc16", 0x3232_1010_3232_1010),
     ];
-    let Some(selectors) = m.from_table(&MODES) else {
+    let Some(selectors) = m.look_up(&MODES) else {
         return Recipe::single(Op::Integer(Prmt, U32));
     };
     let mut recipe = Recipe::taking(&[U32; 3]);

@@ -33,7 +33,7 @@ impl<'a> Modifiers<'a> {
         self.find(|name| names.contains(&name).then_some(name))
     }
 
-    pub fn from_table<T: Copy>(&mut self, table: &[(&str, T)]) -> Option<T> {
+    pub fn look_up<T: Copy>(&mut self, table: &[(&str, T)]) -> Option<T> {
         self.find(|name| table.iter().find(|entry| entry.0 == name).map(|entry| entry.1))
     }
 

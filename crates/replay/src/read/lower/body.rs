@@ -25,17 +25,20 @@ pub(super) fn lower<'a>(linker: &mut Linker<'a>, function: &'a Function<'a>) -> 
     let mut recipes = Recipes::new();
     for (statement, line) in statements {
         builder.line = *line;
-        let read = match statement {
-            Statement::OpenScope => Ok(builder.scopes.extend(scopes.next())),
-            Statement::CloseScope => Ok(drop(builder.scopes.pop())),
-            Statement::Declare(declaration) => builder.declare(declaration).map(drop),
-            Statement::BranchTargets(..) => Ok(()),
+        let mut read = Ok(());
+        match statement {
+            Statement::OpenScope => builder.scopes.extend(scopes.next()),
+            Statement::CloseScope => drop(builder.scopes.pop()),
+            Statement::Declare(declaration) => read = builder.declare(declaration).map(drop),
+            Statement::BranchTargets(..) => (),
             Statement::Label(name) => {
                 let block = builder.scope().labels[name];
-                Ok(builder.end_block(Exit::Jump(Edge::to(block)), block))
+                builder.end_block(Exit::Jump(Edge::to(block)), block);
             }
-            Statement::Instruction(instruction) => builder.instruction(instruction, &mut recipes),
-        };
+            Statement::Instruction(instruction) => {
+                read = builder.instruction(instruction, &mut recipes)
+            }
+        }
         read.map_err(|error| error.at(*line))?;
     }
     builder.end_block(builder.return_exit(), 0);

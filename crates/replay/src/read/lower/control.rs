@@ -83,7 +83,10 @@ impl<'a> Builder<'a, '_> {
             _ => return Err(Error::invalid("a call takes results, a function and arguments")),
         };
         match *callee {
-            Term::Name("__assertfail", 0) => return Ok(drop(self.effect(Effect::Trap, &[], &[]))),
+            Term::Name("__assertfail", 0) => {
+                self.effect(Effect::Trap, &[], &[]);
+                return Ok(());
+            }
             Term::Name(name, 0) if self.symbol(name).is_err() => {
                 return Err(Error::not_modelled(format!(
                     "a call to {name:.80}, which this module does not define,"

@@ -32,7 +32,7 @@ fn space(m: &mut Modifiers) -> Space {
         ("shared", shared),
         ("shared::cta", shared),
     ];
-    m.from_table(&spaces).unwrap_or(Space::Generic)
+    m.look_up(&spaces).unwrap_or(Space::Generic)
 }
 
 /// Where an access goes.
@@ -151,7 +151,7 @@ impl<'a> Builder<'a, '_> {
     /// The type and the number of an access's elements, and where they are.
     fn place(&mut self, m: &mut Modifiers, address: &Term<'a>) -> Result<(Type, usize, Place)> {
         m.ignore(is_hint);
-        let elements = m.from_table(&[("v2", 2), ("v4", 4), ("v8", 8)]).unwrap_or(1);
+        let elements = m.look_up(&[("v2", 2), ("v4", 4), ("v8", 8)]).unwrap_or(1);
         let (space, ty) =
             (space(m), m.ty().filter(|&ty| ty != Type::Pred).ok_or_else(|| m.refusal())?);
         let access = |space, offset| Access { space, ty, elements, offset };

@@ -1,0 +1,146 @@
+//! CUDA's library and users' own functions, in every command. These need the pinned NVRTC.
+
+use mufu::{cuda, ptx};
+
+use crate::{Folder, Run, little};
+
+const ACTIVATIONS: &str = "__device__ float twice(float x) { return x + x; }
+__device__ float silu(float x) { return x / (1 + expf(-x)); }
+";
+
+const SQUARE_LESS_X: &str = ".version 8.1\n.target sm_90\n.address_size 64
+.func (.param .b32 y) f(.param .b32 x) {
+    .reg .f32 %f<3>;
+    ld.param.f32 %f0, [x];
+    mul.f32 %f1, %f0, %f0; sub.f32 %f2, %f1, %f0;
+    st.param.f32 [y], %f2;
+    ret;
+}";
+
+fn bits(folder: &Folder, arguments: &str) -> String {
+    let json = folder.json(&format!("eval {arguments}"), 0);
+    json["evaluations"][0]["results"][0]["result"]["bits"].as_str().unwrap().into()
+}
+
+fn without_nvrtc(folder: &Folder, arguments: &str) -> Run {
+    Run::of(folder.command(arguments).env("MUFU_NVRTC", folder.path("none.so")))
+}
+
+fn inputs() -> impl Iterator<Item = f32> {
+    (1..1000).map(|i| i as f32 / 99.0)
+}
+
+#[test]
+fn results_that_others_published() {
+    let folder = Folder::new();
+    // NVIDIA's forum, thread 237910; XLA's issues 40862 and 37181; PyTorch's issue 184408.
+    assert_eq!(bits(&folder, "expf -4.75"), "0x3c0dbfd7");
+    folder.run("eval rsqrt(x) --type f64 2").expect(0, "(0.7071067811865476)");
+    for divide in ["div.full.f32", "a/b --cuda-flag=--prec-div=false"] {
+        assert_eq!(bits(&folder, &format!("{divide} 3163.328613 3163.328613")), "0x3f7fffff");
+        assert_eq!(bits(&folder, &format!("{divide} 14.999999 3")), "0x40a00000");
+    }
+}
+
+#[test]
+fn every_way_to_name_a_function_gives_the_same_bits() {
+    let folder = Folder::new();
+    folder.write("act.cu", ACTIVATIONS);
+    folder.write("saved.cu", format!("\u{feff}{}", ACTIVATIONS.replace('\n', "\r\n")));
+    folder.run("compile act.cu:silu --output silu.ptx").expect(0, "");
+    let expected = bits(&folder, "'x / (1 + expf(-x))' 0.3");
+    for name in
+        ["act.cu:silu", "saved.cu:silu", "silu.ptx", "'float c = expf(-x); return x / (1 + c);'"]
+    {
+        assert_eq!(bits(&folder, &format!("{name} 0.3")), expected, "{name}");
+    }
+    without_nvrtc(&folder, "eval silu.ptx 0.3").expect(0, &expected);
+    folder.run("eval act.cu 1").expect(2, "silu");
+}
+
+#[test]
+fn types_and_flags_reach_the_compiler_and_are_reported() {
+    let folder = Folder::new();
+    assert_eq!(bits(&folder, "x/3 --type f16 1"), "0x3555");
+    assert_eq!(bits(&folder, "x/3 --type bf16 1"), "0x3eab");
+    assert_eq!(bits(&folder, "x/3 --type f64 1"), "0x3fd5555555555555");
+    assert_eq!(bits(&folder, "cvt.rz.bf16.f32 0.3333333"), "0x3eaa");
+    let fast = format!("{:#010x}", cuda::fast_sinf(100.0).to_bits());
+    assert_eq!(bits(&folder, "sinf --fast-math 100"), fast);
+    assert_ne!(bits(&folder, "sinf 100"), fast);
+    let json = folder.json("eval sinf --fast-math 1", 0);
+    assert!(json["compiler"] == "NVRTC 13.0" && json["flags"][0] == "--use_fast_math", "{json}");
+}
+
+#[test]
+fn bad_functions_get_a_clear_message() {
+    let folder = Folder::new();
+    folder.run("eval 'float s = x;\nreturn foo(s);' 1").expect(2, "function(2): error");
+    folder.write("bad.cu", ACTIVATIONS.replace("expf", "expg"));
+    folder.run("eval bad.cu:silu 1").expect(2, "bad.cu(2): error");
+    folder.run("eval expff 1").expect(2, "in CUDA's library, expf");
+    folder.write("video.ptx", SQUARE_LESS_X.replace("mul.f32", "vadd.s32.s32.s32"));
+    folder.run("eval video.ptx 1").expect(2, "line 7: vadd.s32.s32.s32");
+    folder.run("eval 'while (x == x) x += 1; return x;' 1").expect(2, "endless");
+    without_nvrtc(&folder, "eval expf 1").expect(3, "MUFU_NVRTC");
+}
+
+#[test]
+fn explain_shows_the_path_the_unit_and_the_places() {
+    let folder = Folder::new();
+    let text =
+        folder.run("explain 'x > 0 ? expf(x) : sqrtf(-x)' 1").expect(0, "ex2.approx.ftz.f32");
+    assert!(text.contains("row") && !text.contains("sqrt.rn"), "{text}");
+    folder.run("explain a*b+c 1 2 3").expect(0, "No rule of the assembler decided");
+    folder.write("f.ptx", SQUARE_LESS_X);
+    folder.run("explain f.ptx 1.1").expect(0, "fusion@7");
+    assert_eq!(folder.json("explain f.ptx 1.1", 0)["places"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn diff_names_the_reading_or_the_flags_that_give_the_observed_bits() {
+    let folder = Folder::new();
+    folder.write("f.ptx", SQUARE_LESS_X);
+    folder.write("x.bin", little(inputs()));
+    let diff = |function: &str, observed: fn(f32) -> f32| {
+        folder.write("y.bin", little(inputs().map(observed)));
+        folder.run(&format!("diff {function} --input x.bin --observed y.bin"))
+    };
+    diff("f.ptx", |x| x.mul_add(x, -x)).expect(0, "all 999 results equal");
+    diff("f.ptx", |x| x * x - x).expect(1, "--reading fusion@7");
+    diff("f.ptx --reading fusion@7", |x| x * x - x).expect(0, "all 999 results equal");
+    diff("x*x-x", |x| x * x - x).expect(1, "--fmad=false");
+    diff("log2f(x)", ptx::lg2_approx_ftz_f32).expect(1, "--fast-math");
+}
+
+#[test]
+fn verify_has_a_cards_digests_of_the_library() {
+    let folder = Folder::new();
+    for flags in ["", "--fast-math"] {
+        folder
+            .run(&format!("verify expf sinf lgammaf --blocks 130..131 {flags}"))
+            .expect(0, "3 equal");
+    }
+    folder.run("verify x*x --blocks 0..1").expect(3, "no record");
+}
+
+#[test]
+fn control_flow_and_carries_give_a_cards_digests() {
+    let root = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+    let mut command = Folder::new().command("verify --against tests/data/replay/control.json");
+    let text = Run::of(command.current_dir(root)).expect(0, "0 different");
+    let equal =
+        text.lines().filter(|line| line.contains("control.ptx") && line.contains("equal on"));
+    assert!(equal.count() >= 5, "{text}");
+}
+
+#[test]
+fn another_rom_reaches_a_replayed_function() {
+    let folder = Folder::new();
+    let rom = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/release/stored/other-rom.csv");
+    folder.write("x.bin", little(inputs()));
+    folder.run(&format!("eval __sinf --rom '{rom}' --input x.bin --output y.bin")).expect(0, "");
+    let diff = "diff __sinf(x) --input x.bin --observed y.bin";
+    folder.run(&format!("{diff} --rom '{rom}'")).expect(0, "all 999 results equal");
+    folder.run(diff).expect(1, "");
+}
