@@ -7,6 +7,6 @@ pub mod rom;
 pub mod stdout;
 mod text;
 
-pub use output::{Output, write};
+pub use output::{Output, discard_unfinished_then, write, write_all};
 pub use record::{CardInfo, Record};
 pub use text::read_text;

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use mufu::Rom;
 use mufu::rom::{RomError, RomFault, Row, Table};
 
-use crate::text::{Separator, excerpt, lines, read_text};
+use crate::text::{Cells, Lines, Separator, excerpt, read_text};
 
 const COLUMNS: [&str; 5] = ["table", "row", "a0", "a1", "a2"];
 const LIMIT_MB: u64 = 1;
@@ -19,30 +19,44 @@ pub fn read(path: &Path) -> Result<Rom> {
 }
 
 pub fn parse(text: &str) -> Result<Rom> {
-    let mut lines = lines(text).filter(|(_, line)| !line.trim_start().starts_with('#'));
-    let (separator, places) = lines
-        .by_ref()
-        .find_map(|(_, line)| {
-            let separator = Separator::of(line);
-            let names = separator.split(line);
-            let place = |name: &str| names.iter().position(|cell| cell.eq_ignore_ascii_case(name));
-            Some((separator, COLUMNS.map(place).into_iter().collect::<Option<Vec<_>>>()?))
-        })
-        .with_context(|| format!("no header line names the columns {}", COLUMNS.join(",")))?;
-
+    let mut lines = Lines::new(text.as_bytes());
+    let mut header: Option<(Cells, Vec<usize>)> = None;
     let mut tables: BTreeMap<Table, BTreeMap<usize, Row>> = BTreeMap::new();
-    for (number, line) in lines {
-        let (table, index, row) =
-            parse_row(&separator.split(line), &places).with_context(|| format!("line {number}"))?;
-        let earlier = tables.entry(table).or_default().insert(index, row);
-        ensure!(earlier.is_none(), "line {number}: {table} row {index} is given twice");
+    while let Some(line) = lines.next_line()? {
+        let (number, text) = (line.number, line.text.trim_start_matches('\u{feff}'));
+        if text.trim_start().starts_with('#') {
+            continue;
+        }
+        // Files that were joined have a header each.
+        if let Some(found) = as_header(text) {
+            header = Some(found);
+        } else if let Some((cells, places)) = &mut header {
+            let (table, index, row) =
+                parse_row(&cells.split(text), places).with_context(|| format!("line {number}"))?;
+            let earlier = tables.entry(table).or_default().insert(index, row);
+            ensure!(earlier.is_none(), "line {number}: {table} row {index} is given twice");
+        }
     }
+    ensure!(header.is_some(), "no header line names the columns {}", COLUMNS.join(","));
     ensure!(!tables.is_empty(), "there is no row below the header");
 
     tables.into_iter().try_fold(Rom::silicon().clone(), |rom, (table, rows)| {
         let row =
             |row| rows.get(&row).copied().ok_or(RomError { table, row, fault: RomFault::Missing });
         Ok(rom.with_table(table, &(0..table.rows()).map(row).collect::<Result<Vec<_>, _>>()?)?)
+    })
+}
+
+/// If a line names the columns, the reader for the rows below it and the place of each column.
+fn as_header(line: &str) -> Option<(Cells, Vec<usize>)> {
+    // Making a CSV reader costs far more than reading a row.
+    if !line.to_ascii_lowercase().contains(COLUMNS[0]) {
+        return None;
+    }
+    Separator::ALL.into_iter().map(Cells::new).find_map(|mut cells| {
+        let names = cells.split(line);
+        let place = |name: &str| names.iter().position(|cell| cell.eq_ignore_ascii_case(name));
+        Some((cells, COLUMNS.into_iter().map(place).collect::<Option<_>>()?))
     })
 }
 

@@ -13,9 +13,6 @@ macro_rules! say {
 
 #[doc(hidden)]
 pub fn line(text: std::fmt::Arguments) -> io::Result<()> {
-    ignoring_closed_pipe(writeln!(io::stdout(), "{text}"))
-}
-
-pub(crate) fn ignoring_closed_pipe(result: io::Result<()>) -> io::Result<()> {
+    let result = writeln!(io::stdout(), "{text}");
     result.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }

@@ -1,11 +1,13 @@
 //! What the two programs share: exit statuses, common flags and arguments that start with a minus.
 
 mod arguments;
+#[cfg(unix)]
+mod signals;
 
 use std::io::Write;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use mufu_nvidia::GpuError;
 use serde::Serialize;
 
@@ -37,9 +39,15 @@ pub struct Common {
 impl Common {
     /// Starts the threads, and tells whether to print JSON.
     pub fn apply(self) -> Result<bool> {
+        #[cfg(unix)]
+        signals::watch()
+            .context("cannot start a thread; raise the limit on processes or memory")?;
         rayon::ThreadPoolBuilder::new()
             .num_threads(self.threads.unwrap_or(0).into())
-            .build_global()?;
+            .build_global()
+            // Its source says the same again.
+            .map_err(|error| anyhow::anyhow!("{error}"))
+            .context("cannot start the threads; ask for fewer with --threads")?;
         Ok(self.json)
     }
 }

@@ -1,5 +1,6 @@
 //! Arguments that several subcommands share.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,6 +11,8 @@ use mufu_files::array::{Reader, TextOptions};
 use mufu_function::{Function, Model, Port};
 use mufu_numbers::Type;
 use mufu_nvidia::{FAST_MATH, FLOAT_TYPES, Naming};
+
+use crate::output::print_note;
 
 /// The help for an argument that names a function.
 pub const FUNCTION_HELP: &str = "An operation from `mufu list`; a function of CUDA's library (expf); an \
@@ -177,9 +180,17 @@ pub fn open_arrays(
     );
     let from_stdin = paths.iter().filter(|path| *path == Path::new("-")).count();
     ensure!(from_stdin <= 1, "only one file can be standard input; save it, and name it twice");
+    let mut noted = BTreeSet::new();
     let open = |(index, (path, port)): (usize, (&PathBuf, &Port))| {
         let column = columns.get(index).or(columns.first()).map(String::as_str);
-        Reader::open(path, port.ty, TextOptions { column, bare_hex })
+        let reader = Reader::open(path, port.ty, TextOptions { column, bare_hex })?;
+        for note in reader.notes.iter().map(|note| format!("{}: {note}", path.display())) {
+            // One file may give several columns.
+            if noted.insert(note.clone()) {
+                print_note(&note);
+            }
+        }
+        Ok(reader)
     };
     paths
         .iter()

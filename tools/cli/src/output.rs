@@ -14,6 +14,11 @@ pub fn progress_bar(label: &str, total: u64) -> ProgressBar {
         .with_finish(ProgressFinish::AndClear)
 }
 
+pub fn print_note(note: &str) {
+    // A note that cannot be written is no reason to fail.
+    let _ = writeln!(stderr(), "mufu: {note}");
+}
+
 /// Says what compiled a function whose results go into a file or a pipe, if someone is watching.
 pub fn note_origin(function: &Function) {
     if function.identity.origin.is_some() && stderr().is_terminal() {

@@ -1,31 +1,7 @@
-//! The kinds of array file, and how one lays out its elements.
-
-use std::path::Path;
+//! How a file lays out its elements.
 
 /// The elements that are read and written at once.
 pub const CHUNK: usize = 1 << 16;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
-    Npy,
-    Bin,
-    Text,
-}
-
-impl Kind {
-    pub fn of(path: &Path) -> Self {
-        match path.extension() {
-            Some(extension) if extension.eq_ignore_ascii_case("npy") => Self::Npy,
-            Some(extension) if extension.eq_ignore_ascii_case("bin") => Self::Bin,
-            _ => Self::Text,
-        }
-    }
-}
-
-/// Whether a file of this name is a NumPy array, which can keep Fortran order.
-pub fn is_npy(path: &Path) -> bool {
-    Kind::of(path) == Kind::Npy
-}
 
 /// How a file lays out its elements.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,11 +12,23 @@ pub struct Layout {
     pub(super) big_endian: bool,
     /// It holds floats as unsigned integers, though NumPy has a dtype for them.
     pub(super) as_bits: bool,
+    /// The shape in the file, if it has two neighbouring values for each element of an x2 type.
+    pub(super) unpaired_shape: Option<Vec<u64>>,
 }
 
 impl Layout {
     pub(super) fn flat(len: u64) -> Self {
-        Self { shape: vec![len], fortran_order: false, big_endian: false, as_bits: false }
+        Self::in_c_order(vec![len])
+    }
+
+    pub(super) fn in_c_order(shape: Vec<u64>) -> Self {
+        Self {
+            shape,
+            fortran_order: false,
+            big_endian: false,
+            as_bits: false,
+            unpaired_shape: None,
+        }
     }
 
     pub fn elements(&self) -> u64 {

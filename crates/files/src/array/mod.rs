@@ -1,12 +1,19 @@
-//! Arrays of operands and results in `.npy`, `.bin` and text files, as elements' bits.
+//! Arrays of operands and results in files, as elements' bits.
 
-mod column;
+mod binary;
+mod dtype;
 mod layout;
+mod location;
 mod npy;
+mod npz;
 mod reader;
+mod spool;
+mod tensors;
+mod text;
 mod writer;
 
-pub use column::{Printing, TextOptions};
-pub use layout::{CHUNK, Layout, is_npy};
+pub use layout::{CHUNK, Layout};
+pub use location::is_npy;
 pub use reader::{Reader, align};
+pub use text::{Printing, TextOptions};
 pub use writer::Writer;

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use mufu_numbers::Type;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
 
+use super::dtype::{Class, Dtype};
 use super::layout::Layout;
 
 /// Limits on a header, far above what NumPy writes for a plain array.
@@ -14,23 +15,8 @@ const MAX_BRACKETS: usize = 8;
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 
-/// The kind of dtype that holds a type's values, or its bits where NumPy has none that does.
-fn kind(ty: Type) -> TypeChar {
-    match ty {
-        Type::F16 | Type::F32 | Type::F64 | Type::F64High => TypeChar::Float,
-        Type::Signed { .. } => TypeChar::Int,
-        _ => TypeChar::Uint,
-    }
-}
-
-fn dtype_name(kind: TypeChar, width: u64) -> Option<String> {
-    match kind {
-        TypeChar::Float => Some(format!("float{width}")),
-        TypeChar::Int => Some(format!("int{width}")),
-        TypeChar::Uint => Some(format!("uint{width}")),
-        _ => None,
-    }
-}
+/// The dtype that ml_dtypes saves for float8_e5m2. NumPy has none such, and neither has the parser.
+const E5M2: &[u8] = b"'<f1'";
 
 /// Reads the header, and gives its size in bytes.
 pub(super) fn read_header(file: &mut impl Read, ty: Type) -> Result<(Layout, u64)> {
@@ -54,38 +40,62 @@ pub(super) fn read_header(file: &mut impl Read, ty: Type) -> Result<(Layout, u64
     let brackets = bytes[10..].iter().filter(|byte| b"([{".contains(byte)).count();
     ensure!(brackets <= MAX_BRACKETS, "the dtype is structured or nested; save a plain array");
 
+    let e5m2_at = bytes.windows(E5M2.len()).position(|window| window == E5M2);
+    if let Some(at) = e5m2_at {
+        bytes[at..][..E5M2.len()].copy_from_slice(b"'|u1'");
+    }
     let header =
         NpyHeader::from_reader(&bytes[..]).context("the header is damaged; save it again")?;
-    let DType::Plain(dtype) = header.dtype() else {
+    let DType::Plain(plain) = header.dtype() else {
         bail!("the dtype is structured; save one field as a plain array");
     };
-    let as_bits = dtype.type_char() != kind(ty);
-    let width = 8 * dtype.size_field();
-    let wanted = 8 * ty.size() as u64;
-    if width != wanted || as_bits && dtype.type_char() != TypeChar::Uint {
-        let found = dtype_name(dtype.type_char(), width).unwrap_or_else(|| dtype.to_string());
-        let own = dtype_name(kind(ty), wanted).filter(|_| kind(ty) != TypeChar::Uint);
-        let cast = own.map(|own| format!("cast values with .astype(numpy.{own}), or "));
-        let cast = cast.unwrap_or_default();
-        bail!(
-            "the dtype is {found}, but the operation takes {ty}; \
-             {cast}save bits with .view(numpy.uint{wanted})"
-        );
-    }
+    let class = match (plain.type_char(), plain.size_field()) {
+        _ if e5m2_at.is_some() => Class::E5m2,
+        (TypeChar::Float, _) => Class::Float,
+        (TypeChar::Int, _) => Class::Int,
+        (TypeChar::Uint, _) => Class::Uint,
+        // ml_dtypes saves its other types as raw bytes, so only the width is left to go by.
+        (TypeChar::RawData, 2) => Class::Bfloat,
+        (TypeChar::RawData, 1) => Class::E4m3,
+        _ => bail!("the dtype is {plain}, but the operation takes {ty}; {}", Dtype::cast_to(ty)),
+    };
     let shape = header.shape().to_vec();
-    let fits = shape.iter().try_fold(wanted, |bits, &extent| bits.checked_mul(extent.max(1)));
-    ensure!(fits.is_some(), "the header's shape is impossibly large; save it again");
     let long_axes = shape.iter().filter(|&&extent| extent > 1).count();
-    let fortran_order = header.order() == Order::Fortran && long_axes > 1;
-    let big_endian = dtype.endianness() == Endianness::Big;
-    Ok((Layout { shape, fortran_order, big_endian, as_bits }, size.into()))
+    let stored = Layout {
+        fortran_order: header.order() == Order::Fortran && long_axes > 1,
+        big_endian: plain.endianness() == Endianness::Big,
+        ..Layout::in_c_order(shape)
+    };
+    let dtype = Dtype { class, bits: plain.size_field().saturating_mul(8) };
+    Ok((dtype.elements_of(ty, stored)?, size.into()))
 }
 
 pub(super) fn header(layout: &Layout, ty: Type) -> Result<Vec<u8>> {
+    let (kind, size, shape) = match (Dtype::of_lane(ty).class, &layout.unpaired_shape) {
+        _ if layout.as_bits => ('u', ty.size(), &layout.shape),
+        (Class::Float, Some(shape)) if ty.lanes() == 2 => ('f', ty.size() / 2, shape),
+        (Class::Float, _) if ty.lanes() == 1 => ('f', ty.size(), &layout.shape),
+        (Class::Int, _) => ('i', ty.size(), &layout.shape),
+        _ => ('u', ty.size(), &layout.shape),
+    };
     let endianness = if layout.big_endian { '>' } else { '<' };
-    let kind = if layout.as_bits { TypeChar::Uint } else { kind(ty) };
-    let dtype = format!("{endianness}{}{}", kind.to_str(), ty.size()).parse()?;
+    let dtype = format!("{endianness}{kind}{size}").parse()?;
     let order = if layout.fortran_order { Order::Fortran } else { Order::C };
     let options = WriteOptions::new_header_only().dtype(DType::Plain(dtype));
-    Ok(options.shape(&layout.shape).order(order).writer(Vec::new()).write_header_only()?)
+    Ok(options.shape(shape).order(order).writer(Vec::new()).write_header_only()?)
+}
+
+/// Checks that the `found` bytes after the header are the array's elements, and no more.
+pub(super) fn check_length(layout: &Layout, ty: Type, found: u64) -> Result<()> {
+    let (wanted, size) = (layout.elements(), ty.size() as u64);
+    ensure!(
+        found >= wanted * size,
+        "the file is cut off after {} of its {wanted} values; save or copy it again",
+        found / size
+    );
+    ensure!(
+        found == wanted * size,
+        "more data follows its {wanted} values; save one array in a file"
+    );
+    Ok(())
 }

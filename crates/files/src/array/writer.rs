@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
-use mufu_numbers::Shown;
-use mufu_numbers::Type;
+use anyhow::{Context, Result};
+use mufu_numbers::{Shown, Type};
 
-use super::layout::{Kind, Layout};
-use super::npy;
+use super::layout::Layout;
+use super::location::{Kind, Location};
+use super::{npy, tensors};
 use crate::output::Output;
 
 /// An array that appears under its name when it is finished.
@@ -24,21 +24,31 @@ enum Encoding {
 }
 
 impl Writer {
-    /// Text is decimal, unless `hex` is set or the type has two values in an element.
-    pub fn create(path: &Path, ty: Type, layout: &Layout, hex: bool) -> Result<Self> {
-        let is_archive = path.extension().is_some_and(|extension| extension == "npz");
-        ensure!(!is_archive, "{}: an archive cannot be written; name it .npy", path.display());
-        let mut output = Output::create(path)?;
-        let encoding = match Kind::of(path) {
-            Kind::Npy => {
-                output.write(&npy::header(layout, ty)?)?;
-                Encoding::Binary { big_endian: layout.big_endian }
-            }
-            Kind::Bin => Encoding::Binary { big_endian: false },
-            Kind::Text if hex || ty.lanes() > 1 => Encoding::Text(Shown::hex),
-            Kind::Text => Encoding::Text(Shown::decimal),
+    /// A writer for each path, of a result with this name and type. Text is decimal, unless `hex`
+    /// is set or the type has two values in an element.
+    pub fn create_all<'a>(
+        results: impl IntoIterator<Item = (&'a Path, &'a str, Type)>,
+        layout: &Layout,
+        hex: bool,
+    ) -> Result<Vec<Self>> {
+        let (mut files, mut starts) = (Vec::new(), Vec::new());
+        for (path, name, ty) in results {
+            let location = Location::of(path);
+            let header = header(&location, name, ty, layout);
+            let header = header.with_context(|| location.file.display().to_string())?;
+            let encoding = match location.kind {
+                Kind::Text if hex || ty.lanes() > 1 => Encoding::Text(Shown::hex),
+                Kind::Text => Encoding::Text(Shown::decimal),
+                kind => Encoding::Binary { big_endian: kind == Kind::Npy && layout.big_endian },
+            };
+            files.push(location.file);
+            starts.push((header, ty, encoding));
+        }
+        let start = |(mut output, (header, ty, encoding)): (Output, (Vec<u8>, _, _))| {
+            output.write(&header)?;
+            Ok(Self { output, ty, encoding })
         };
-        Ok(Self { output, ty, encoding })
+        Output::create_all(&files)?.into_iter().zip(starts).map(start).collect()
     }
 
     /// Appends the elements with these bits.
@@ -55,8 +65,23 @@ impl Writer {
         })
     }
 
-    pub fn finish(self) -> Result<()> {
-        self.output.finish()
+    /// Whether it is a pipe that nobody reads any longer.
+    pub fn is_closed(&self) -> bool {
+        self.output.is_closed()
+    }
+
+    /// Puts every file in its place, or none.
+    pub fn finish_all(writers: Vec<Self>) -> Result<()> {
+        Output::finish_all(writers.into_iter().map(|writer| writer.output).collect())
+    }
+}
+
+fn header(location: &Location, name: &str, ty: Type, layout: &Layout) -> Result<Vec<u8>> {
+    location.check_writable()?;
+    match location.kind {
+        Kind::Npy => npy::header(layout, ty),
+        Kind::Safetensors => tensors::header(location, name, layout, ty),
+        _ => Ok(Vec::new()),
     }
 }
 

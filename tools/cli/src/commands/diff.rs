@@ -16,14 +16,15 @@ use crate::output::progress_bar;
 pub struct Args {
     #[arg(help = FUNCTION_HELP)]
     function: String,
-    /// A file for each operand: .npy, .bin, or else text (- is standard input)
+    /// A file for each operand: .npy, .bin, .npz[:NAME], .safetensors[:NAME], or else text (- is
+    /// standard input)
     #[arg(long, value_name = "FILE", required = true)]
     input: Vec<PathBuf>,
     /// A file for each result, as your GPU gave it
     #[arg(long, value_name = "FILE", required = true)]
     observed: Vec<PathBuf>,
-    /// The column of a text file, by its header or its number from 1; once, or once for each
-    /// --input and then each --observed
+    /// The column of a table, by its header or its number from 1, or the field of a log; once, or
+    /// once for each --input and then each --observed
     #[arg(long, value_name = "NAME|N")]
     column: Vec<String>,
     /// Read bare hex words as bits

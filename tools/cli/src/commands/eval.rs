@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use mufu_files::array::{self, Reader, Writer};
 use mufu_files::say;
-use mufu_function::{Batch, Evaluator, Identity, Model, Port};
+use mufu_function::{Batch, Evaluator, Identity, Model};
 use mufu_numbers::{Outcome, Shown};
 use mufu_program::{Exit, print_json};
 use serde::Serialize;
@@ -23,13 +23,16 @@ pub struct Args {
     /// Such as -1.5, 1e-3, 0x3f800000, 0x1.8p3, inf or -100pi; in groups for several operands
     #[arg(value_name = "VALUE", required_unless_present = "input", conflicts_with_all = ["input", "output", "column"])]
     values: Vec<String>,
-    /// A file for each operand: .npy, .bin, or else text (- is standard input)
+    /// A file for each operand: .npy, .bin, .npz[:NAME], .safetensors[:NAME], or else text (- is
+    /// standard input)
     #[arg(long, value_name = "FILE")]
     input: Vec<PathBuf>,
-    /// A file for each result [default: text on standard output]
+    /// A file for each result: .npy, .bin, .safetensors[:NAME], or else text
+    /// [default: text on standard output]
     #[arg(long, value_name = "FILE")]
     output: Vec<PathBuf>,
-    /// The column of a text file, by its header or its number from 1; once, or once for each file
+    /// The column of a table, by its header or its number from 1, or the field of a log; once,
+    /// or once for each file
     #[arg(long, value_name = "NAME|N")]
     column: Vec<String>,
     /// Read bare hex words as bits, and write text as bits
@@ -109,11 +112,6 @@ fn on_files(args: &Args, model: Model, json: bool) -> Result<()> {
     };
     expect_count(function, "--input", args.input.len(), &function.operands)?;
     expect_count(function, "--output", outputs.len(), &function.results)?;
-    let place = |path: &PathBuf| std::path::absolute(path).ok();
-    ensure!(
-        !matches!(outputs, [a, b] if place(a) == place(b)),
-        "each result needs a file of its own"
-    );
     ensure!(
         !json || outputs.iter().all(|path| path != Path::new("-")),
         "--json prints a summary, so the results need an --output file"
@@ -121,10 +119,9 @@ fn on_files(args: &Args, model: Model, json: bool) -> Result<()> {
 
     let mut readers = open_arrays(function, &args.input, &args.column, args.bits)?;
     let layout = array::align(&mut readers, outputs.iter().all(|path| array::is_npy(path)))?;
-    let create =
-        |(path, port): (&PathBuf, &Port)| Writer::create(path, port.ty, &layout, args.bits);
-    let mut writers =
-        outputs.iter().zip(&function.results).map(create).collect::<Result<Vec<_>>>()?;
+    let results = outputs.iter().zip(&function.results);
+    let results = results.map(|(path, port)| (path.as_path(), port.name.as_str(), port.ty));
+    let mut writers = Writer::create_all(results, &layout, args.bits)?;
     let bar = (!args.output.is_empty()).then(|| progress_bar(function.name(), layout.elements()));
     for _ in (0..layout.elements()).step_by(array::CHUNK) {
         let operands = readers.iter_mut().map(Reader::next_chunk).collect::<Result<Vec<_>>>()?;
@@ -134,8 +131,11 @@ fn on_files(args: &Args, model: Model, json: bool) -> Result<()> {
             writer.write(column.iter())?;
         }
         bar.iter().for_each(|bar| bar.inc(batch.rows() as u64));
+        if writers.iter().all(Writer::is_closed) {
+            break;
+        }
     }
-    writers.into_iter().try_for_each(Writer::finish)?;
+    Writer::finish_all(writers)?;
     drop(bar);
     note_origin(function);
     if json {

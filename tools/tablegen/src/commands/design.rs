@@ -103,19 +103,20 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
     let path = args.out.clone().unwrap_or_else(|| format!("{name}.json").into());
     let table = Table::named(&args.function).filter(|_| args.shape == Shape::default());
 
-    let mut plot = None;
+    let (mut plot, mut files) = (None, Vec::new());
     let design = if let Some(table) = table {
         Design::search(Unit { name, ..Unit::silicon(table)? }, &demands)?
     } else if let Some(target) = args.shape.target_bits {
         ensure!((-500.0..500.0).contains(&target), "--target-bits {target} is out of range");
+        let svg = path.with_extension("svg");
+        ensure!(svg != path, "{} is the name of the plot; end --out in .json", svg.display());
         let mut request = request(args, name, 24)?;
         if args.shape.output_bits.is_none() {
             request.output_bits = request.output_bits_for(target)?;
         }
         let found = smallest(&request, args.shape.index_bits, target, &demands)?;
-        let svg = path.with_extension("svg");
-        mufu_files::write(&svg, found.chart().to_svg()?)?;
         plot = Some(svg.display().to_string());
+        files.push((svg, found.chart().to_svg()?));
         found.design
     } else {
         let widths = args.shape.widths.unwrap_or([26, 16, 10]);
@@ -124,7 +125,8 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
     };
     let score = design.score()?;
     let silicon = table.map(|table| Design::silicon(table)?.score()).transpose()?;
-    mufu_files::write(&path, design.to_json()?)?;
+    files.push((path.clone(), design.to_json()?));
+    mufu_files::write_all(&files)?;
 
     let file = path.display().to_string();
     if json {

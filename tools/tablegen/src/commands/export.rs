@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use mufu::rom::Table;
 use mufu_files::{read_text, say};
@@ -27,17 +27,29 @@ pub struct Args {
 pub fn run(args: &Args, json: bool) -> Result<Exit> {
     let design = match Table::named(&args.table) {
         Some(table) => Design::silicon(table)?,
-        None => Design::from_json(&read_text(Path::new(&args.table), LIMIT_MB)?)
-            .context(args.table.clone())?,
+        None => {
+            let (path, tables) = (Path::new(&args.table), Table::ALL.map(Table::name).join(", "));
+            ensure!(
+                path == Path::new("-") || path.exists(),
+                "`{}` is neither a design's file nor a table of the silicon's, which are {tables}{}",
+                args.table,
+                if args.table.eq_ignore_ascii_case("cos") { "; cos reads sin's table" } else { "" }
+            );
+            Design::from_json(&read_text(path, LIMIT_MB)?).context(args.table.clone())?
+        }
     };
-    let mut written = Vec::new();
+    let mut exports = Vec::new();
     for &format in if args.format.is_empty() { Format::value_variants() } else { &args.format } {
         for (name, contents) in files(&design, format)? {
-            let path = args.out.join(name);
-            mufu_files::write(&path, contents)?;
-            written.push(path.display().to_string());
+            let export = (args.out.join(name), contents);
+            // A format may be named twice.
+            if !exports.contains(&export) {
+                exports.push(export);
+            }
         }
     }
+    mufu_files::write_all(&exports)?;
+    let written: Vec<_> = exports.iter().map(|(path, _)| path.display().to_string()).collect();
     match json {
         true => print_json(&serde_json::json!({"files": written}))?,
         false => say!("{}", written.join("\n"))?,

@@ -35,14 +35,16 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
     )?;
     let rom = adjustments.apply(&spec_in(folder)?.derive()?)?;
 
+    let files = generated_files(&rom).map(|(name, contents)| (folder.join(name), contents));
     let mut stale = Vec::new();
-    for (name, contents) in generated_files(&rom) {
-        let path = folder.join(name);
-        if !args.check {
-            mufu_files::write(&path, contents)?;
-        } else if std::fs::read(&path).ok() != Some(contents.into()) {
-            stale.push(path.display().to_string());
+    if args.check {
+        for (path, contents) in files {
+            if std::fs::read(&path).ok() != Some(contents.into()) {
+                stale.push(path.display().to_string());
+            }
         }
+    } else {
+        mufu_files::write_all(&files)?;
     }
     if json {
         print_json(

@@ -50,11 +50,10 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
     }
 
     let adjustments = Adjustments::between(&spec_in(&args.out)?.derive()?, &rom);
-    for (name, contents) in
-        generated_files(&rom).into_iter().chain([("adjustments.toml", adjustments.to_toml())])
-    {
-        mufu_files::write(&args.out.join(name), contents)?;
-    }
+    let files =
+        generated_files(&rom).into_iter().chain([("adjustments.toml", adjustments.to_toml())]);
+    let files: Vec<_> = files.map(|(name, contents)| (args.out.join(name), contents)).collect();
+    mufu_files::write_all(&files)?;
     let known = rom == *Rom::silicon();
     if json {
         let tables = Table::ALL.map(|table| adjustments.tally(table));

@@ -59,11 +59,11 @@ impl<'a> Parser<'a> {
     }
 
     fn factor(&mut self) -> Result<Node> {
-        self.depth += 1;
         ensure!(
             self.depth <= MAX_DEPTH,
             "the expression nests deeper than the limit of {MAX_DEPTH}"
         );
+        self.depth += 1;
         let node = match self.take(&['+', '-']) {
             Some('-') => Node::Negate(self.factor()?.into()),
             Some(_) => self.factor()?,

@@ -88,6 +88,12 @@ impl TableSpec {
     fn check(&self, table: Table) -> Result<()> {
         let rows: u64 = self.spans.iter().map(|aligned| u64::from(aligned.span.rows)).sum();
         ensure!(rows == table.rows() as u64, "the spans have {rows} rows, not {}", table.rows());
+        for Span { from, to, .. } in self.spans() {
+            ensure!(
+                from < to && (to - from).is_finite(),
+                "a span runs from {from} to {to}; `from` must be below `to`, and both finite"
+            );
+        }
         ensure!(self.scale == table.scale(), "the datapath's scale is {}", table.scale());
         let shifts = self.spans.iter().flat_map(|aligned| aligned.shifts);
         ensure!(

@@ -1,0 +1,65 @@
+//! Values in text: a column of a table, a field of a log, or a printed array.
+//!
+//! The start of a file settles its layout. Then the file streams past once, and every line either
+//! gives its values, is counted as skipped, or is an error.
+
+mod header;
+mod log;
+mod printed;
+mod printing;
+mod sample;
+mod table;
+mod values;
+mod words;
+
+use std::io::{BufReader, Read};
+
+use anyhow::{Result, bail};
+use mufu_numbers::Type;
+pub use printing::Printing;
+use sample::Sample;
+use table::Table;
+use values::Values;
+pub(super) use values::{Column, Positions};
+
+use crate::text::Lines;
+
+/// The bytes in which the layout must show.
+const HEAD_BYTES: usize = 1 << 20;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TextOptions<'a> {
+    /// A name in a table's header or in a log, or a number from 1.
+    pub column: Option<&'a str>,
+    /// Bare hex words are bits.
+    pub bare_hex: bool,
+}
+
+pub(super) fn read(mut source: impl Read, ty: Type, options: TextOptions) -> Result<Column> {
+    let mut head = Vec::new();
+    source.by_ref().take(HEAD_BYTES as u64).read_to_end(&mut head)?;
+    let sample = Sample::of(&head, head.len() < HEAD_BYTES, ty, options.bare_hex)?;
+    let mut lines = Lines::new(BufReader::with_capacity(1 << 16, head.chain(source)));
+    let mut values = Values::new(ty, options.bare_hex);
+    let choice = options.column;
+    let name = choice.filter(|choice| choice.parse::<usize>().is_err());
+
+    if let Some(start) = printed::start(&sample, choice)? {
+        printed::read(&mut lines, start, &mut values)?;
+    } else if let Some(name) = name.filter(|name| log::is_log(&sample, name)) {
+        log::read(&mut lines, name, &mut values)?;
+    } else {
+        match (Table::settle(&sample, choice), name) {
+            (Ok(table), _) => table.read(&mut lines, &mut values)?,
+            // A log may run on for any length before its first field.
+            (Err(error), Some(name)) => {
+                log::read(&mut lines, name, &mut values)?;
+                if values.is_empty() {
+                    return Err(log::other_fields(&sample, name).unwrap_or(error));
+                }
+            }
+            (Err(error), None) => bail!(log::unnamed_field(&sample).unwrap_or(error)),
+        }
+    }
+    values.finish()
+}
