@@ -39,15 +39,16 @@ pub struct Common {
 impl Common {
     /// Starts the threads, and tells whether to print JSON.
     pub fn apply(self) -> Result<bool> {
+        const NO_THREADS: &str = "cannot start the threads; ask for fewer with --threads, or raise \
+            the limit on processes or memory";
         #[cfg(unix)]
-        signals::watch()
-            .context("cannot start a thread; raise the limit on processes or memory")?;
+        signals::watch().context(NO_THREADS)?;
         rayon::ThreadPoolBuilder::new()
             .num_threads(self.threads.unwrap_or(0).into())
             .build_global()
             // Its source says the same again.
             .map_err(|error| anyhow::anyhow!("{error}"))
-            .context("cannot start the threads; ask for fewer with --threads")?;
+            .context(NO_THREADS)?;
         Ok(self.json)
     }
 }

@@ -105,3 +105,21 @@ fn beside<T>(
 ) -> io::Result<NamedTempFile<T>> {
     tempfile::Builder::new().make_in(target.parent().unwrap_or(target), make)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_move_that_fails_undoes_the_earlier_ones() {
+        let folder = tempfile::tempdir().unwrap();
+        let [old, new, blocked] = ["old", "new", "blocked"].map(|name| folder.path().join(name));
+        fs::write(&old, "precious").unwrap();
+        let all = [&old, &new, &blocked].map(|target| Draft::create(target).unwrap().0);
+        fs::create_dir(&blocked).unwrap();
+        assert!(Draft::place_all(&all).is_err());
+        drop(all);
+        assert_eq!(fs::read(&old).unwrap(), b"precious");
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+    }
+}

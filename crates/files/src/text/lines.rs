@@ -4,6 +4,8 @@ use std::io::BufRead;
 
 use anyhow::{Result, bail, ensure};
 
+pub(crate) const NOT_TEXT: &str = "this is not text; name raw words .bin, and a NumPy array .npy";
+
 const LINE_LIMIT_MB: usize = 16;
 /// The most lines in one quoted cell. Beyond that, the quote is taken for a stray one.
 const QUOTED_LINES: usize = 16;
@@ -81,11 +83,7 @@ impl<R: BufRead> Lines<R> {
             let (length, ending) = (end.unwrap_or(buffer.len()), end.map(|end| buffer[end]));
             self.bytes.extend_from_slice(&buffer[..length]);
             self.source.consume(length + usize::from(ending.is_some()));
-            ensure!(
-                ending != Some(0),
-                "line {}: this is not text; name raw words .bin, and a NumPy array .npy",
-                self.count + 1
-            );
+            ensure!(ending != Some(0), "line {}: {NOT_TEXT}", self.count + 1);
             ensure!(
                 self.line.text.len() + self.bytes.len() <= LINE_LIMIT_MB << 20,
                 "line {} is over the limit of {LINE_LIMIT_MB} MB; write a value on each line",

@@ -1,7 +1,11 @@
 //! The `mufu` program, run as a user would, from an empty folder.
 
+mod containers;
 mod diff;
 mod eval;
+mod files;
+#[cfg(unix)]
+mod outputs;
 mod replay;
 mod reports;
 mod verify;

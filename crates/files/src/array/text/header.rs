@@ -40,9 +40,13 @@ pub(super) fn count_headings(sample: &Sample, choice: Option<&str>) -> Result<us
         is_full_header && !is_surely_header(sample, next)
     };
     let count = (0..leading.saturating_sub(1)).find(is_header).map_or(leading, |index| index + 1);
-    // With no header below it, a sentence may be a row that has lost or gained a cell.
-    let is_one_column = sample.typical_row().is_none_or(|row| row.filled() == 1);
-    let last = rows[..count].iter().rposition(|row| is_one_column || is_names(sample, row));
+    // With no header below it, a title may be a row that has lost or gained a cell.
+    let Some(typical) = sample.typical_row() else { return Ok(count) };
+    let is_bare_label =
+        |row: &Row| row.filled() < typical.filled() && !sample.is_value(&typical.cells[0]);
+    let can_be_last =
+        |row: &Row| typical.filled() == 1 || is_names(sample, row) && !is_bare_label(row);
+    let last = rows[..count].iter().rposition(can_be_last);
     Ok(last.map_or(0, |index| index + 1))
 }
 

@@ -14,7 +14,7 @@ mod words;
 
 use std::io::{BufReader, Read};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use mufu_numbers::Type;
 pub use printing::Printing;
 use sample::Sample;
@@ -22,7 +22,7 @@ use table::Table;
 use values::Values;
 pub(super) use values::{Column, Positions};
 
-use crate::text::Lines;
+use crate::text::{Lines, NOT_TEXT};
 
 /// The bytes in which the layout must show.
 const HEAD_BYTES: usize = 1 << 20;
@@ -38,7 +38,8 @@ pub struct TextOptions<'a> {
 pub(super) fn read(mut source: impl Read, ty: Type, options: TextOptions) -> Result<Column> {
     let mut head = Vec::new();
     source.by_ref().take(HEAD_BYTES as u64).read_to_end(&mut head)?;
-    let sample = Sample::of(&head, head.len() < HEAD_BYTES, ty, options.bare_hex)?;
+    ensure!(!head.contains(&0), NOT_TEXT);
+    let sample = Sample::of(&head, head.len() < HEAD_BYTES, ty, options.bare_hex);
     let mut lines = Lines::new(BufReader::with_capacity(1 << 16, head.chain(source)));
     let mut values = Values::new(ty, options.bare_hex);
     let choice = options.column;

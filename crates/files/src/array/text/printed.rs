@@ -26,7 +26,8 @@ pub(super) fn start(sample: &Sample, choice: Option<&str>) -> Result<Option<Star
         let before_bracket = &text[..text.find(['[', '{', '(']).unwrap_or(0)];
         let offset = before_bracket.rfind(['=', ':']).map_or(0, |at| at + 1);
         let (label, array) = text.split_at(offset);
-        let is_last = tokens(array).last().is_some_and(|token| token.starts_with(MARKS));
+        let is_last =
+            tokens(array).last().is_some_and(|token| token.starts_with(MARKS) || token == ";");
         let is_closed = array.contains([']', '}', ')']);
         // `[0] 0.5` is a row of a table, and `n=2 x=[1]` a line of a log.
         if opens_array(array) && (is_last || !is_closed) && label.matches('=').count() <= 1 {

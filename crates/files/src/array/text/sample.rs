@@ -1,6 +1,5 @@
 //! The first lines of a file, and the separator that they show.
 
-use anyhow::Result;
 use mufu_numbers::{Type, parse};
 
 use super::words::{is_all_hashes, is_comment, is_hex_word, is_number, without_comment};
@@ -18,6 +17,8 @@ pub(super) struct Row {
 
 pub(super) struct Sample {
     pub rows: Vec<Row>,
+    /// Why a line was left out of the rows, for the first that was.
+    pub fault: Option<String>,
     pub separator: Separator,
     pub ty: Type,
     pub bare_hex: bool,
@@ -36,10 +37,10 @@ pub(super) fn filled(cells: &[String]) -> usize {
 
 impl Sample {
     /// `head` is the start of a file, or the `whole` of it.
-    pub fn of(head: &[u8], whole: bool, ty: Type, bare_hex: bool) -> Result<Self> {
+    pub fn of(head: &[u8], whole: bool, ty: Type, bare_hex: bool) -> Self {
         let last_end = head.iter().rposition(|byte| b"\r\n".contains(byte)).filter(|_| !whole);
-        let rows = rows(&head[..last_end.unwrap_or(head.len())])?;
-        let mut sample = Self { rows, separator: Separator::Spaces, ty, bare_hex };
+        let (rows, fault) = rows(&head[..last_end.unwrap_or(head.len())]);
+        let mut sample = Self { rows, fault, separator: Separator::Spaces, ty, bare_hex };
         // Of equals the last is taken, and the first is wanted.
         let best = Separator::ALL.into_iter().rev().max_by_key(|&each| sample.votes(each));
         sample.separator = best.filter(|&best| sample.votes(best) > 0).unwrap_or(sample.separator);
@@ -47,7 +48,7 @@ impl Sample {
         for row in &mut sample.rows {
             row.cells = cells.split(without_comment(&row.line.text));
         }
-        Ok(sample)
+        sample
     }
 
     pub fn is_value(&self, cell: &str) -> bool {
@@ -85,15 +86,18 @@ impl Sample {
     }
 }
 
-fn rows(head: &[u8]) -> Result<Vec<Row>> {
+fn rows(head: &[u8]) -> (Vec<Row>, Option<String>) {
+    let mut fault = None;
     let (mut lines, mut rows, mut comment) = (Lines::new(head), Vec::<Row>::new(), None);
     while rows.len() < SAMPLE_ROWS {
         let line = match lines.next_record() {
             Ok(Some(line)) => line,
             Ok(None) => break,
-            Err(error) if rows.is_empty() && head.contains(&0) => return Err(error),
             // A log may have stray quotes. In a table the error comes again, in its turn.
-            Err(_) => continue,
+            Err(error) => {
+                fault.get_or_insert_with(|| error.to_string());
+                continue;
+            }
         };
         // A line of hashes beside a comment frames it. Elsewhere it is a cell that was too narrow.
         let is_frame = |text: &str| is_all_hashes(text.trim());
@@ -104,5 +108,5 @@ fn rows(head: &[u8]) -> Result<Vec<Row>> {
             rows.push(Row { line: line.clone(), cells: Vec::new(), comment: comment.take() });
         }
     }
-    Ok(rows)
+    (rows, fault)
 }

@@ -32,6 +32,9 @@ impl Table {
         let (headings, rows) = sample.rows.split_at(count_headings(sample, choice)?);
         let header = headings.last();
         let Some(first) = rows.first() else {
+            if let Some(fault) = &sample.fault {
+                bail!("{fault}");
+            }
             let Some(Row { line, .. }) = header else { bail!("it holds no value") };
             bail!("it holds no value: line {} is {}", line.number, excerpt(&line.text));
         };
