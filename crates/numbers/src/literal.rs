@@ -48,6 +48,10 @@ pub enum LiteralError {
 /// Reads an element of `ty`, rounding once. A number fills both halves of an x2 element.
 /// With `bare_hex`, a word without `0x` is bits too.
 pub fn parse(text: &str, ty: Type, bare_hex: bool) -> Result<Literal, LiteralError> {
+    let float = ty.float().filter(|_| !bare_hex);
+    if let Some((bits, digits)) = float.and_then(|float| parse_plain_decimal(text, float)) {
+        return Ok(Literal { bits: ty.in_every_lane(bits), digits: Some(digits), any_nan: false });
+    }
     let text = normalize(text);
     if let Some(bits) = parse_bits(&text, ty, bare_hex)? {
         return Ok(Literal { bits, digits: None, any_nan: false });
@@ -153,6 +157,33 @@ fn parse_number(text: &str, float: Float) -> Option<Literal> {
 
 fn unsigned(text: &str) -> Option<f64> {
     text.starts_with(|c: char| c.is_ascii_digit() || c == '.').then(|| text.parse().ok())?
+}
+
+/// The short way for nearly all that a file holds: `-1.25` or `3e-5`, and not next to a tie.
+fn parse_plain_decimal(text: &str, float: Float) -> Option<(u64, Digits)> {
+    let mut digits = Digits { significant: 0, last_place: 0 };
+    let mut after_point = false;
+    // A sign is as likely as not, so a branch on it would often be mispredicted.
+    let unsigned = &text[usize::from(text.starts_with('-'))..];
+    for (at, byte) in unsigned.bytes().enumerate() {
+        match byte {
+            b'0'..=b'9' => {
+                digits.significant += u32::from(byte != b'0' || digits.significant > 0);
+                digits.last_place -= i32::from(after_point);
+            }
+            b'.' => after_point = true,
+            b'e' | b'E' => {
+                digits.last_place += i32::from(unsigned[at + 1..].parse::<i16>().ok()?);
+                break;
+            }
+            _ => return None,
+        }
+    }
+    let value: f64 = unsigned.parse().ok()?;
+    let is_clear =
+        float == Float::F64 || float.round(value.next_down()) == float.round(value.next_up());
+    let sign = u64::from(unsigned.len() < text.len()) * float.sign_bit();
+    (is_clear || value == 0.0).then(|| (sign | float.round(value), digits))
 }
 
 fn parse_decimal(text: &str, float: Float) -> Option<(u64, Digits)> {

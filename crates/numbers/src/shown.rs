@@ -1,6 +1,6 @@
 //! Numbers as the programs print them.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 use mufu::Format;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
@@ -35,12 +35,25 @@ impl Shown {
 
     /// A short decimal that reads back as the same value; for an x2 type two, the low half first.
     pub fn decimal(self) -> String {
-        let lane = |lane| match self.ty {
-            Type::F64 | Type::F64High => decimal(self.value(lane)),
-            Type::Unsigned { .. } | Type::Signed { .. } => self.ty.integer(self.bits).to_string(),
-            _ => decimal(self.value(lane) as f32),
-        };
-        (0..self.ty.lanes()).map(lane).collect::<Vec<_>>().join(", ")
+        let mut text = String::new();
+        self.push_decimal(&mut text);
+        text
+    }
+
+    /// Appends [`Self::decimal`], with no allocation of its own for a float.
+    pub fn push_decimal(self, text: &mut String) {
+        for lane in 0..self.ty.lanes() {
+            if lane > 0 {
+                text.push_str(", ");
+            }
+            match self.ty {
+                Type::F64 | Type::F64High => push_decimal(self.value(lane), text),
+                Type::Unsigned { .. } | Type::Signed { .. } => {
+                    text.push_str(&self.ty.integer(self.bits).to_string());
+                }
+                _ => push_decimal(self.value(lane) as f32, text),
+            }
+        }
     }
 }
 
@@ -61,14 +74,21 @@ impl Serialize for Shown {
 
 /// The shortest decimal that reads back as `value`, with an exponent if it is large or small.
 pub fn decimal<T: Copy + Into<f64> + fmt::Display + fmt::LowerExp>(value: T) -> String {
+    let mut text = String::new();
+    push_decimal(value, &mut text);
+    text
+}
+
+fn push_decimal<T: Copy + Into<f64> + fmt::Display + fmt::LowerExp>(value: T, text: &mut String) {
     let size = value.into().abs();
-    if size.is_nan() {
-        "nan".into()
+    let written = if size.is_nan() {
+        text.write_str("nan")
     } else if size == 0.0 || (1e-4..1e9).contains(&size) {
-        format!("{value}")
+        write!(text, "{value}")
     } else {
-        format!("{value:e}")
-    }
+        write!(text, "{value:e}")
+    };
+    written.expect("a String takes any text");
 }
 
 /// `value` to at most this many significant digits.

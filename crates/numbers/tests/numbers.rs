@@ -118,3 +118,16 @@ fn integers_and_small_floats_are_read_in_their_range() {
     assert_eq!((bits("448", Type::E4m3x2), bits("-1.5", Type::E2m1x2)), (0x7e7e, 0xbb));
     assert_eq!(Shown { ty: Type::E4m3x2, bits: 0x7f01 }.decimal(), "0.001953125, nan");
 }
+
+#[test]
+fn a_plain_decimal_reads_as_it_does_with_a_space_before_it() {
+    // The space sends it the long way.
+    let pieces = ["0", "00", "1", "5", "25", "65520", "16777217", ".", "-", "e", "E-", "+"];
+    for seed in 0..50_000_u64 {
+        let piece = |i| pieces[mufu_numbers::mix(seed * 8 + i) as usize % pieces.len()];
+        let text: String = (0..1 + seed % 6).map(piece).collect();
+        for ty in [Type::F16, Type::Bf16x2, Type::F32, Type::F64, Type::E4m3x2, Type::E2m1x2] {
+            assert_eq!(parse(&text, ty, false), parse(&format!(" {text}"), ty, false), "{text}");
+        }
+    }
+}

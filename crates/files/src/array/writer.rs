@@ -4,11 +4,14 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use mufu_numbers::{Shown, Type};
+use rayon::prelude::*;
 
 use super::layout::Layout;
 use super::location::{Kind, Location};
 use super::{npy, tensors};
 use crate::output::Output;
+
+const LINES_PER_TASK: usize = 2048;
 
 /// An array that appears under its name when it is finished.
 pub struct Writer {
@@ -20,7 +23,7 @@ pub struct Writer {
 #[derive(Clone, Copy)]
 enum Encoding {
     Binary { big_endian: bool },
-    Text(fn(Shown) -> String),
+    Text(fn(Shown, &mut String)),
 }
 
 impl Writer {
@@ -37,8 +40,10 @@ impl Writer {
             let header = header(&location, name, ty, layout);
             let header = header.with_context(|| location.file.display().to_string())?;
             let encoding = match location.kind {
-                Kind::Text if hex || ty.lanes() > 1 => Encoding::Text(Shown::hex),
-                Kind::Text => Encoding::Text(Shown::decimal),
+                Kind::Text if hex || ty.lanes() > 1 => {
+                    Encoding::Text(|shown, text| text.push_str(&shown.hex()))
+                }
+                Kind::Text => Encoding::Text(Shown::push_decimal),
                 kind => Encoding::Binary { big_endian: kind == Kind::Npy && layout.big_endian },
             };
             files.push(location.file);
@@ -55,9 +60,7 @@ impl Writer {
     pub fn write(&mut self, elements: impl Iterator<Item = u64>) -> Result<()> {
         let ty = self.ty;
         self.output.write(&match (self.encoding, ty.size()) {
-            (Encoding::Text(show), _) => {
-                elements.map(|bits| show(Shown { ty, bits }) + "\n").collect::<String>().into()
-            }
+            (Encoding::Text(show), _) => lines(&elements.collect::<Vec<_>>(), ty, show).into(),
             (Encoding::Binary { big_endian }, 1) => encode::<1>(elements, big_endian),
             (Encoding::Binary { big_endian }, 2) => encode::<2>(elements, big_endian),
             (Encoding::Binary { big_endian }, 4) => encode::<4>(elements, big_endian),
@@ -83,6 +86,18 @@ fn header(location: &Location, name: &str, ty: Type, layout: &Layout) -> Result<
         Kind::Safetensors => tensors::header(location, name, layout, ty),
         _ => Ok(Vec::new()),
     }
+}
+
+fn lines(elements: &[u64], ty: Type, show: fn(Shown, &mut String)) -> String {
+    let part = |elements: &[u64]| {
+        let mut text = String::new();
+        for &bits in elements {
+            show(Shown { ty, bits }, &mut text);
+            text.push('\n');
+        }
+        text
+    };
+    elements.par_chunks(LINES_PER_TASK).map(part).collect::<Vec<_>>().concat()
 }
 
 fn encode<const SIZE: usize>(elements: impl Iterator<Item = u64>, big_endian: bool) -> Vec<u8> {

@@ -1,5 +1,7 @@
 //! The cells of a line.
 
+use std::ops::Range;
+
 use csv_core::{ReadFieldResult, ReaderBuilder};
 
 /// What separates the cells of a line.
@@ -22,49 +24,76 @@ impl Separator {
 pub(crate) struct Cells {
     separator: Separator,
     reader: csv_core::Reader,
-    input: Vec<u8>,
+    field: Vec<u8>,
     text: String,
-    ends: Vec<usize>,
+    spans: Vec<Range<usize>>,
 }
 
 impl Cells {
     pub fn new(separator: Separator) -> Self {
         let reader = ReaderBuilder::new().delimiter(separator as u8).build();
-        Self { separator, reader, input: Vec::new(), text: String::new(), ends: Vec::new() }
+        Self { separator, reader, field: Vec::new(), text: String::new(), spans: Vec::new() }
     }
 
     pub fn read(&mut self, line: &str) {
-        self.input.clear();
-        if self.separator == Separator::Spaces {
-            for word in line.split_whitespace() {
-                self.input.extend_from_slice(word.as_bytes());
-                self.input.push(b' ');
-            }
-            self.input.pop();
+        self.spans.clear();
+        self.text.clear();
+        if self.find_plain_cells(line.as_bytes()) {
+            self.text += line;
         } else {
-            self.input.extend_from_slice(line.as_bytes());
+            self.read_as_csv(line);
         }
-        self.input.push(b'\n');
+    }
 
-        let mut output = std::mem::take(&mut self.text).into_bytes();
-        output.resize(self.input.len(), 0);
-        self.ends.clear();
-        self.reader.reset();
-        let (mut input, mut length) = (&self.input[..], 0);
+    /// Most lines have no quotes but those around a whole cell, and no white space within one.
+    /// Their cells can be found in place, faster than CSV is read.
+    fn find_plain_cells(&mut self, line: &[u8]) -> bool {
+        let (separator, mut at) = (self.separator as u8, 0);
+        let is_plain = |byte: &u8| byte.is_ascii_graphic() && *byte != b'"' && *byte != separator;
         loop {
-            let (result, read, written) = self.reader.read_field(input, &mut output[length..]);
-            (input, length) = (&input[read..], length + written);
-            self.ends.push(length);
+            let is_quoted = line.get(at) == Some(&b'"');
+            let start = at + usize::from(is_quoted);
+            let end = start + line[start..].iter().take_while(|byte| is_plain(byte)).count();
+            if is_quoted && line.get(end) != Some(&b'"') {
+                return false;
+            }
+            if is_quoted || start < end || self.separator != Separator::Spaces {
+                self.spans.push(start..end);
+            }
+            at = end + usize::from(is_quoted);
+            match line.get(at) {
+                None => return !self.spans.is_empty(),
+                Some(&byte) if byte == separator => at += 1,
+                Some(_) => return false,
+            }
+        }
+    }
+
+    fn read_as_csv(&mut self, line: &str) {
+        let input = match self.separator {
+            Separator::Spaces => line.split_whitespace().collect::<Vec<_>>().join(" ") + "\n",
+            _ => [line, "\n"].concat(),
+        };
+        let mut input = input.as_bytes();
+        self.field.resize(input.len(), 0);
+        self.spans.clear();
+        self.reader.reset();
+        loop {
+            let (result, read, written) = self.reader.read_field(input, &mut self.field);
+            let cell = str::from_utf8(&self.field[..written]).expect("it is cut at ASCII bytes");
+            let start = self.text.len();
+            // A quote after a space is none to CSV, but people type it.
+            self.text += cell.trim_matches(|c: char| c == '"' || c.is_whitespace());
+            self.spans.push(start..self.text.len());
+            input = &input[read..];
             if result != (ReadFieldResult::Field { record_end: false }) {
                 break;
             }
         }
-        output.truncate(length);
-        self.text = String::from_utf8(output).expect("only whole characters were taken out");
     }
 
     pub fn count(&self) -> usize {
-        self.ends.len()
+        self.spans.len()
     }
 
     /// The number of cells, less the empty ones at the end.
@@ -72,14 +101,35 @@ impl Cells {
         (0..self.count()).rfind(|&index| !self.get(index).is_empty()).map_or(0, |last| last + 1)
     }
 
-    /// A cell, trimmed. A quote after a space is none to CSV, but people type it.
+    /// A cell, trimmed.
     pub fn get(&self, index: usize) -> &str {
-        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
-        self.text[start..self.ends[index]].trim_matches(|c: char| c == '"' || c.is_whitespace())
+        &self.text[self.spans[index].clone()]
     }
 
     pub fn split(&mut self, line: &str) -> Vec<String> {
         self.read(line);
         (0..self.count()).map(|index| self.get(index).into()).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mufu_numbers::mix;
+
+    use super::*;
+
+    #[test]
+    fn cells_found_in_place_are_those_of_the_csv_reader() {
+        let pieces = ["1", "ab", "\"", "\"c\"", "\"\"", ",", ",", " ", " ", "\t", "é"];
+        for mut cells in Separator::ALL.map(Cells::new) {
+            for seed in 0..20_000_u64 {
+                let piece = |i| pieces[mix(seed * 8 + i) as usize % pieces.len()];
+                let line: String = (0..1 + seed % 7).map(piece).collect();
+                let found = cells.split(&line);
+                cells.text.clear();
+                cells.read_as_csv(&line);
+                assert!((0..cells.count()).map(|i| cells.get(i)).eq(&found), "{line:?}");
+            }
+        }
     }
 }

@@ -79,7 +79,7 @@ impl<R: BufRead> Lines<R> {
                 self.source.consume(1);
                 continue;
             }
-            let end = buffer.iter().position(|byte| matches!(byte, b'\n' | b'\r' | 0));
+            let end = memchr::memchr3(b'\n', b'\r', 0, buffer);
             let (length, ending) = (end.unwrap_or(buffer.len()), end.map(|end| buffer[end]));
             self.bytes.extend_from_slice(&buffer[..length]);
             self.source.consume(length + usize::from(ending.is_some()));
@@ -95,7 +95,11 @@ impl<R: BufRead> Lines<R> {
             }
         }
         self.count += 1;
-        self.line.text += &String::from_utf8_lossy(&self.bytes);
+        // The check alone is much the faster.
+        match str::from_utf8(&self.bytes) {
+            Ok(text) => self.line.text += text,
+            Err(_) => self.line.text += &String::from_utf8_lossy(&self.bytes),
+        }
         Ok(true)
     }
 }
@@ -110,6 +114,9 @@ fn is_blank(line: &str) -> bool {
 /// closes one, so that two stray quotes do not swallow the rows between them.
 fn ends_in_quotes(line: &str, strict: bool) -> bool {
     let bytes = line.as_bytes();
+    if !strict && memchr::memchr_iter(b'"', bytes).count().is_multiple_of(2) {
+        return false;
+    }
     let is_edge = |at: usize| bytes.get(at).is_none_or(|byte| b",;|\t ".contains(byte));
     let (mut open, mut at) = (false, 0);
     while let Some(offset) = bytes[at..].iter().position(|&byte| byte == b'"') {

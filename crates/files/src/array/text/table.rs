@@ -55,18 +55,18 @@ impl Table {
             _ => first.filled().max(1),
         };
         let comma = if (separator, width) == (Separator::Comma, 2) { DECIMAL_COMMA } else { "" };
+        let row = excerpt(&first.line.text);
         let pick = || {
             ensure!(
                 !is_aligned || width <= names.len(),
-                "{} has more columns than the header{comma}",
-                excerpt(&first.line.text)
+                "{row} has more columns than the header{comma}"
             );
             match choice {
                 Some(choice) => find_column(choice, &names, width),
                 None => {
                     only_column(first, is_aligned.then_some(&names), width).with_context(|| {
                         format!(
-                            "there are {width} columns; pick one with --column NAME or N{comma}"
+                            "{row} has {width} columns; pick one with --column NAME or N{comma}"
                         )
                     })
                 }

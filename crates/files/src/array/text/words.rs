@@ -59,6 +59,9 @@ fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
 
 /// Whether a line is a comment or a ruled line. `#1,0.5` and `#NV` could be rows, and are neither.
 pub(super) fn is_comment(line: &str) -> bool {
+    if line.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '"') {
+        return false;
+    }
     let line = line.trim();
     let is_drawn = || line.bytes().all(|byte| b"#=-|+: ".contains(&byte));
     let Some(rest) = line.strip_prefix('#') else {
@@ -76,7 +79,9 @@ pub(super) fn is_comment(line: &str) -> bool {
 
 /// A line less the comment at its end. The `#` of a label, as in `run #1,0.5`, starts none.
 pub(super) fn without_comment(line: &str) -> &str {
-    let Some(at) = line.bytes().rposition(|byte| byte == b'#') else { return line };
+    if memchr::memchr(b'#', line.as_bytes()).is_none() {
+        return line;
+    }
     let starts_comment = |&(at, _): &(usize, &str)| {
         let (before, after) = (&line[..at], &line[at + 1..]);
         let is_spaced = after.is_empty() || after.starts_with(' ');
@@ -87,6 +92,6 @@ pub(super) fn without_comment(line: &str) -> &str {
         before.ends_with([' ', '\t']) && ends_row && before.matches('"').count() % 2 == 0
     };
     // Only the first few are tried, since each costs a pass over the line.
-    let start = line[..=at].match_indices('#').take(4).find(starts_comment);
+    let start = line.match_indices('#').take(4).find(starts_comment);
     start.map_or(line, |(at, _)| line[..at].trim_end())
 }
