@@ -55,6 +55,10 @@ fn titles_and_headers_are_passed_over() {
         (",0,1\n0,7,0.5\n1,8,-1.5\n", "3"),
         ("n,\"angle\nin rad\"\n1,0.5\n2,-1.5\n", "angle in rad"),
         ("| n | x |\n|---|---|\n| 1 | 0.5 |\n| 2 | -1.5 |\n", "x"),
+        ("Results\n\"\"\nangle\n0.5\n-1.5\n", ""),
+        ("```csv\nx\n0.5\n-1.5\n```\n", ""),
+        ("Inputs\nvalue\n0.5\n-1.5\n", ""),
+        ("#made 2026\nx\n0.5\n#note\n-1.5\n", ""),
         ("[rad]\n0.5\n-1.5\n", ""),
         ("########\n# angles\n########\n0.5\n#the second one\n-1.5 #last\n", ""),
         ("x = angle\nt,x\n0,0.5\n1,-1.5\n", "x"),
@@ -64,6 +68,7 @@ fn titles_and_headers_are_passed_over() {
 #[test]
 fn labels_may_hold_anything() {
     assert_read(&[
+        ("name,x\n-a+,0.5\nb,-1.5\n", "x"),
         ("a;b,0.5\nc|d,-1.5\n", "2"),
         ("name,x\nrun # 1,0.5\n5\" disk,-1.5\n", "x"),
         ("name\tx\na, b\t0.5\nc; d\t-1.5\n", "x"),
@@ -89,6 +94,7 @@ fn a_damaged_row_is_never_taken_for_a_heading_or_a_comment() {
         ("a,\nb,1\nc,2\n", "2", "line 1"),
         ("a 1 2\nb 2\nc 3\n", "2", "line 2: `b 2` has 2 columns"),
         ("t,x\nfailed,failed\n1,2\n", "2", "line 2"),
+        ("\"\"\n1\n", "", "line 1: column 1 is empty"),
         ("O.5\n1\n", "", "line 1: `O.5`"),
         ("$5\n1\n", "", "line 1: `$5`"),
         ("-\n1\n", "", "line 1: `-`"),
@@ -112,7 +118,7 @@ fn a_damaged_row_is_never_taken_for_a_heading_or_a_comment() {
 #[test]
 fn a_total_is_no_value() {
     assert_refused(&[
-        ("n,x\n1,1\n2,2\nInsgesamt,3\n", "x", "line 4: `Insgesamt` is a summary"),
+        ("n,x\n1,1\n2,2\nInsgesamt,3\n", "x", "line 4: `Insgesamt` may be a summary"),
         ("n,x\na,1\nb,2\nGrand total:,3\n", "x", "line 4: `Grand total:` is a summary"),
         ("n,x\n1,1\n2,2\n,3\n", "x", "line 4: it lacks the first cell"),
     ]);

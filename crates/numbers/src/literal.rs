@@ -161,25 +161,38 @@ fn unsigned(text: &str) -> Option<f64> {
 
 /// The short way for nearly all that a file holds: `-1.25` or `3e-5`, and not next to a tie.
 fn parse_plain_decimal(text: &str, float: Float) -> Option<(u64, Digits)> {
-    let mut digits = Digits { significant: 0, last_place: 0 };
-    let mut after_point = false;
+    /// The powers of ten that an f64 holds exactly.
+    const TENS: [f64; 23] = [
+        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
+        1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
+    ];
     // A sign is as likely as not, so a branch on it would often be mispredicted.
     let unsigned = &text[usize::from(text.starts_with('-'))..];
-    for (at, byte) in unsigned.bytes().enumerate() {
-        match byte {
-            b'0'..=b'9' => {
-                digits.significant += u32::from(byte != b'0' || digits.significant > 0);
-                digits.last_place -= i32::from(after_point);
-            }
-            b'.' => after_point = true,
-            b'e' | b'E' => {
-                digits.last_place += i32::from(unsigned[at + 1..].parse::<i16>().ok()?);
-                break;
-            }
-            _ => return None,
+    let (mut integer, mut significant, mut length) = (0_u64, 0, 0);
+    let mut take_digits = |length: &mut usize| {
+        let start = *length;
+        while let Some(digit @ b'0'..=b'9') = unsigned.as_bytes().get(*length) {
+            integer = integer.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'));
+            significant += u32::from(*digit != b'0') | u32::from(significant > 0);
+            *length += 1;
         }
-    }
-    let value: f64 = unsigned.parse().ok()?;
+        (*length - start) as i32
+    };
+    let whole_digits = take_digits(&mut length);
+    length += usize::from(unsigned.as_bytes().get(length) == Some(&b'.'));
+    let decimals = take_digits(&mut length);
+    let exponent = match &unsigned.as_bytes()[length..] {
+        _ if whole_digits + decimals == 0 => return None,
+        [] => 0,
+        [b'e' | b'E', ..] => unsigned[length + 1..].parse::<i16>().ok()?,
+        _ => return None,
+    };
+    let digits = Digits { significant, last_place: i32::from(exponent) - decimals };
+    // With both operands exact, the quotient is rounded just once.
+    let value = match TENS.get(-digits.last_place as usize) {
+        Some(divisor) if significant <= 15 => integer as f64 / divisor,
+        _ => unsigned.parse().ok()?,
+    };
     let is_clear =
         float == Float::F64 || float.round(value.next_down()) == float.round(value.next_up());
     let sign = u64::from(unsigned.len() < text.len()) * float.sign_bit();

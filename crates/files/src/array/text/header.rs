@@ -12,10 +12,14 @@ use crate::text::{Separator, excerpt};
 /// The most lines of titles and header.
 const MAX_HEADINGS: usize = 8;
 
+/// Headers that nobody writes for a failed value.
+const USUAL_NAMES: [&str; 6] = ["value", "values", "input", "output", "result", "observed"];
+
 /// The number of the sample's rows that are titles or the header, which is the last of them.
 pub(super) fn count_headings(sample: &Sample, choice: Option<&str>) -> Result<usize> {
     let rows = &sample.rows;
-    let is_heading = |row: &&Row| is_names(sample, row) || is_sentence(sample, row);
+    let is_heading =
+        |row: &&Row| row.filled() == 0 || is_names(sample, row) || is_sentence(sample, row);
     let leading = rows.iter().take(MAX_HEADINGS).take_while(is_heading).count();
 
     // The name that the user gave marks the header, whatever else is in it.
@@ -35,17 +39,22 @@ pub(super) fn count_headings(sample: &Sample, choice: Option<&str>) -> Result<us
     // Below the first line that names every column, what could be a row is one.
     let is_header = |&index: &usize| {
         let (row, next) = (&rows[index], &rows[index + 1]);
-        let stands_apart = next.line.number > row.line.number + 1 || row.line.text.ends_with(':');
+        let has_gap = next.line.number > row.line.number + 1 || next.filled() == 0;
+        let stands_apart = has_gap || row.line.text.ends_with(':');
         let is_full_header = is_names(sample, row) && is_full(sample, row) && !stands_apart;
         is_full_header && !is_surely_header(sample, next)
     };
     let count = (0..leading.saturating_sub(1)).find(is_header).map_or(leading, |index| index + 1);
     // With no header below it, a title may be a row that has lost or gained a cell.
-    let Some(typical) = sample.typical_row() else { return Ok(count) };
+    let Some(typical) = sample.typical_row() else {
+        return Ok(rows[..count].iter().take_while(|row| row.filled() > 0).count());
+    };
     let is_bare_label =
         |row: &Row| row.filled() < typical.filled() && !sample.is_value(&typical.cells[0]);
-    let can_be_last =
-        |row: &Row| typical.filled() == 1 || is_names(sample, row) && !is_bare_label(row);
+    let can_be_last = |row: &Row| match typical.filled() {
+        1 => row.filled() > 0,
+        _ => is_names(sample, row) && !is_bare_label(row),
+    };
     let last = rows[..count].iter().rposition(can_be_last);
     Ok(last.map_or(0, |index| index + 1))
 }
@@ -65,7 +74,8 @@ fn is_sentence(sample: &Sample, row: &Row) -> bool {
     let first = &row.cells[0];
     let starts_with_word =
         first.contains(char::is_alphabetic) && !resembles_value(first) && !sample.is_value(first);
-    let is_long = sample.separator != Separator::Spaces || row.cells.len() > 2;
+    let is_long =
+        sample.separator != Separator::Spaces || row.cells.len() > 2 || first.starts_with('#');
     let is_as_wide = sample.typical_row().is_some_and(|it| it.filled() == row.filled());
     starts_with_word && is_long && !is_as_wide
 }
@@ -79,13 +89,13 @@ fn is_full(sample: &Sample, row: &Row) -> bool {
 }
 
 /// Whether a row of words is unlike a failed row, even below another that could be the header:
-/// a lone letter, or a different word above each of several columns of numbers.
+/// a lone letter, a usual name, or a different word above each of several columns of numbers.
 fn is_surely_header(sample: &Sample, row: &Row) -> bool {
     let names = &row.cells[..row.filled()];
     let all_numbers = |row: &Row| row.cells[..row.filled()].iter().all(|cell| is_number(cell));
     match names {
         _ if !is_names(sample, row) || !is_full(sample, row) => false,
-        [name] => name.len() == 1,
+        [name] => name.len() == 1 || USUAL_NAMES.iter().any(|it| it.eq_ignore_ascii_case(name)),
         [first, rest @ ..] => {
             rest.iter().all(|name| name != first && !name.is_empty())
                 && sample.typical_row().is_some_and(all_numbers)

@@ -158,8 +158,9 @@ struct Labels {
 impl Labels {
     fn check(&mut self, line: &Line, label: &str, values: &Values) -> Result<()> {
         self.has_other_labels |= self.unnumbered_last.take().is_some();
-        let starts_as_number = label.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c));
-        if starts_as_number || !self.has_other_labels && values.reads(label) {
+        let is_numeral = label.ends_with(|c: char| c.is_ascii_digit())
+            && label.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c));
+        if is_numeral || !self.has_other_labels && values.reads(label) {
             self.numbered_rows += 1;
             return Ok(());
         }
@@ -171,12 +172,14 @@ impl Labels {
             "{} may be a comment or a row; put a space after the #, or quote the label",
             excerpt(&line.text)
         );
-        let breaks_numbering = self.numbered_rows > 0 && !self.has_other_labels;
+        let breaks_numbering = self.numbered_rows > 1 && !self.has_other_labels;
         let is_word = !label.is_empty() && !label.contains(|c: char| c.is_ascii_digit());
+        let shown = || excerpt(label);
+        ensure!(!is_summary(label), "{} is a summary, not a value; remove the line", shown());
         ensure!(
-            !(is_summary(label) || breaks_numbering && is_word),
-            "{} is a summary, not a value; remove the line",
-            excerpt(label)
+            !(breaks_numbering && is_word),
+            "{} may be a summary, since the rows above are numbered; number or remove the line",
+            shown()
         );
         match breaks_numbering && label.is_empty() {
             true => self.unnumbered_last = Some(line.number),

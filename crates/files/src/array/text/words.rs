@@ -57,14 +57,18 @@ fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.split([' ', '\t', ',', ';', '|', '"']).filter(|word| !word.is_empty())
 }
 
-/// Whether a line is a comment or a ruled line. `#1,0.5` and `#NV` could be rows, and are neither.
+/// Whether a line is a comment, a ruled line or Markdown's fence.
+/// `#1,0.5` and `#NV` could be rows, and are neither.
 pub(super) fn is_comment(line: &str) -> bool {
-    if line.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '"') {
+    if line.bytes().take(2).any(|byte| byte.is_ascii_digit()) && !line.starts_with('#') {
         return false;
     }
     let line = line.trim();
     let is_drawn = || line.bytes().all(|byte| b"#=-|+: ".contains(&byte));
     let Some(rest) = line.strip_prefix('#') else {
+        if line.starts_with("```") {
+            return true;
+        }
         // Dashes alone may stand for a missing value.
         return is_drawn() && (line.contains("===") || line.contains("--") && line.contains('|'));
     };
@@ -74,7 +78,9 @@ pub(super) fn is_comment(line: &str) -> bool {
             && rest.contains(char::is_lowercase)
             && !words(rest).any(is_number)
     };
-    rest.is_empty() || is_spaced || is_drawn() && !is_all_hashes(rest) || is_prose()
+    // A program's errors have a capital, or a mark.
+    let is_word = rest.bytes().all(|byte| byte.is_ascii_lowercase()) && !is_missing(rest);
+    is_word || is_spaced || is_drawn() && !is_all_hashes(rest) || is_prose()
 }
 
 /// A line less the comment at its end. The `#` of a label, as in `run #1,0.5`, starts none.
