@@ -25,7 +25,7 @@ install() {
     fi
     cargo fmt --version >/dev/null && cargo clippy --version >/dev/null || rustup component add rustfmt clippy
     [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
-    "$venv/bin/pip" install -q --disable-pip-version-check 'maturin>=1.9.4,<2' 'mypy~=2.5' 'ruff~=0.17.8' numpy \
+    "$venv/bin/pip" install -q --disable-pip-version-check 'maturin>=1.9.4,<2' 'mypy~=2.5' 'ruff~=0.17.8' numpy ml_dtypes \
         nvidia-cuda-nvrtc==13.0.88 'nvidia-cuda-runtime==13.0.*'
     # The recorded digests are of that NVRTC's code, and mufu looks in the active environment first.
     export VIRTUAL_ENV=$venv
@@ -84,13 +84,14 @@ pytest_on_wheel() {
         "$venv/bin/maturin" build --locked --release --interpreter "$venv/bin/python" --out "$scratch/dist"
         python3 -m venv "$scratch/env"
         local wheels=("$scratch"/dist/*.whl)
-        "$scratch/env/bin/pip" install -q --disable-pip-version-check "${wheels[0]}[cuda]" ml_dtypes pytest
+        "$scratch/env/bin/pip" install -q --disable-pip-version-check "${wheels[0]}[cuda,triton]" ml_dtypes pytest
     fi
     (cd "$scratch" && VIRTUAL_ENV=$scratch/env env/bin/pytest -q -p no:cacheprovider --import-mode=importlib "$root/$1")
 }
 
 stage_python() {
     pytest_on_wheel bindings/python/tests
+    pytest_on_wheel bindings/python/examples/rmsnorm.py
 }
 
 # Older versions of NVRTC. The result for expf is one that a user of CUDA 11.8 published.

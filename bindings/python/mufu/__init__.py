@@ -7,16 +7,19 @@ array([0.8414709, 0.       ], dtype=float32)
 5.000000476837158
 """
 
-from . import cuda, ptx, sass
+from . import cuda, ptx, sass, triton
 from ._catalog import backend, op, ops
 from ._explain import Explanation, explain
+from ._kernel import KernelWarning, RawKernel
 from ._mufu import __version__
 from ._operation import Operation
 from ._threads import get_num_threads, set_num_threads
 
 __all__ = [
     "Explanation",
+    "KernelWarning",
     "Operation",
+    "RawKernel",
     "__version__",
     "backend",
     "cuda",
@@ -27,4 +30,5 @@ __all__ = [
     "ptx",
     "sass",
     "set_num_threads",
+    "triton",
 ]

@@ -22,6 +22,22 @@ class Native:
     ) -> None: ...
     def explain(self, operands: Sequence[int]) -> tuple[str, str]: ...
 
+class NativeKernel:
+    name: str
+    ptx: str
+    origin: str
+    parameters: list[tuple[str | None, int]]
+    def __init__(
+        self, text: str, entry: str | None, flags: Sequence[str], reading: str | None, packages: Sequence[str]
+    ) -> None: ...
+    def launch(
+        self,
+        shape: tuple[list[int], list[int], int],
+        arguments: Sequence[bytes | tuple[int, int]],
+        buffers: Sequence[NDArray[Any]],
+        threads: int,
+    ) -> list[str]: ...
+
 def catalog() -> list[tuple[str, Native]]: ...
 def catalog_name(name: str) -> str | None: ...
 def find(

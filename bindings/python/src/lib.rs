@@ -2,18 +2,21 @@
 //! and dtypes are left to the Python code.
 #![allow(unsafe_code, reason = "this is a binding")]
 
+mod errors;
+mod kernel;
 mod parallel;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use errors::{backend, loading_error, value_error};
 use mufu::{Backend, Rom, Simulator};
 use mufu_function::{Function, Model, Port};
 use mufu_host::with_default_modes;
-use mufu_nvidia::{GpuError, Naming};
+use mufu_nvidia::Naming;
 use numpy::npyffi::NPY_ARRAY_WRITEABLE;
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
-use pyo3::exceptions::{PyRuntimeError, PyValueError};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 /// One function, on the back end that `MUFU_BACKEND` names.
@@ -35,10 +38,6 @@ impl Native {
 /// The name and the size of each one's type.
 fn types(ports: &[Port]) -> Vec<(String, usize)> {
     ports.iter().map(|port| (port.ty.to_string(), port.ty.size())).collect()
-}
-
-fn value_error(error: impl std::fmt::Display) -> PyErr {
-    PyValueError::new_err(format!("{error:#}"))
 }
 
 #[pymethods]
@@ -156,10 +155,6 @@ impl Native {
     }
 }
 
-fn backend() -> PyResult<Backend> {
-    Backend::from_env().map_err(|error| value_error(format!("MUFU_BACKEND: {error}")))
-}
-
 /// Every operation, after the name of its layer.
 #[pyfunction]
 fn catalog() -> PyResult<Vec<(&'static str, Native)>> {
@@ -186,11 +181,7 @@ fn find(
     packages: Vec<PathBuf>,
 ) -> PyResult<Native> {
     let find = || Naming::new(float, &flags, reading)?.searching(packages).find(text);
-    let function =
-        py.detach(|| with_default_modes(find)).map_err(|error| match error.is::<GpuError>() {
-            true => PyRuntimeError::new_err(format!("{error:#}")),
-            false => value_error(error),
-        })?;
+    let function = py.detach(|| with_default_modes(find)).map_err(loading_error)?;
     let rom = rom
         .map(|path| mufu_files::rom::read(&path).map(Box::new))
         .transpose()
@@ -208,6 +199,7 @@ fn cores() -> usize {
 fn _mufu(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<Native>()?;
+    module.add_class::<kernel::NativeKernel>()?;
     module.add_function(wrap_pyfunction!(catalog, module)?)?;
     module.add_function(wrap_pyfunction!(catalog_name, module)?)?;
     module.add_function(wrap_pyfunction!(find, module)?)?;

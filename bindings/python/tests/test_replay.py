@@ -65,5 +65,5 @@ def test_bad_functions_raise():
         mufu.op("foo(x)")
     with pytest.raises(ValueError, match="types"):
         mufu.op("expf", type="f8")
-    with pytest.raises(RuntimeError, match="endless"):
+    with pytest.raises(ValueError, match="endless"):
         mufu.op("while (x == x) x += 1; return x;")(1.0)

@@ -53,13 +53,7 @@ impl Differences {
                 continue;
             }
             differs = true;
-            let lanes = (0..port.ty.lanes()).map(|lane| pair.map(|bits| port.ty.lane(bits, lane)));
-            for [ours, theirs] in lanes.filter(|[a, b]| a != b) {
-                match distance(port.ty, ours, theirs) {
-                    Some(ulps) => self.ulps.add(ulps, 1),
-                    None => self.with_nan += 1,
-                }
-            }
+            self.add_distance(port.ty, pair);
             if self.first.get(FIRST_CASES - 1).is_none_or(|last| index < last.index) {
                 let [model, observed] =
                     [model, observed].map(|x| Shown { ty: port.ty, bits: x[result] });
@@ -68,6 +62,32 @@ impl Differences {
             }
         }
         self.count += u64::from(differs);
+    }
+
+    fn add_distance(&mut self, ty: Type, pair: [u64; 2]) {
+        let lanes = (0..ty.lanes()).map(|lane| pair.map(|bits| ty.lane(bits, lane)));
+        for [ours, theirs] in lanes.filter(|[a, b]| a != b) {
+            match distance(ty, ours, theirs) {
+                Some(ulps) => self.ulps.add(ulps, 1),
+                None => self.with_nan += 1,
+            }
+        }
+    }
+
+    /// Adds an element of an array that differs. They must come in order.
+    pub(crate) fn add_element(&mut self, array: &str, index: u64, ty: Type, pair: [u64; 2]) {
+        self.count += 1;
+        self.add_distance(ty, pair);
+        if self.first.len() < FIRST_CASES {
+            let [model, observed] = pair.map(|bits| Shown { ty, bits });
+            self.first.push(Case {
+                index,
+                operands: Vec::new(),
+                result: array.into(),
+                model,
+                observed,
+            });
+        }
     }
 
     #[must_use]

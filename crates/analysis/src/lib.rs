@@ -3,11 +3,13 @@
 
 pub mod accuracy;
 mod alternatives;
+mod buffers;
 pub mod diff;
 mod differences;
 pub mod explain;
 mod progress;
 pub mod sweep;
 
+pub use buffers::BufferComparison;
 pub use differences::{Case, Differences};
 pub use progress::Progress;

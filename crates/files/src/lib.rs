@@ -1,6 +1,7 @@
 //! Arrays, ROMs and records on disk, and the careful ways in which every file is read and written.
 
 pub mod array;
+pub mod launch;
 mod output;
 mod record;
 pub mod rom;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use mufu_replay::Reading;
 use serde::Serialize;
 
 #[derive(Clone, Debug, Serialize)]
@@ -39,13 +40,41 @@ pub struct Place {
     pub reversed: bool,
 }
 
+impl Origin {
+    pub fn new(
+        compiler: Option<String>,
+        flags: Vec<String>,
+        reading: &Reading,
+        places: &[mufu_replay::Place],
+    ) -> Self {
+        let place = |place: &mufu_replay::Place| Place {
+            name: place.name.to_string(),
+            line: place.name.line,
+            decision: place.decision,
+            reversed: place.reversed,
+        };
+        Self {
+            compiler,
+            flags,
+            reading: reading.to_string(),
+            places: places.iter().map(place).collect(),
+        }
+    }
+
+    /// The compiler and its flags, if they are known.
+    pub fn compiler_text(&self) -> Option<String> {
+        let flags =
+            if self.flags.is_empty() { "default flags".into() } else { self.flags.join(" ") };
+        self.compiler.as_ref().map(|compiler| format!("{compiler}, {flags}"))
+    }
+}
+
 /// The name, with what made the function, and the warning that an unchecked model carries.
 impl fmt::Display for Identity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut notes = Vec::new();
-        if let Some(Origin { compiler, flags, reading, .. }) = &self.origin {
-            let flags = if flags.is_empty() { "default flags".into() } else { flags.join(" ") };
-            notes.extend(compiler.as_ref().map(|compiler| format!("{compiler}, {flags}")));
+        if let Some(origin @ Origin { reading, .. }) = &self.origin {
+            notes.extend(origin.compiler_text());
             notes.extend((!reading.is_empty()).then(|| format!("reading {reading}")));
         }
         notes.extend((!self.checked_on_a_card).then(|| "not checked on a card".into()));

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use mufu::{Meaning, Simulator};
-use mufu_numbers::{Shown, Type, Words};
-use mufu_replay::{self as replay, Options, PlaceName, Reading, TraceStep, Typed};
+use mufu_numbers::Type;
+use mufu_replay::{self as replay, Options, PlaceName, Reading};
 
 use crate::card_code::{CardCode, cuda_kernel};
 use crate::function::{Engine, Function, MAX_PORTS, Port};
-use crate::identity::{Identity, Origin, Place};
+use crate::identity::{Identity, Origin};
 use crate::ptx_header::PtxHeader;
-use crate::trace::{Instruction, Step, UnitSteps};
+use crate::trace::{Step, element_type};
 
 /// How many places are tried the other way singly, and how many of them in pairs.
 const SINGLE_PLACES: usize = 256;
@@ -84,12 +84,6 @@ impl Replay {
             .iter_mut()
             .zip(&self.meanings)
             .for_each(|(port, &meaning)| port.meaning = Some(meaning));
-        let place = |place: &replay::Place| Place {
-            name: place.name.to_string(),
-            line: place.name.line,
-            decision: place.decision,
-            reversed: place.reversed,
-        };
         let (compiler, flags) =
             header.map_or_else(Default::default, |header| (header.compiler, header.flags));
         let reading = options.reading.to_string();
@@ -98,12 +92,7 @@ impl Replay {
         } else {
             format!("{} --reading {reading}", self.arguments)
         };
-        let origin = Origin {
-            compiler,
-            flags,
-            reading,
-            places: loaded.places().iter().map(place).collect(),
-        };
+        let origin = Origin::new(compiler, flags, &options.reading, loaded.places());
         Ok(Arc::new(Function {
             identity: Identity {
                 name: self.name.clone(),
@@ -152,44 +141,6 @@ fn identifier(text: &str) -> String {
     words.collect::<Vec<_>>().join("_").chars().take(64).collect()
 }
 
-/// A type that has no name of its own here is shown as its bits.
-fn element_type(ty: replay::Type) -> Type {
-    use replay::Type::*;
-    match ty {
-        F16 => Type::F16,
-        Bf16 => Type::Bf16,
-        F32 | Tf32 => Type::F32,
-        F64 => Type::F64,
-        F16x2 => Type::F16x2,
-        Bf16x2 => Type::Bf16x2,
-        E4m3x2 => Type::E4m3x2,
-        E5m2x2 => Type::E5m2x2,
-        E2m1x2 => Type::E2m1x2,
-        S8 | S16 | S32 | S64 => Type::Signed { bits: ty.bits() },
-        _ => Type::Unsigned { bits: 8 * ty.size() as u32 },
-    }
-}
-
-fn step(simulator: Simulator, step: TraceStep) -> Step {
-    let shown = |values: &[Typed]| {
-        values.iter().map(|x| Shown { ty: element_type(x.ty), bits: x.bits }).collect()
-    };
-    let bits: Vec<_> = step.operands.iter().map(|operand| operand.bits).collect();
-    let (operands, results) = (shown(&step.operands), shown(&step.results));
-    Step {
-        unit: step.unit.map(|op| UnitSteps {
-            format: op.format,
-            trace: simulator.trace(op, op.format.words(&bits)),
-        }),
-        instruction: Some(Instruction {
-            line: step.line,
-            opcode: step.instruction,
-            operands,
-            results,
-        }),
-    }
-}
-
 impl Engine for Replayed {
     fn map(
         &self,
@@ -205,7 +156,7 @@ impl Engine for Replayed {
             .loaded
             .trace(simulator, operands)?
             .into_iter()
-            .map(|each| step(simulator, each))
+            .map(|each| Step::replayed(simulator, each))
             .collect())
     }
 

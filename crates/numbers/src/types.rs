@@ -9,6 +9,8 @@ use crate::float::Float;
 /// The type of an array's elements. An element of an x2 type has two lanes, the low one first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Type {
+    E4m3,
+    E5m2,
     F16,
     Bf16,
     F32,
@@ -33,7 +35,7 @@ impl Type {
     #[inline]
     pub const fn size(self) -> usize {
         match self {
-            Self::E2m1x2 => 1,
+            Self::E4m3 | Self::E5m2 | Self::E2m1x2 => 1,
             Self::F16 | Self::Bf16 | Self::E4m3x2 | Self::E5m2x2 => 2,
             Self::F32 | Self::F16x2 | Self::Bf16x2 => 4,
             Self::F64 | Self::F64High => 8,
@@ -49,8 +51,8 @@ impl Type {
             Self::Bf16 | Self::Bf16x2 => Float::BF16,
             Self::F32 => Float::F32,
             Self::F64 | Self::F64High => Float::F64,
-            Self::E4m3x2 => Float::E4M3,
-            Self::E5m2x2 => Float::E5M2,
+            Self::E4m3 | Self::E4m3x2 => Float::E4M3,
+            Self::E5m2 | Self::E5m2x2 => Float::E5M2,
             Self::E2m1x2 => Float::E2M1,
             Self::Unsigned { .. } | Self::Signed { .. } => return None,
         })

@@ -13,4 +13,4 @@ pub mod sincos;
 pub use card::Card;
 pub use error::GpuError;
 pub use function::CardFunction;
-pub use naming::{FAST_MATH, FLOAT_TYPES, Naming};
+pub use naming::{CompiledKernel, FAST_MATH, FLOAT_TYPES, KernelSource, Naming};

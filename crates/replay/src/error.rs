@@ -11,6 +11,8 @@ pub struct Error {
     pub line: Option<u32>,
     /// The problem in words.
     pub message: String,
+    /// The lane of the tile that is to blame.
+    pub(crate) lane: Option<usize>,
 }
 
 /// The kinds of [`Error`].
@@ -25,13 +27,15 @@ pub enum ErrorKind {
     Limit,
     /// The program did something wrong as it ran, such as an access out of bounds.
     Fault,
+    /// The launch was told to [stop](crate::Launch::stop).
+    Stopped,
 }
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::Invalid, line: None, message: message.into() }
+        Self { kind: ErrorKind::Invalid, line: None, message: message.into(), lane: None }
     }
 
     /// `what` is the name of an instruction, a modifier or a directive.
@@ -45,6 +49,11 @@ impl Error {
 
     pub(crate) fn fault(message: impl Into<String>) -> Self {
         Self { kind: ErrorKind::Fault, ..Self::invalid(message) }
+    }
+
+    /// Blames a lane, unless a lane is blamed already.
+    pub(crate) fn in_lane(self, lane: Option<usize>) -> Self {
+        Self { lane: self.lane.or(lane), ..self }
     }
 
     /// Blames a line, unless a line is blamed already.

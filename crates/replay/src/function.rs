@@ -6,10 +6,9 @@ use mufu::Simulator;
 
 use crate::assemble::{Place, Reading, assemble};
 use crate::error::{Error, Result};
-use crate::execute::{CHUNK, Machine, Plan, TraceStep, Workspace};
+use crate::execute::{CHUNK, Machine, Plan, Shape, TraceStep, Tracer, Workspace};
 use crate::form::op::Op;
 use crate::form::types::Type;
-use crate::read::syntax::{self, Module};
 use crate::read::{lower::lower, parse};
 use crate::signature::{Signature, adapt, kernel_ptx};
 
@@ -55,7 +54,7 @@ impl Function {
     /// If the text is not PTX, or the function uses anything that is not modelled.
     pub fn load(ptx: &str, options: &Options) -> Result<Self> {
         let module = parse(ptx)?;
-        let root = choose(&module, options.name.as_deref())?;
+        let root = module.choose(options.name.as_deref(), false)?;
         let signature = options
             .signature
             .clone()
@@ -140,7 +139,9 @@ impl Function {
         // Never waiting for the lock keeps a process safe that forks while another thread holds it.
         let mut workspace =
             self.workspaces.try_lock().ok().and_then(|mut idle| idle.pop()).unwrap_or_default();
-        let mut machine = Machine::new(&self.plan, simulator, &mut workspace);
+        let (shape, mut variables) = (Shape::default(), &self.plan.variables[..]);
+        let mut machine =
+            Machine::new(&self.plan, simulator, &shape, &mut variables, &mut workspace);
         for start in (0..count).step_by(TILE_CHUNKS * CHUNK) {
             let length = (count - start).min(TILE_CHUNKS * CHUNK);
             let part = |ty: &Type| start * ty.size()..(start + length) * ty.size();
@@ -175,46 +176,15 @@ impl Function {
         };
         let elements: Vec<Vec<u8>> = operands.iter().zip(types).map(element).collect();
         let mut workspace = Workspace::default();
-        let mut machine = Machine::new(&self.plan, simulator, &mut workspace);
-        machine.trace = Some(Vec::new());
+        let (shape, mut variables) = (Shape::default(), &self.plan.variables[..]);
+        let mut machine =
+            Machine::new(&self.plan, simulator, &shape, &mut variables, &mut workspace);
+        machine.tracer = Some(Tracer::of(0));
         machine.map(
             elements.iter().map(|bytes| (&bytes[..], bytes.len())),
             std::iter::empty(),
             1,
         )?;
-        Ok(machine.trace.unwrap_or_default())
-    }
-}
-
-fn choose<'m, 'a>(module: &'m Module<'a>, name: Option<&str>) -> Result<&'m syntax::Function<'a>> {
-    let all: Vec<_> = module
-        .functions
-        .iter()
-        .filter(|function| function.body.is_some() && !function.is_kernel)
-        .collect();
-    let such_that = |holds: &dyn Fn(&syntax::Function) -> bool| {
-        all.iter().copied().filter(|f| holds(f)).collect::<Vec<_>>()
-    };
-    let (best, others) = match name {
-        // C++ writes a name's length before it, and its parameters' types after it.
-        Some(name) => {
-            let mangled = [format!("_Z{}{name}", name.len()), format!("_ZL{}{name}", name.len())];
-            (
-                such_that(&|f| f.name == name),
-                such_that(&|f| mangled.iter().any(|start| f.name.starts_with(start))),
-            )
-        }
-        None => (such_that(&|f| f.is_visible), all.clone()),
-    };
-    match (&best[..], &others[..]) {
-        ([only], _) | ([], [only]) => Ok(only),
-        _ if all.is_empty() => Err(Error::invalid("the PTX has no device function (.func)")),
-        _ => {
-            let names: Vec<_> = all.iter().take(20).map(|function| function.name).collect();
-            let problem = name.map_or("name one of the device functions".into(), |name| {
-                format!("no one function is named {name}; there are")
-            });
-            Err(Error::invalid(format!("{problem}: {}", names.join(", "))))
-        }
+        Ok(machine.tracer.map(|tracer| tracer.steps).unwrap_or_default())
     }
 }

@@ -21,6 +21,14 @@ pub const CALL_DEPTH: usize = 256;
 pub const REGISTER_BYTES: usize = 256 << 20;
 /// The instructions that a function may run for one tile of elements.
 pub const STEPS: u64 = 1 << 24;
+/// The instructions that one block of a kernel may run.
+pub const BLOCK_STEPS: u64 = 1 << 28;
+/// The threads of a block.
+pub const BLOCK_THREADS: usize = 1024;
+/// The bytes of a block's shared memory, as on Hopper.
+pub const SHARED_BYTES: u64 = 227 << 10;
+/// The bytes that a launch may print.
+pub const PRINTED_BYTES: usize = 16 << 20;
 /// The instructions in a trace.
 pub const TRACE_STEPS: usize = 100_000;
 

@@ -35,6 +35,8 @@ enum Command {
     Diff(diff::Args),
     /// Write a function's PTX, for a machine that has no NVRTC
     Compile(compile::Args),
+    /// Run a whole kernel: a recorded launch, or a .cu or .ptx file with its arguments
+    Run(run::Args),
     /// Check all 2^32 inputs against a card's recorded digests, or against a real card
     Verify(verify::Args),
     /// Measure an operation's error on every input of a range
@@ -57,6 +59,7 @@ fn run(Cli { command, common }: Cli) -> Result<Exit> {
         Command::Explain(args) => explain::run(&args, json),
         Command::Diff(args) => diff::run(&args, json),
         Command::Compile(args) => compile::run(&args, json),
+        Command::Run(args) => run::run(&args, json),
         Command::Verify(args) => verify::run(&args, json),
         Command::Accuracy(args) => accuracy::run(&args, json),
         Command::Report(args) => report::run(&args, json),

@@ -24,6 +24,12 @@ pub struct FunctionOptions {
     /// The type of the operands and the result; 16 bits are widened to f32 inside [default: f32]
     #[arg(long = "type", value_name = "TYPE", value_parser = FLOAT_TYPES)]
     float: Option<String>,
+    #[command(flatten)]
+    compiler: CompilerOptions,
+}
+
+#[derive(clap::Args)]
+pub struct CompilerOptions {
     /// Compile with --use_fast_math
     #[arg(long)]
     fast_math: bool,
@@ -35,15 +41,21 @@ pub struct FunctionOptions {
     reading: Option<String>,
 }
 
-impl FunctionOptions {
-    pub fn naming(&self) -> Result<Naming> {
+impl CompilerOptions {
+    pub fn naming(&self, float: Option<&str>) -> Result<Naming> {
         let flags: Vec<_> = self
             .fast_math
             .then(|| FAST_MATH.into())
             .into_iter()
             .chain(self.cuda_flag.clone())
             .collect();
-        Naming::new(self.float.as_deref(), &flags, self.reading.as_deref())
+        Naming::new(float, &flags, self.reading.as_deref())
+    }
+}
+
+impl FunctionOptions {
+    pub fn naming(&self) -> Result<Naming> {
+        self.compiler.naming(self.float.as_deref())
     }
 
     pub fn find(&self, text: &str) -> Result<Arc<Function>> {

@@ -1,18 +1,22 @@
 //! One evaluation, stage by stage, with its error taken apart. Everything here is read from a trace
 //! of the real model.
 
+mod element;
 mod split;
 mod stages;
 mod steps;
+mod text;
 
 use std::fmt;
 
 use anyhow::Result;
-use mufu_function::{Identity, Model, Origin, Step};
+pub use element::{ElementExplanation, explain_element};
+use mufu_function::{Identity, Model, Step};
 use mufu_numbers::{Outcome, Shown, decimal, significant, ulps_text};
 use serde::Serialize;
 pub use split::ErrorSplit;
 pub use stages::Stage;
+use text::{write_places, write_stage};
 
 /// All that there is to say about one evaluation.
 #[derive(Clone, Debug, Serialize)]
@@ -44,14 +48,10 @@ pub fn explain(model: Model, operands: &[u64]) -> Result<Explanation> {
         }
         _ => vec![None; outcomes.len()],
     };
-    let stages_of = |step: &Step| {
-        let inner = step.unit.iter().flat_map(|unit| stages::stages(unit.format, &unit.trace));
-        step.instruction.iter().map(stages::instruction).chain(inner).collect::<Vec<_>>()
-    };
     let explained = |(outcome, error)| ExplainedResult { outcome, error };
     Ok(Explanation {
         function: function.identity.clone(),
-        stages: trace.iter().flat_map(stages_of).collect(),
+        stages: trace.iter().flat_map(stages::of_step).collect(),
         results: outcomes.into_iter().zip(splits).map(explained).collect(),
         operands,
     })
@@ -61,12 +61,8 @@ impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let operands: Vec<_> = self.operands.iter().map(Shown::to_string).collect();
         writeln!(f, "{} of {}\n", self.function, operands.join(" and "))?;
-        let indent = if self.function.origin.is_some() { "              " } else { "  " };
-        for Stage { stage, text, values } in &self.stages {
-            match *stage == stages::INSTRUCTION {
-                true => writeln!(f, "  line {:<5}{text}", values["line"].to_string())?,
-                false => writeln!(f, "{indent}{stage:<14}{text}")?,
-            }
+        for stage in &self.stages {
+            write_stage(f, stage, self.function.origin.is_some())?;
         }
         if let Some(origin) = &self.function.origin {
             write_places(f, origin)?;
@@ -84,22 +80,4 @@ impl fmt::Display for Explanation {
         }
         Ok(())
     }
-}
-
-fn write_places(f: &mut fmt::Formatter<'_>, origin: &Origin) -> fmt::Result {
-    if origin.places.is_empty() {
-        return writeln!(
-            f,
-            "\n  No rule of the assembler decided any bit: each instruction ran as the PTX has it."
-        );
-    }
-    writeln!(
-        f,
-        "\n  Rules that predict the assembler decided these places; --reading NAME reverses one."
-    )?;
-    for place in &origin.places {
-        let note = if place.reversed { " (reversed)" } else { "" };
-        writeln!(f, "    {:<17}{}{note}", place.name, place.decision)?;
-    }
-    Ok(())
 }

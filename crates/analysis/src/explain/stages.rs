@@ -30,8 +30,13 @@ fn stage(stage: &'static str, text: String, values: Value) -> Stage {
     Stage { stage, text, values }
 }
 
-/// An instruction of PTX. The stages of the unit follow it, if it has any.
-pub(super) fn instruction(
+/// A step's instruction of PTX, and then the stages of the unit, as far as it has those.
+pub(super) fn of_step(step: &mufu_function::Step) -> Vec<Stage> {
+    let inner = step.unit.iter().flat_map(|unit| stages(unit.format, &unit.trace));
+    step.instruction.iter().map(instruction).chain(inner).collect()
+}
+
+fn instruction(
     mufu_function::Instruction { line, opcode, operands, results }: &mufu_function::Instruction,
 ) -> Stage {
     let list = |values: &[Shown], show: fn(Shown) -> String| {
@@ -50,7 +55,7 @@ pub(super) fn instruction(
     )
 }
 
-pub(super) fn stages(format: Format, trace: &Trace) -> Vec<Stage> {
+fn stages(format: Format, trace: &Trace) -> Vec<Stage> {
     let shown = |word| Shown::word(inner_format(format), word);
     let mut stages = Vec::new();
     for (index, step) in trace.steps().enumerate() {

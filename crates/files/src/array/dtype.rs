@@ -29,8 +29,8 @@ impl Dtype {
         let class = match ty {
             Type::F16 | Type::F16x2 | Type::F32 | Type::F64 | Type::F64High => Class::Float,
             Type::Bf16 | Type::Bf16x2 => Class::Bfloat,
-            Type::E4m3x2 => Class::E4m3,
-            Type::E5m2x2 => Class::E5m2,
+            Type::E4m3 | Type::E4m3x2 => Class::E4m3,
+            Type::E5m2 | Type::E5m2x2 => Class::E5m2,
             Type::E2m1x2 => Class::E2m1,
             Type::Signed { .. } => Class::Int,
             Type::Unsigned { .. } => Class::Uint,

@@ -17,7 +17,7 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub(super) fn flat(len: u64) -> Self {
+    pub fn flat(len: u64) -> Self {
         Self::in_c_order(vec![len])
     }
 

@@ -2,6 +2,7 @@
 
 mod compile;
 mod flags;
+mod kernel;
 mod library;
 mod scan;
 mod source;
@@ -12,6 +13,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use compile::Compilation;
 pub use flags::FAST_MATH;
+pub use kernel::{CompiledKernel, KernelSource};
 use mufu::Layer;
 use mufu_files::read_text;
 use mufu_function::{Function, PtxHeader, Replay};
@@ -25,7 +27,7 @@ pub const FLOAT_TYPES: [&str; 4] = ["f32", "f64", "f16", "bf16"];
 const CUDA_LIMIT_MB: u64 = 4;
 
 /// The choices that go with a function's text.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Naming {
     float: Option<Type>,
     flags: Vec<String>,
@@ -55,6 +57,16 @@ impl Naming {
     #[must_use]
     pub fn searching(self, packages: Vec<PathBuf>) -> Self {
         Self { packages, ..self }
+    }
+
+    /// The same choices, with one more of NVRTC's flags.
+    #[must_use]
+    pub fn with_flag(&self, flag: &str) -> Self {
+        Self { flags: [&self.flags[..], &[flag.into()]].concat(), ..self.clone() }
+    }
+
+    pub fn kernel(&self, source: &KernelSource) -> Result<CompiledKernel> {
+        source.compile(|| self.nvrtc(), &self.flags, &self.reading)
     }
 
     /// The function that a text names: an operation of the catalog, a function of CUDA's library, an
@@ -160,10 +172,13 @@ impl Naming {
         options
     }
 
-    fn compiled(&self, text: &str, source: Source) -> Result<Arc<Function>> {
+    fn nvrtc(&self) -> Result<Nvrtc> {
         let nvrtc = self.nvrtc.get().cloned().map_or_else(|| Nvrtc::find(&self.packages), Ok)?;
-        self.nvrtc.get_or_init(|| nvrtc.clone());
-        Arc::new(Compilation { nvrtc, text: text.into(), source })
+        Ok(self.nvrtc.get_or_init(|| nvrtc).clone())
+    }
+
+    fn compiled(&self, text: &str, source: Source) -> Result<Arc<Function>> {
+        Arc::new(Compilation { nvrtc: self.nvrtc()?, text: text.into(), source })
             .function(&self.flags, self.options(None, None))
     }
 }

@@ -1,18 +1,21 @@
 //! The loop that runs blocks, follows their edges and makes calls.
 
-use std::collections::BTreeMap;
+use std::sync::atomic::Ordering;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use mufu::Simulator;
 
+use super::effects::World;
+use super::frame::Frame;
+use super::global::Global;
 use super::kernels::Lanes;
 use super::local::LocalMemory;
 use super::mask::{Bits, Mask};
-use super::memory::Memory;
 use super::plan::{Act, Block, Compute, Edge, Exit, Plan, Routine, Step};
-use super::registers::{Registers, Slot};
-use super::trace::{TraceStep, Typed};
-use crate::error::{Error, Result};
+use super::registers::Registers;
+use super::threads::{Findings, Shape, Threads};
+use super::trace::{Tracer, describe};
+use crate::error::{Error, ErrorKind, Result};
 use crate::form::address::{CODE, start_of};
 use crate::form::op::Op;
 use crate::form::program::Effect;
@@ -25,35 +28,60 @@ const FRAME_ALIGNMENT: u64 = 32;
 /// The memory that running a plan needs. It can serve one tile after another.
 #[derive(Default)]
 pub(crate) struct Workspace {
+    pool: RegisterPool,
+    local: LocalMemory,
+    threads: Threads,
+}
+
+impl Workspace {
+    pub(super) fn findings(&mut self) -> &mut Findings {
+        &mut self.threads.findings
+    }
+}
+
+#[derive(Default)]
+struct RegisterPool {
     /// For each routine, the registers that no call is using.
     idle: Vec<Vec<Registers>>,
-    register_bytes: usize,
-    local: LocalMemory,
+    /// Those of all the registers that have been made.
+    bytes: usize,
 }
 
 pub(crate) struct Machine<'a> {
     plan: &'a Plan,
     simulator: Simulator<'a>,
-    workspace: &'a mut Workspace,
-    steps_left: u64,
+    world: World<'a>,
+    pool: &'a mut RegisterPool,
+    steps: u64,
+    step_limit: u64,
     depth: usize,
-    /// The steps of the first lane, if they are wanted.
-    pub trace: Option<Vec<TraceStep>>,
-}
-
-/// One call of a routine.
-struct Frame<'a> {
-    routine: &'a Routine,
-    registers: Registers,
-    local_start: u64,
-    /// The lanes that wait at the start of each block.
-    waiting: BTreeMap<usize, Mask>,
+    pub tracer: Option<Tracer>,
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(plan: &'a Plan, simulator: Simulator<'a>, workspace: &'a mut Workspace) -> Self {
-        workspace.idle.resize_with(plan.routines.len(), Vec::new);
-        Self { plan, simulator, workspace, steps_left: 0, depth: 0, trace: None }
+    pub fn new(
+        plan: &'a Plan,
+        simulator: Simulator<'a>,
+        shape: &'a Shape<'a>,
+        global: &'a mut dyn Global,
+        workspace: &'a mut Workspace,
+    ) -> Self {
+        let Workspace { pool, local, threads } = workspace;
+        pool.idle.resize_with(plan.routines.len(), Vec::new);
+        let world = World { simulator, shape, global, local, threads };
+        Self { plan, simulator, world, pool, steps: 0, step_limit: 0, depth: 0, tracer: None }
+    }
+
+    /// Runs the first routine as the block of a kernel that has this rank.
+    pub(super) fn run_block(&mut self, rank: u64) -> Result<()> {
+        self.world.threads.start(self.world.shape, rank);
+        let (mut frame, lanes) = (self.start(limits::BLOCK_STEPS)?, self.world.threads.all);
+        for (&slot, &word) in frame.routine.parameters.iter().zip(&self.world.shape.arguments) {
+            frame.registers.fill(self.simulator.backend, slot, &lanes, word);
+        }
+        self.run(&mut frame, lanes)?;
+        self.leave(0, frame);
+        Ok(())
     }
 
     /// Runs the first routine on one tile of elements. Each array comes with its elements' size.
@@ -63,9 +91,7 @@ impl<'a> Machine<'a> {
         results: impl Iterator<Item = (&'e mut [u8], usize)>,
         count: usize,
     ) -> Result<()> {
-        self.steps_left = limits::STEPS;
-        self.workspace.local.reset(self.plan.chunks);
-        let mut frame = self.enter(0)?;
+        let mut frame = self.start(limits::STEPS)?;
         for (&slot, (bytes, size)) in frame.routine.parameters.iter().zip(operands) {
             read_elements(frame.registers.words_mut(slot), bytes, size);
         }
@@ -77,12 +103,17 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
+    fn start(&mut self, step_limit: u64) -> Result<Frame<'a>> {
+        (self.steps, self.step_limit) = (0, step_limit);
+        self.world.local.reset(self.plan.chunks);
+        self.enter(0)
+    }
+
     fn enter(&mut self, index: usize) -> Result<Frame<'a>> {
-        let (routine, workspace) = (&self.plan.routines[index], &mut *self.workspace);
-        let local_start = workspace.local.top();
+        let (routine, local_start) = (&self.plan.routines[index], self.world.local.top());
         let local_end = local_start + routine.local_bytes.next_multiple_of(FRAME_ALIGNMENT);
-        let idle = workspace.idle[index].pop();
-        workspace.register_bytes += if idle.is_some() { 0 } else { 8 * routine.size };
+        let idle = self.pool.idle[index].pop();
+        self.pool.bytes += if idle.is_some() { 0 } else { 8 * routine.size };
         self.depth += 1;
         if self.depth > limits::CALL_DEPTH {
             return Err(Error::limit(format!(
@@ -90,74 +121,128 @@ impl<'a> Machine<'a> {
                 limits::CALL_DEPTH
             )));
         }
-        if local_end > limits::LOCAL_BYTES || workspace.register_bytes > limits::REGISTER_BYTES {
+        if local_end > limits::LOCAL_BYTES || self.pool.bytes > limits::REGISTER_BYTES {
             return Err(Error::limit(format!(
                 "the {} nested call(s) need too much local memory or too many registers",
                 self.depth
             )));
         }
-        workspace.local.set_top(local_end);
+        self.world.local.set_top(local_end);
         let registers = idle.unwrap_or_else(|| Registers::new(routine.size, &routine.constants));
-        Ok(Frame { routine, registers, local_start, waiting: BTreeMap::new() })
+        Ok(Frame::new(routine, registers, local_start))
     }
 
     fn leave(&mut self, index: usize, frame: Frame) {
         self.depth -= 1;
-        self.workspace.local.set_top(frame.local_start);
-        self.workspace.idle[index].push(frame.registers);
+        self.world.local.set_top(frame.local_start);
+        self.pool.idle[index].push(frame.registers);
     }
 
-    fn run(&mut self, frame: &mut Frame, lanes: Mask) -> Result<()> {
+    fn run(&mut self, frame: &mut Frame<'a>, lanes: Mask) -> Result<()> {
         let mut next = Some((0, lanes));
-        while let Some((index, lanes)) = next.take().or_else(|| frame.waiting.pop_first()) {
-            let (block, chunks) = (&frame.routine.blocks[index], lanes.chunks());
-            for step in &block.steps {
-                match step {
-                    Step::Compute(compute) => self.compute(frame, compute, &lanes, chunks)?,
-                    Step::Effect(act) => {
-                        self.act(frame, act, &lanes).map_err(|error| error.at(act.line))?
-                    }
-                }
-            }
-            self.steps_left = self
-                .steps_left
-                .checked_sub(1 + block.steps.len() as u64)
-                .ok_or_else(|| endless(block))?;
-
-            let parts = match &block.exit {
-                Exit::Jump(edge) => [(edge, lanes), (edge, Mask::default())],
-                Exit::Branch { condition, edges: [yes, no], line } => {
-                    self.note(frame, &lanes, *line, || {
-                        ("bra".into(), vec![(Type::Pred, *condition)], Vec::new())
-                    })?;
-                    let taken = frame.registers.holding(self.simulator.backend, *condition, &lanes);
-                    [(yes, taken), (no, lanes.without(&taken))]
-                }
+        loop {
+            let (index, released_at, lanes) = match next.take().or_else(|| frame.next_waiting()) {
+                Some((index, lanes)) => (index, None, lanes),
+                None => match frame.next_released(self.simulator.backend, &self.world.threads.live)
+                {
+                    Ok(Some(((index, step), lanes))) => (index, Some(step), lanes),
+                    Ok(None) => return Ok(()),
+                    Err(error) => return Err(self.stuck(error, &lanes)),
+                },
             };
-            for (edge, part) in parts.into_iter().filter(|(_, part)| !part.is_empty()) {
-                self.follow(frame, edge, &part);
-                match edge.to {
-                    Some(to) if part == lanes && frame.waiting.is_empty() => {
-                        next = Some((to, part))
+            let block = &frame.routine.blocks[index];
+            self.count_steps(block)?;
+            if let Some(lanes) = self.run_steps(frame, index, released_at, lanes)? {
+                next = self.leave_block(frame, block, lanes)?;
+            }
+        }
+    }
+
+    /// The threads that a callee's lanes wait for may only be held up in the caller.
+    fn stuck(&self, error: Error, called: &Mask) -> Error {
+        match self.world.threads.live.without(called).is_empty() {
+            true => error,
+            false => Error {
+                line: error.line,
+                ..Error::not_modelled(
+                    "waiting, inside a call, for threads that have not made that call",
+                )
+            },
+        }
+    }
+
+    fn count_steps(&mut self, block: &Block) -> Result<()> {
+        self.steps += 1 + block.steps.len() as u64;
+        if self.world.shape.stop.is_some_and(|stop| stop.load(Ordering::Relaxed)) {
+            return Err(Error {
+                kind: ErrorKind::Stopped,
+                ..Error::fault("the launch was stopped")
+            });
+        }
+        if self.steps > self.step_limit { Err(endless(block, self.step_limit)) } else { Ok(()) }
+    }
+
+    /// Runs a block from its start, or from the step at which its lanes were released. It gives the
+    /// lanes that reach its end, unless they are parked.
+    fn run_steps(
+        &mut self,
+        frame: &mut Frame<'a>,
+        index: usize,
+        released_at: Option<usize>,
+        mut lanes: Mask,
+    ) -> Result<Option<Mask>> {
+        let (steps, mut chunks) = (&frame.routine.blocks[index].steps, lanes.chunks());
+        for (place, step) in steps.iter().enumerate().skip(released_at.unwrap_or(0)) {
+            match step {
+                Step::Compute(compute) => self.compute(frame, compute, &lanes, chunks)?,
+                Step::Effect(act) => {
+                    if act.effect.waits() && released_at != Some(place) {
+                        let live = &self.world.threads.live;
+                        let Some(met) =
+                            frame.meet(self.simulator.backend, (index, place), act, lanes, live)
+                        else {
+                            return Ok(None);
+                        };
+                        (lanes, chunks) = (met, met.chunks());
                     }
-                    Some(to) => drop(
-                        frame
-                            .waiting
-                            .entry(to)
-                            .and_modify(|there| *there = there.union(&part))
-                            .or_insert(part),
-                    ),
-                    None => (),
+                    self.act(frame, act, &lanes).map_err(|error| error.at(act.line))?
                 }
             }
         }
-        Ok(())
+        Ok(Some(lanes))
     }
 
-    fn follow(&self, frame: &mut Frame, edge: &Edge, lanes: &Mask) {
-        edge.copies
-            .iter()
-            .for_each(|&(to, from)| frame.registers.copy(self.simulator.backend, to, from, lanes));
+    /// Sends lanes along a block's edges. If all go one way and no others wait, it gives their block.
+    fn leave_block(
+        &mut self,
+        frame: &mut Frame,
+        block: &Block,
+        lanes: Mask,
+    ) -> Result<Option<(usize, Mask)>> {
+        let backend = self.simulator.backend;
+        let parts = match &block.exit {
+            Exit::Jump(edge) => [(edge, lanes), (edge, Mask::default())],
+            Exit::Branch { condition, edges: [yes, no], line } => {
+                if let Some(tracer) = &mut self.tracer {
+                    let branch = ("bra".into(), vec![(Type::Pred, *condition)], Vec::new());
+                    tracer.note((&frame.registers, &lanes), *line, branch, None)?;
+                }
+                let taken = frame.registers.holding(backend, *condition, &lanes);
+                [(yes, taken), (no, lanes.without(&taken))]
+            }
+        };
+        for (Edge { to, copies }, part) in parts.into_iter().filter(|(_, part)| !part.is_empty()) {
+            copies.iter().for_each(|&(to, from)| frame.registers.copy(backend, to, from, &part));
+            match *to {
+                Some(to) if part == lanes && !frame.is_divided() => return Ok(Some((to, part))),
+                Some(to) => frame.wait_at(to, part),
+                None if self.depth == 1 => {
+                    self.world.threads.live = self.world.threads.live.without(&part)
+                }
+                None => (),
+            }
+        }
+        Ok(None)
     }
 
     #[inline(always)]
@@ -169,8 +254,7 @@ impl<'a> Machine<'a> {
         chunks: Bits,
     ) -> Result<()> {
         let (op, scratch) = (step.op, frame.routine.scratch);
-        let written = match (step.crosses_blocks && !frame.waiting.is_empty(), step.result.is_wide)
-        {
+        let written = match (step.crosses_blocks && frame.is_divided(), step.result.is_wide) {
             (false, _) => step.result,
             (true, true) => scratch,
             (true, false) => scratch.narrowed(),
@@ -185,57 +269,44 @@ impl<'a> Machine<'a> {
             chunks,
         });
         frame.registers.copy(self.simulator.backend, step.result, written, lanes);
-        if self.trace.is_some() && !matches!(op, Op::Move(_)) {
-            let describe = || {
-                (
-                    op.to_string(),
-                    op.operands().into_iter().zip(step.operands).collect(),
-                    vec![(op.result(), step.result)],
-                )
-            };
-            if let (Some(noted), Op::Unit(unit)) =
-                (self.note(frame, lanes, step.line, describe)?, op)
-            {
-                noted.unit = Some(unit.0);
-            }
+        if let Some(tracer) = self.tracer.as_mut().filter(|_| !matches!(op, Op::Move(_))) {
+            let operands = op.operands().into_iter().zip(step.operands).collect();
+            let unit = if let Op::Unit(unit) = op { Some(unit.0) } else { None };
+            let described = (op.to_string(), operands, vec![(op.result(), step.result)]);
+            tracer.note((&frame.registers, lanes), step.line, described, unit)?;
         }
         Ok(())
     }
 
     fn act(&mut self, frame: &mut Frame, step: &Act, lanes: &Mask) -> Result<()> {
-        let Act { effect, guard, operands, results, line } = step;
         let backend = self.simulator.backend;
-        let lanes = &guard.map_or(*lanes, |guard| frame.registers.holding(backend, guard, lanes));
+        let lanes =
+            &step.guard.map_or(*lanes, |guard| frame.registers.holding(backend, guard, lanes));
         if lanes.is_empty() {
             return Ok(());
         }
-        let mut memory =
-            Memory { backend, variables: &self.plan.variables, local: &mut self.workspace.local };
-        let typed =
-            |ty: Type, slots: &[Slot]| slots.iter().map(|&slot| (ty, slot)).collect::<Vec<_>>();
-        match effect {
-            Effect::Load(access) => {
-                memory.load(&mut frame.registers, access, operands[0], results, lanes)?;
-                self.note(frame, lanes, *line, || {
-                    (format!("ld.{}", access.ty), Vec::new(), typed(access.ty, results))
-                })?;
-            }
-            Effect::Store(access) => {
-                memory.store(&mut frame.registers, access, operands[0], &operands[1..], lanes)?;
-                self.note(frame, lanes, *line, || {
-                    (format!("st.{}", access.ty), typed(access.ty, &operands[1..]), Vec::new())
-                })?;
-            }
-            Effect::Frame => frame.registers.fill(backend, results[0], lanes, frame.local_start),
-            Effect::Call => {
-                self.note(frame, lanes, *line, || ("call".into(), Vec::new(), Vec::new()))?;
-                self.call_each(frame, step, *lanes)?;
-            }
-            Effect::Trap => {
-                return Err(Error::fault("the program trapped, or failed an assertion"));
+        let is_call = matches!(step.effect, Effect::Call);
+        if !is_call {
+            self.world
+                .act(frame, step, lanes)
+                .map_err(|error| error.in_lane(lanes.lanes().next()))?;
+        }
+        if let Some(tracer) = &mut self.tracer
+            && let Some(described) = describe(step)
+        {
+            tracer.note((&frame.registers, lanes), step.line, described, None)?;
+            if self
+                .world
+                .threads
+                .findings
+                .writer
+                .take()
+                .is_some_and(|(_, lane)| lane == tracer.lane)
+            {
+                tracer.watched_end = tracer.steps.len();
             }
         }
-        Ok(())
+        if is_call { self.call_each(frame, step, *lanes) } else { Ok(()) }
     }
 
     /// Lanes may call different routines, through a pointer.
@@ -282,47 +353,11 @@ impl<'a> Machine<'a> {
         self.leave(index, callee);
         Ok(())
     }
-
-    /// Adds a step to the trace, if there is one. `describe` gives its opcode, operands and results.
-    fn note(
-        &mut self,
-        frame: &Frame,
-        lanes: &Mask,
-        line: u32,
-        describe: impl FnOnce() -> (String, Vec<(Type, Slot)>, Vec<(Type, Slot)>),
-    ) -> Result<Option<&mut TraceStep>> {
-        let Some(trace) = self.trace.as_mut().filter(|_| lanes.contains(0)) else {
-            return Ok(None);
-        };
-        if trace.len() == limits::TRACE_STEPS {
-            return Err(Error::limit(format!(
-                "the trace is over the limit of {} instructions",
-                limits::TRACE_STEPS
-            )));
-        }
-        let (instruction, operands, results) = describe();
-        let values = |slots: Vec<(Type, Slot)>| {
-            slots
-                .into_iter()
-                .map(|(ty, slot)| Typed { ty, bits: frame.registers.get(slot, 0) })
-                .collect()
-        };
-        trace.push(TraceStep {
-            line,
-            instruction,
-            operands: values(operands),
-            results: values(results),
-            unit: None,
-        });
-        Ok(trace.last_mut())
-    }
 }
 
-fn endless(block: &Block) -> Error {
-    let error = Error::limit(format!(
-        "it has not ended after {} instructions; a loop may be endless",
-        limits::STEPS
-    ));
+fn endless(block: &Block, limit: u64) -> Error {
+    let error =
+        Error::limit(format!("it has not ended after {limit} instructions; a loop may be endless"));
     match (&block.exit, block.steps.last()) {
         (Exit::Branch { line, .. }, _) => error.at(*line),
         (_, Some(Step::Compute(Compute { line, .. }) | Step::Effect(Act { line, .. }))) => {

@@ -1,5 +1,7 @@
 //! Sets of lanes.
 
+use crate::form::cooperation::WARP;
+
 /// The lanes that an instruction runs on together, or skips together.
 pub(crate) const CHUNK: usize = 64;
 /// The chunks of the largest tile, which holds the largest block of a kernel.
@@ -43,6 +45,18 @@ impl Mask {
 
     pub(super) fn lanes(&self) -> impl Iterator<Item = usize> {
         self.chunks().flat_map(|chunk| Bits(self.0[chunk]).map(move |lane| chunk * CHUNK + lane))
+    }
+
+    /// The lanes of one warp.
+    pub(super) fn warp(&self, warp: usize) -> u32 {
+        (self.0[warp * WARP / CHUNK] >> (warp * WARP % CHUNK)) as u32
+    }
+
+    /// The warps that hold a lane, each with its lanes.
+    pub(super) fn warps(&self) -> impl Iterator<Item = (usize, u32)> {
+        let warps =
+            self.chunks().flat_map(|chunk| chunk * CHUNK / WARP..(chunk + 1) * CHUNK / WARP);
+        warps.map(|warp| (warp, self.warp(warp))).filter(|&(_, lanes)| lanes != 0)
     }
 
     pub(super) fn contains(&self, lane: usize) -> bool {

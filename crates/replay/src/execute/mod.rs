@@ -5,17 +5,30 @@
 //! lanes, the earliest block runs first while the others wait, so they meet again where their paths
 //! do. A chunk with no active lane costs nothing.
 
+mod atomic;
+mod effects;
+mod frame;
+mod global;
+mod grid;
+mod journal;
 mod kernels;
 mod local;
 mod machine;
 mod mask;
 mod memory;
 mod plan;
+mod printf;
 mod registers;
 mod span;
+mod threads;
 mod trace;
+mod warp;
 
+pub(crate) use global::InPlace;
+pub(crate) use grid::Grid;
 pub(crate) use machine::{Machine, Workspace};
 pub(crate) use mask::CHUNK;
 pub(crate) use plan::Plan;
+pub(crate) use threads::{Findings, Shape, coordinates};
+pub(crate) use trace::Tracer;
 pub use trace::{TraceStep, Typed};

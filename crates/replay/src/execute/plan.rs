@@ -18,7 +18,7 @@ use crate::limits;
 
 pub(crate) struct Plan {
     pub(super) routines: Vec<Routine>,
-    pub(super) variables: Vec<Variable>,
+    pub variables: Vec<Variable>,
     /// The chunks of lanes in a tile.
     pub(super) chunks: usize,
 }
@@ -30,6 +30,8 @@ pub(super) struct Routine {
     /// A wide slot for a result on its way to the active lanes of another.
     pub scratch: Slot,
     pub constants: Vec<(Slot, u64)>,
+    /// The slots of the values that stay within their blocks.
+    pub slots_within_blocks: Vec<Slot>,
     /// The `u64`s that all of the slots take.
     pub size: usize,
     pub local_bytes: u64,
@@ -61,6 +63,9 @@ pub(super) struct Act {
     pub guard: Option<Slot>,
     pub operands: Vec<Slot>,
     pub results: Vec<Slot>,
+    pub results_are_read: bool,
+    /// Its last two operands are constants, as those of most shuffles are.
+    pub has_constant_pattern: bool,
     pub line: u32,
 }
 
@@ -134,7 +139,12 @@ impl Planner<'_> {
         }
     }
 
-    fn step(&mut self, instruction: &Instruction, crosses_blocks: bool) -> Step {
+    fn step(
+        &mut self,
+        instruction: &Instruction,
+        crosses_blocks: bool,
+        results_are_read: bool,
+    ) -> Step {
         let Instruction { operands, line, .. } = instruction;
         let results =
             instruction.results.iter().map(|&result| self.slots[result]).collect::<Vec<_>>();
@@ -161,6 +171,8 @@ impl Planner<'_> {
                 guard: (operands[0] != TRUE).then(|| self.slot(operands[0], false)),
                 operands: operands[1..].iter().map(|&x| self.slot(x, true)).collect(),
                 results,
+                results_are_read,
+                has_constant_pattern: operands.iter().rev().take(2).all(|x| x.constant().is_some()),
                 line: *line,
             }),
         }
@@ -205,6 +217,7 @@ fn plan(mut routine: form::Routine, chunks: usize) -> Result<Routine> {
 
     let mut reads_left = vec![0_usize; routine.types.len()];
     routine.blocks.iter().flat_map(form::Block::reads).for_each(|value| reads_left[value] += 1);
+    let is_read: Vec<_> = reads_left.iter().map(|&reads| reads > 0).collect();
     let parameters = |planner: &Planner, block: usize| {
         routine.blocks[block].parameters.iter().map(|&p| planner.slots[p]).collect::<Vec<_>>()
     };
@@ -233,6 +246,7 @@ fn plan(mut routine: form::Routine, chunks: usize) -> Result<Routine> {
             steps.push(planner.step(
                 instruction,
                 instruction.results.iter().any(|&result| spans[result].is_some()),
+                instruction.results.iter().any(|&result| is_read[result]),
             ));
             finish_reading(
                 &planner,
@@ -262,6 +276,7 @@ fn plan(mut routine: form::Routine, chunks: usize) -> Result<Routine> {
         results,
         scratch,
         constants: planner.constants.iter().map(|(&(bits, _), &slot)| (slot, bits)).collect(),
+        slots_within_blocks: pool.free.concat(),
         size: planner.size,
         local_bytes: routine.local_bytes,
     })

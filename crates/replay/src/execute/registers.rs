@@ -51,6 +51,7 @@ impl Slot {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Registers {
     storage: Vec<u64>,
     /// Where the first cache line starts.

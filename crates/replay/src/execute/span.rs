@@ -17,6 +17,8 @@ pub(super) struct Span {
     pub least: i64,
     pub greatest: i64,
     pub is_aligned: bool,
+    /// The chunk is full, and each lane's access starts where the one before ends.
+    pub is_dense: bool,
 }
 
 impl Span {
@@ -42,16 +44,20 @@ impl Span {
         chunk: usize,
         lanes: u64,
     ) -> Self {
-        let generic =
-            |lane: usize| access.space.generic(addresses[lane].into().wrapping_add(access.offset));
+        let generic = |lane: usize| access.generic(addresses[lane].into());
         let (region, _) = address::split(generic(lanes.trailing_zeros() as usize));
         let mut offsets = [0; CHUNK];
         for (lane, offset) in offsets.iter_mut().enumerate() {
             *offset = generic(lane).wrapping_sub(address::start_of(region));
         }
+        let (size, mut gaps) = (access.size() as u64, !lanes);
+        for pair in offsets.windows(2) {
+            gaps |= pair[1].wrapping_sub(pair[0]) ^ size;
+        }
+        // The ends of a dense chunk tell all.
         let (mut least, mut greatest, mut set_bits) = (i64::MAX, i64::MIN, 0);
         for_each_lane(
-            lanes,
+            if gaps == 0 { 1 | 1 << (CHUNK - 1) } else { lanes },
             #[inline(always)]
             |lane| {
                 let offset = offsets[lane] as i64;
@@ -67,6 +73,7 @@ impl Span {
             least,
             greatest,
             is_aligned: set_bits as usize & (access.size() - 1) == 0,
+            is_dense: gaps == 0,
         }
     }
 

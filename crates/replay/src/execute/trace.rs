@@ -2,7 +2,13 @@
 
 use mufu::Operation;
 
+use super::mask::Mask;
+use super::plan::Act;
+use super::registers::{Registers, Slot};
+use crate::error::{Error, Result};
+use crate::form::program::{Access, Effect};
 use crate::form::types::Type;
+use crate::limits;
 
 /// One instruction that ran, as the assembler's rules left it.
 #[derive(Clone, Debug)]
@@ -27,4 +33,83 @@ pub struct Typed {
     pub ty: Type,
     /// Its bits, with zeros above them.
     pub bits: u64,
+}
+
+/// The slots that a step reads or writes, with their types.
+pub(super) type Slots = Vec<(Type, Slot)>;
+
+/// Collects the steps of one lane.
+pub(crate) struct Tracer {
+    pub(super) lane: usize,
+    pub steps: Vec<TraceStep>,
+    /// The number of steps up to the lane's last write to the watched address.
+    pub(super) watched_end: usize,
+}
+
+impl Tracer {
+    pub fn of(lane: usize) -> Self {
+        Self { lane, steps: Vec::new(), watched_end: 0 }
+    }
+
+    pub(super) fn through_watched_write(mut self) -> Vec<TraceStep> {
+        self.steps.truncate(self.watched_end);
+        self.steps
+    }
+
+    /// Adds a step that has just run, if the lane took part.
+    pub(super) fn note(
+        &mut self,
+        (registers, lanes): (&Registers, &Mask),
+        line: u32,
+        (instruction, operands, results): (String, Slots, Slots),
+        unit: Option<&'static Operation>,
+    ) -> Result<()> {
+        if self.steps.len() == limits::TRACE_STEPS {
+            return Err(Error::limit(format!(
+                "the trace is over the limit of {} instructions",
+                limits::TRACE_STEPS
+            )));
+        }
+        let values = |slots: Slots| {
+            slots
+                .into_iter()
+                .map(|(ty, slot)| Typed { ty, bits: registers.get(slot, self.lane) })
+                .collect()
+        };
+        if lanes.contains(self.lane) {
+            self.steps.push(TraceStep {
+                line,
+                instruction,
+                operands: values(operands),
+                results: values(results),
+                unit,
+            });
+        }
+        Ok(())
+    }
+}
+
+/// The opcode, the operands and the results that a trace shows of an effect, if it shows that.
+pub(super) fn describe(step: &Act) -> Option<(String, Slots, Slots)> {
+    let typed = |ty: Type, slots: &[Slot]| slots.iter().map(|&slot| (ty, slot)).collect();
+    let words = |slots: &[Slot]| typed(Type::U32, slots);
+    let (after_first, results) = (step.operands.get(1..).unwrap_or_default(), &step.results[..]);
+    Some(match &step.effect {
+        Effect::Load(Access { ty, .. }) => (format!("ld.{ty}"), Vec::new(), typed(*ty, results)),
+        Effect::Store(Access { ty, .. }) => {
+            (format!("st.{ty}"), typed(*ty, after_first), Vec::new())
+        }
+        Effect::Atomic(Access { ty, .. }, _) => {
+            (format!("atom.{ty}"), typed(*ty, after_first), typed(*ty, results))
+        }
+        Effect::Special(register) => (format!("mov {register}"), Vec::new(), words(results)),
+        Effect::Warp(op) if results.iter().any(|slot| slot.is_wide) => {
+            (op.to_string(), Vec::new(), typed(Type::U64, results))
+        }
+        Effect::Warp(op) => (op.to_string(), words(after_first), words(results)),
+        Effect::ActiveMask => ("activemask".into(), Vec::new(), words(results)),
+        Effect::Barrier => ("bar".into(), words(&step.operands[..1]), words(results)),
+        Effect::Call => ("call".into(), Vec::new(), Vec::new()),
+        Effect::Frame | Effect::Print | Effect::FailedAssertion | Effect::Trap => return None,
+    })
 }

@@ -1,6 +1,7 @@
 //! The one form in which a program is held between reading and running.
 
 pub(crate) mod address;
+pub(crate) mod cooperation;
 pub(crate) mod graph;
 pub(crate) mod op;
 pub(crate) mod program;

@@ -4,6 +4,7 @@
 //! carries their arguments.
 
 use super::address::Space;
+use super::cooperation::{Special, Update, WarpOp};
 use super::op::Op;
 use super::types::Type;
 
@@ -13,6 +14,10 @@ pub(crate) struct Program {
     pub routines: Vec<Routine>,
     /// In the order of their regions.
     pub variables: Vec<Variable>,
+    /// The static shared memory of a kernel's block. The dynamic follows it.
+    pub shared_bytes: u64,
+    /// Its blocks may pass values to each other, by atomics or by polling.
+    pub blocks_interact: bool,
 }
 
 /// A variable in global or constant memory.
@@ -78,6 +83,20 @@ pub(crate) enum Effect {
     Call,
     /// Ends the program with an error.
     Trap,
+    /// The addresses of a message and of a file's name, and a line. It ends the program too.
+    FailedAssertion,
+    /// Gives a special register's value.
+    Special(Special),
+    /// An address, and an operand for each element. It gives the old elements.
+    Atomic(Access, Update),
+    /// Its number, the threads that it waits for or 0 for all, and a predicate. It may give the number
+    /// of threads for which that is true.
+    Barrier,
+    Warp(WarpOp),
+    /// Gives the lanes of the warp that run it together.
+    ActiveMask,
+    /// The addresses of a format and of its arguments. It may give the number of those.
+    Print,
 }
 
 /// One or more elements side by side, aligned to their whole size.
@@ -108,7 +127,29 @@ pub(crate) struct Edge {
     pub arguments: Vec<Operand>,
 }
 
+impl Effect {
+    /// Whether it waits for other threads.
+    #[inline(always)]
+    pub fn waits(&self) -> bool {
+        matches!(self, Self::Barrier | Self::Warp(_))
+    }
+
+    pub fn needs_a_kernel(&self) -> bool {
+        self.waits()
+            || matches!(self, Self::Special(_) | Self::Atomic(..) | Self::ActiveMask | Self::Print)
+    }
+}
+
 impl Access {
+    /// The largest [size](Self::size).
+    pub const MOST_BYTES: usize = 32;
+
+    /// The generic address that it goes to, from the instruction's own.
+    #[inline(always)]
+    pub fn generic(&self, address: u64) -> u64 {
+        self.space.generic(address.wrapping_add(self.offset))
+    }
+
     /// The bytes of all the elements.
     #[inline(always)]
     pub fn size(&self) -> usize {

@@ -1,7 +1,7 @@
 //! From tokens to syntax.
 
 use super::lexer::{Kind, Token, tokens};
-use super::syntax::{Declaration, Function, Instruction, Module, Statement, Term};
+use super::syntax::{Declaration, Function, Instruction, Module, SourceLines, Statement, Term};
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -15,13 +15,16 @@ pub(crate) fn parse(text: &str) -> Result<Module<'_>> {
             limits::TEXT_BYTES >> 20
         )));
     }
-    let mut parser = Parser { tokens: tokens(text)?, position: 0 };
-    parser.module().map_err(|error| error.at(parser.peek().line))
+    let mut parser =
+        Parser { tokens: tokens(text)?, position: 0, source_lines: SourceLines::default() };
+    let module = parser.module().map_err(|error| error.at(parser.peek().line))?;
+    Ok(Module { source_lines: parser.source_lines, ..module })
 }
 
 struct Parser<'a> {
     tokens: Vec<Token<'a>>,
     position: usize,
+    source_lines: SourceLines,
 }
 
 impl<'a> Parser<'a> {
@@ -68,8 +71,19 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn skip_line(&mut self) {
-        let line = self.next().line;
+    /// `.file` or `.loc`, which ends with its line.
+    fn source_directive(&mut self) {
+        let Token { text: directive, line, .. } = self.next();
+        match (directive, self.count()) {
+            (".file", Ok(file)) => drop(
+                self.source_lines.files.insert(file, self.peek().text.trim_matches('"').into()),
+            ),
+            (_, Ok(file)) => {
+                let place = self.count().ok().map(|source_line| (line, (file, source_line)));
+                self.source_lines.starts.extend(place);
+            }
+            _ => (),
+        }
         while self.peek().line == line && self.peek().kind != Kind::End {
             self.next();
         }
@@ -114,7 +128,7 @@ impl<'a> Parser<'a> {
                         return Err(Error::not_modelled("an address size other than 64"));
                     }
                 }
-                ".file" => self.skip_line(),
+                ".file" => self.source_directive(),
                 ".section" => self.skip_past("}")?,
                 ".pragma" => self.skip_past(";")?,
                 ".visible" | ".extern" | ".weak" | ".common" => {
@@ -145,12 +159,20 @@ impl<'a> Parser<'a> {
         };
         let (results, name, parameters) = (parameters(self)?, self.name()?, parameters(self)?);
         // Hints for the assembler and the launch, each with its numbers.
+        let (mut required_block, mut has_clusters) = (None, false);
         while self.is_at_directive() && !SPACES.contains(&self.peek().text) {
-            if self.next().text == ".pragma" {
-                self.skip_past(";")?;
+            let (directive, mut numbers) = (self.next().text, Vec::new());
+            while self.peek().kind == Kind::Number {
+                numbers.push(self.count()?.min(u32::MAX.into()) as u32);
+                self.take(",");
             }
-            while self.peek().kind == Kind::Number || self.peek().text == "," {
-                self.next();
+            match directive {
+                ".pragma" => self.skip_past(";")?,
+                ".reqntid" => {
+                    required_block = Some([0, 1, 2].map(|i| *numbers.get(i).unwrap_or(&1)))
+                }
+                ".reqnctapercluster" => has_clusters |= numbers.iter().any(|&extent| extent != 1),
+                _ => (),
             }
         }
         let body = if self.take(";") { None } else { Some(self.body()?) };
@@ -158,6 +180,8 @@ impl<'a> Parser<'a> {
             name,
             is_kernel: kind == ".entry",
             is_visible,
+            required_block,
+            has_clusters,
             results,
             parameters,
             body,
@@ -231,7 +255,7 @@ impl<'a> Parser<'a> {
             let line = self.peek().line;
             let mut add = |statement| statements.push((statement, line));
             match self.peek().text {
-                ".loc" | ".file" => self.skip_line(),
+                ".loc" | ".file" => self.source_directive(),
                 ".pragma" => self.skip_past(";")?,
                 space if SPACES.contains(&space) => {
                     self.declarations(false)?.into_iter().map(Statement::Declare).for_each(add);

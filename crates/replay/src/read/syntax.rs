@@ -1,11 +1,70 @@
 //! A PTX module as it is written. Nothing here has been given a meaning yet, so a module may hold
 //! functions that cannot be run beside those that can.
 
+use std::collections::BTreeMap;
+
+use crate::error::{Error, Result};
+
 #[derive(Default)]
 pub(crate) struct Module<'a> {
     /// With and without bodies.
     pub functions: Vec<Function<'a>>,
     pub variables: Vec<Declaration<'a>>,
+    pub source_lines: SourceLines,
+}
+
+/// What `.file` and `.loc` say.
+#[derive(Clone, Default)]
+pub(crate) struct SourceLines {
+    /// Each file's name, by its number.
+    pub files: BTreeMap<u64, String>,
+    /// The number of a file and a line there, by the line of PTX from which they hold.
+    pub starts: BTreeMap<u32, (u64, u64)>,
+}
+
+impl SourceLines {
+    pub fn of(&self, ptx_line: u32) -> Option<(&str, u32)> {
+        let (_, &(file, line)) = self.starts.range(..=ptx_line).next_back()?;
+        Some((self.files.get(&file)?, u32::try_from(line).ok().filter(|&line| line > 0)?))
+    }
+}
+
+impl<'a> Module<'a> {
+    /// The kernel or the device function with a name in PTX or in C++, or else the only one.
+    pub fn choose(&self, name: Option<&str>, is_kernel: bool) -> Result<&Function<'a>> {
+        let defined = self.functions.iter().filter(|function| function.body.is_some());
+        let all: Vec<_> = defined.filter(|function| function.is_kernel == is_kernel).collect();
+        let such_that = |holds: &dyn Fn(&Function) -> bool| {
+            all.iter().copied().filter(|f| holds(f)).collect::<Vec<_>>()
+        };
+        let (best, others) = match name {
+            // C++ writes a name's length before it, and its parameters' types after it.
+            Some(name) => {
+                let mangled =
+                    [format!("_Z{}{name}", name.len()), format!("_ZL{}{name}", name.len())];
+                (
+                    such_that(&|f| f.name == name),
+                    such_that(&|f| mangled.iter().any(|start| f.name.starts_with(start))),
+                )
+            }
+            None => (such_that(&|f| f.is_visible), all.clone()),
+        };
+        let (kind, directive) =
+            if is_kernel { ("kernel", ".entry") } else { ("device function", ".func") };
+        match (&best[..], &others[..]) {
+            ([only], _) | ([], [only]) => Ok(only),
+            _ if all.is_empty() => {
+                Err(Error::invalid(format!("the PTX has no {kind} ({directive})")))
+            }
+            _ => {
+                let names: Vec<_> = all.iter().take(20).map(|function| function.name).collect();
+                let problem = name.map_or(format!("name one of the {kind}s"), |name| {
+                    format!("no one {kind} is named {name}; there are")
+                });
+                Err(Error::invalid(format!("{problem}: {}", names.join(", "))))
+            }
+        }
+    }
 }
 
 pub(crate) struct Function<'a> {
@@ -13,6 +72,9 @@ pub(crate) struct Function<'a> {
     pub is_kernel: bool,
     /// Other modules can call it.
     pub is_visible: bool,
+    /// What `.reqntid` gives.
+    pub required_block: Option<[u32; 3]>,
+    pub has_clusters: bool,
     pub results: Vec<Declaration<'a>>,
     pub parameters: Vec<Declaration<'a>>,
     pub body: Option<Vec<(Statement<'a>, u32)>>,

@@ -7,5 +7,6 @@ pub mod eval;
 pub mod explain;
 pub mod list;
 pub mod report;
+pub mod run;
 pub mod study;
 pub mod verify;

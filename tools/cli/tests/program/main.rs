@@ -8,6 +8,7 @@ mod files;
 mod outputs;
 mod replay;
 mod reports;
+mod run;
 mod verify;
 
 use std::path::PathBuf;

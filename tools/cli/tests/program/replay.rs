@@ -80,7 +80,7 @@ fn bad_functions_get_a_clear_message() {
     folder.run("eval bad.cu:silu 1").expect(2, "bad.cu(2): error");
     folder.run("eval expff 1").expect(2, "in CUDA's library, expf");
     folder.write("video.ptx", SQUARE_LESS_X.replace("mul.f32", "vadd.s32.s32.s32"));
-    folder.run("eval video.ptx 1").expect(2, "line 7: vadd.s32.s32.s32");
+    folder.run("eval video.ptx 1").expect(2, "line 7: the instruction vadd.s32.s32.s32");
     folder.run("eval 'while (x == x) x += 1; return x;' 1").expect(2, "endless");
     without_nvrtc(&folder, "eval expf 1").expect(3, "MUFU_NVRTC");
 }
@@ -109,7 +109,7 @@ fn diff_names_the_reading_or_the_flags_that_give_the_observed_bits() {
     diff("f.ptx", |x| x.mul_add(x, -x)).expect(0, "all 999 results equal");
     diff("f.ptx", |x| x * x - x).expect(1, "--reading fusion@7");
     diff("f.ptx --reading fusion@7", |x| x * x - x).expect(0, "all 999 results equal");
-    diff("x*x-x", |x| x * x - x).expect(1, "--fmad=false");
+    diff("x*x-x", |x| x * x - x).expect(1, "--cuda-flag=-fmad=false");
     diff("log2f(x)", ptx::lg2_approx_ftz_f32).expect(1, "--fast-math");
 }
 

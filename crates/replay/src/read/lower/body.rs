@@ -19,6 +19,7 @@ pub(super) fn lower<'a>(linker: &mut Linker<'a>, function: &'a Function<'a>) -> 
     let statements = function.body.as_deref().unwrap_or_default();
     let mut builder = Builder::new(linker, function.line);
     let mut scopes = builder.scopes_of(statements)?.into_iter();
+    builder.is_kernel = function.is_kernel;
     builder.scopes.extend(scopes.next());
     builder.declare_signature(function)?;
 
@@ -127,7 +128,20 @@ impl<'a> Builder<'a, '_> {
             "brx" if m.flag("idx") => self.branch_by_index(operands)?,
             "call" => self.call(operands)?,
             "ret" => self.leave(),
+            "exit" if self.is_kernel => self.leave(),
             "trap" => drop(self.effect(Effect::Trap, &[], &[])),
+            "bar" | "barrier" => self.barrier(m, operands)?,
+            "shfl" => self.shuffle(m, operands)?,
+            "vote" => self.vote(m, operands)?,
+            "match" => self.match_values(m, operands)?,
+            "redux" => self.reduce_warp(m, operands)?,
+            "activemask" => self.active_mask(m, operands)?,
+            "atom" | "red" => self.atomic(m, operands)?,
+            "ldmatrix" | "stmatrix" => self.move_matrices(m, operands)?,
+            "cp" if m.flag("async") => self.copy_async(m, operands)?,
+            // Accesses happen in program order, and there is no cache to advise or other grid to await.
+            "membar" | "fence" | "prefetch" | "prefetchu" | "createpolicy" | "nanosleep"
+            | "griddepcontrol" => return Ok(()),
             _ => {
                 let recipe = decode(opcode, operands.len().checked_sub(1))?;
                 return self.follow(recipes.entry(key).or_insert(recipe), operands);

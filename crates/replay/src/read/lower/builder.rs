@@ -42,6 +42,7 @@ pub(super) struct Builder<'a, 'l> {
     /// The registers that hold the results when the routine returns.
     pub results: Vec<Value>,
     pub carry: Value,
+    pub is_kernel: bool,
     /// The block that is being filled.
     pub block: usize,
     /// The line and the guard of the instruction that is being read.
@@ -59,6 +60,7 @@ impl<'a, 'l> Builder<'a, 'l> {
             scopes: Vec::new(),
             results: Vec::new(),
             carry,
+            is_kernel: false,
             block: 0,
             line,
             guard: TRUE,

@@ -82,26 +82,25 @@ impl<'a> Builder<'a, '_> {
             [callee] | [callee, Term::Name(..)] => (callee, &[][..]),
             _ => return Err(Error::invalid("a call takes results, a function and arguments")),
         };
-        match *callee {
-            Term::Name("__assertfail", 0) => {
-                self.effect(Effect::Trap, &[], &[]);
-                return Ok(());
-            }
+        let mut inputs: Vec<_> =
+            self.registers_of(arguments)?.into_iter().map(Operand::Value).collect();
+        let effect = match *callee {
+            Term::Name("__assertfail", 0) if inputs.len() >= 3 => Effect::FailedAssertion,
+            Term::Name("vprintf", 0) if inputs.len() == 2 => Effect::Print,
             Term::Name(name, 0) if self.symbol(name).is_err() => {
                 return Err(Error::not_modelled(format!(
                     "a call to {name:.80}, which this module does not define,"
                 )));
             }
-            _ => (),
-        }
-        let mut inputs = vec![self.read(callee, Type::U64)?];
-        inputs.extend(self.registers_of(arguments)?.into_iter().map(Operand::Value));
+            _ => {
+                inputs.insert(0, self.read(callee, Type::U64)?);
+                Effect::Call
+            }
+        };
         let registers = self.registers_of(results)?;
         let types: Vec<_> =
             registers.iter().map(|&register| self.routine.types[register]).collect();
-        for (register, value) in
-            registers.into_iter().zip(self.effect(Effect::Call, &inputs, &types))
-        {
+        for (register, value) in registers.into_iter().zip(self.effect(effect, &inputs, &types)) {
             self.assign(register, value);
         }
         Ok(())

@@ -20,10 +20,15 @@ pub(super) struct Linker<'a> {
     variable_bytes: u64,
     /// The variables whose initial values are yet to be written.
     uninitialized: Vec<(usize, &'a Declaration<'a>)>,
+    /// The end of the static shared variables.
+    pub shared_bytes: u64,
+    dynamic_start: u64,
+    pub dynamic_alignment: Option<u64>,
+    pub blocks_interact: bool,
 }
 
 impl<'a> Linker<'a> {
-    pub fn new(module: &'a Module<'a>, root: &'a Function<'a>) -> Self {
+    pub fn new(module: &'a Module<'a>, root: &'a Function<'a>, dynamic_start: u64) -> Self {
         let defined = module
             .functions
             .iter()
@@ -40,6 +45,10 @@ impl<'a> Linker<'a> {
             variables: Vec::new(),
             variable_bytes: 0,
             uninitialized: Vec::new(),
+            shared_bytes: 0,
+            dynamic_start,
+            dynamic_alignment: None,
+            blocks_interact: false,
         }
     }
 
@@ -82,10 +91,12 @@ impl<'a> Linker<'a> {
 
     fn reserve(&mut self, declaration: &'a Declaration<'a>) -> Result<(Space, u64)> {
         let Declaration { space, name, .. } = *declaration;
+        if space == "shared" && self.routines[0].is_kernel {
+            return Ok((Space::Window(address::SHARED), self.reserve_shared(declaration)?));
+        }
         if !matches!(space, "global" | "const") {
-            return Err(Error::not_modelled(format!(
-                "the .{space} variable {name}, in a function of arrays,"
-            )));
+            let context = if space == "shared" { ", in a function of arrays," } else { "" };
+            return Err(Error::not_modelled(format!("the .{space} variable {name}{context}")));
         }
         if declaration.is_extern {
             return Err(Error::invalid(format!(
@@ -101,6 +112,18 @@ impl<'a> Linker<'a> {
         self.uninitialized.push((self.variables.len(), declaration));
         self.variables.push(Variable { name: name.into(), bytes: vec![0; size as usize] });
         Ok((Space::Generic, address::start_of(address::FIRST_GLOBAL + self.variables.len() - 1)))
+    }
+
+    fn reserve_shared(&mut self, declaration: &Declaration) -> Result<u64> {
+        let Layout { size, alignment, .. } = Layout::of(declaration)?;
+        if declaration.is_extern {
+            // The card gives it at least the alignment of the widest access.
+            self.dynamic_alignment = self.dynamic_alignment.max(Some(alignment.max(16)));
+            return Ok(self.dynamic_start);
+        }
+        let start = self.shared_bytes.next_multiple_of(alignment);
+        self.shared_bytes = start + size;
+        Ok(start)
     }
 
     /// An initial value may name other variables, which then need theirs.

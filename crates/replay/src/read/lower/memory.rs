@@ -29,6 +29,7 @@ fn space(m: &mut Modifiers) -> Space {
         ("local", local),
         ("param", local),
         ("param::func", local),
+        ("param::entry", local),
         ("shared", shared),
         ("shared::cta", shared),
     ];
@@ -36,14 +37,14 @@ fn space(m: &mut Modifiers) -> Space {
 }
 
 /// Where an access goes.
-enum Place {
+pub(super) enum Place {
     /// Into a parameter's words, at this offset in bytes.
     Parameter(Layout, Vec<Value>, u64),
     Memory(Access, Operand),
 }
 
 /// The items of a vector operand, or the operand alone.
-fn elements<'t, 'a>(term: &'t Term<'a>, count: usize) -> Result<&'t [Term<'a>]> {
+pub(super) fn elements<'t, 'a>(term: &'t Term<'a>, count: usize) -> Result<&'t [Term<'a>]> {
     let items = if let Term::Vector(items) = term { items } else { std::slice::from_ref(term) };
     match items.len() == count {
         true => Ok(items),
@@ -82,7 +83,15 @@ impl<'a> Builder<'a, '_> {
                 self.write(destination, ty, values[0])
             }
             [destination, source] => {
-                let value = self.read(source, ty)?;
+                let special = if let Term::Name(name, 0) = source {
+                    self.special_register(name)
+                } else {
+                    None
+                };
+                let value = match special.filter(|_| ty.is_integer()) {
+                    Some(word) => self.resize(word, Type::U32, ty),
+                    None => self.read(source, ty)?,
+                };
                 self.write(destination, ty, value)
             }
         }
@@ -90,9 +99,11 @@ impl<'a> Builder<'a, '_> {
 
     pub(super) fn load(&mut self, m: &mut Modifiers, operands: &[Term<'a>]) -> Result<()> {
         let [destination, address] = without_cache_policy(m, operands)?;
+        let polls = m.one_of(&["volatile", "relaxed", "acquire"]).is_some();
         let (ty, count, place) = self.place(m, address)?;
         let values = match place {
             Place::Memory(access, address) => {
+                self.linker.blocks_interact |= polls && access.space == Space::Generic;
                 self.effect(Effect::Load(access), &[address], &vec![ty; count])
             }
             Place::Parameter(layout, words, start) => {
@@ -149,16 +160,29 @@ impl<'a> Builder<'a, '_> {
     }
 
     /// The type and the number of an access's elements, and where they are.
-    fn place(&mut self, m: &mut Modifiers, address: &Term<'a>) -> Result<(Type, usize, Place)> {
+    pub(super) fn place(
+        &mut self,
+        m: &mut Modifiers,
+        address: &Term<'a>,
+    ) -> Result<(Type, usize, Place)> {
         m.ignore(is_hint);
         let elements = m.look_up(&[("v2", 2), ("v4", 4), ("v8", 8)]).unwrap_or(1);
         let (space, ty) =
             (space(m), m.ty().filter(|&ty| ty != Type::Pred).ok_or_else(|| m.refusal())?);
-        let access = |space, offset| Access { space, ty, elements, offset };
+        let access = Access { space, ty, elements, offset: 0 };
+        if access.size() > Access::MOST_BYTES {
+            return Err(m.refusal());
+        }
+        Ok((ty, elements, self.address(access, address)?))
+    }
+
+    /// Where an access goes, given its address in square brackets.
+    pub(super) fn address(&mut self, own: Access, address: &Term<'a>) -> Result<Place> {
+        let (space, access) = (own.space, |space, offset| Access { space, offset, ..own });
         let Term::Address(inside) = address else {
             return Err(Error::invalid("an address needs square brackets"));
         };
-        let place = match inside[..] {
+        Ok(match inside[..] {
             [Term::Integer(address)] => Place::Memory(access(space, 0), Operand::Constant(address)),
             [Term::Name(name, offset)] => match self.symbol(name)? {
                 Symbol::Parameter(layout, words) => Place::Parameter(layout, words, offset),
@@ -175,8 +199,7 @@ impl<'a> Builder<'a, '_> {
                     "an address is a register or a variable, plus an offset",
                 ));
             }
-        };
-        Ok((ty, elements, place))
+        })
     }
 
     pub(super) fn convert_address(

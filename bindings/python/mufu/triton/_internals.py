@@ -1,0 +1,63 @@
+"""What both directions need of Triton's insides."""
+
+import contextlib
+from collections.abc import Iterable, Iterator
+from typing import Any
+from unittest import mock
+
+import numpy as np
+
+TRIED = "3.6.0"
+
+_SCALARS = {"i1": "u1", "u1": "u1", "fp16": "f2", "fp32": "f4", "f32": "f4", "fp64": "f8"}
+
+
+@contextlib.contextmanager
+def fitting() -> Iterator[None]:
+    """Explains a failure to find a part of Triton."""
+    try:
+        import triton
+    except ImportError as error:
+        raise ImportError(f"mufu.triton needs Triton: pip install triton=={TRIED}") from error
+    try:
+        yield
+    except (AttributeError, ImportError) as error:
+        if triton.__version__ == TRIED:
+            raise
+        message = f"Triton {triton.__version__} does not fit mufu, which was tried with {TRIED}"
+        raise RuntimeError(f"{message}: {error}") from error
+
+
+def patch(patches: contextlib.ExitStack, owner: Any, name: str, replacement: Any) -> None:
+    patches.enter_context(mock.patch.object(owner, name, replacement))
+
+
+def kernel_arguments(kernel: Any, values: Iterable[Any]) -> list[Any]:
+    """A compiled kernel's arguments, from those of its Python function. A pointer stays as it is, a
+    number becomes its bytes, and a constant is left out."""
+    metadata = kernel.metadata
+    if metadata.global_scratch_size or metadata.profile_scratch_size or metadata.num_ctas != 1:
+        raise NotImplementedError(f"{kernel.name} uses scratch memory or clusters, which is not modelled")
+    # Every kernel ends with two pointers to scratch memory.
+    return [*_flattened(kernel.src.signature.values(), values), None, None]
+
+
+def _flattened(types: Iterable[Any], values: Iterable[Any]) -> Iterator[Any]:
+    # torch.compile leaves the constants at the end out of its calls.
+    for ty, value in zip(types, values, strict=False):
+        if isinstance(ty, tuple):
+            yield from _flattened(ty, value)
+        elif ty.startswith("*"):
+            yield value
+        elif ty == "bf16":
+            yield np.float32(value).tobytes()[2:]
+        elif ty in _SCALARS:
+            yield np.array(value, _SCALARS[ty]).tobytes()
+        elif ty[0] in "iu" and ty[1:].isdigit():
+            yield np.array(value, f"{ty[0]}{int(ty[1:]) // 8}").tobytes()
+        elif ty != "constexpr":
+            raise NotImplementedError(f"an argument of type {ty} is not modelled")
+
+
+def block_of(kernel: Any) -> list[int]:
+    return [32 * kernel.metadata.num_warps, 1, 1]

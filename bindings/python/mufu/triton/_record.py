@@ -1,0 +1,119 @@
+"""Saves the launches that a GPU runs, for `mufu run`."""
+
+import contextlib
+import json
+import os
+import re
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from . import _internals
+
+_FORMAT_VERSION = 1
+
+
+@contextlib.contextmanager
+def record(folder: str | os.PathLike[str], max_bytes: int = 256 << 20) -> Iterator[list[Path]]:
+    """Within this, each launch of a Triton kernel is saved in `folder`, with its buffers before and
+    after. It gives the list of the files, which grows.
+
+    A launch whose buffers hold over `max_bytes` is run but not saved, with a warning. For
+    `torch.compile`, the model's first call must be within this too.
+    """
+    recorder = _Recorder(Path(folder), max_bytes)
+    with contextlib.ExitStack() as patches:
+        with _internals.fitting():
+            from triton.backends.nvidia.driver import CudaLauncher
+            from triton.compiler import CompiledKernel
+
+            launch, run = CudaLauncher.__call__, CompiledKernel.run
+
+            def tagged_launcher(kernel: Any) -> Any:
+                launcher = run.fget(kernel)
+                launcher.mufu_kernel = kernel
+                return launcher
+
+            def recorded_launch(launcher: Any, *call: Any) -> None:
+                recorder.launch(getattr(launcher, "mufu_kernel", None), call, lambda: launch(launcher, *call))
+
+            _internals.patch(patches, CompiledKernel, "run", property(tagged_launcher))
+            _internals.patch(patches, CudaLauncher, "__call__", recorded_launch)
+        if "torch" in sys.modules:
+            import torch._inductor.config as inductor
+
+            # Its own launcher would go around Triton's, and so would the graphs in its cache.
+            patches.enter_context(inductor.patch(use_static_cuda_launcher=False, fx_graph_cache=False))
+        yield recorder.paths
+
+
+class _Recorder:
+    def __init__(self, folder: Path, max_bytes: int) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder, self.max_bytes = folder, max_bytes
+        self.paths: list[Path] = []
+        # Numbers go on from those of earlier files, so none is replaced.
+        numbers = (re.match(r"\d+", path.name) for path in folder.glob("*.safetensors"))
+        self.first = max((int(number[0]) + 1 for number in numbers if number), default=0)
+
+    def launch(self, kernel: Any, call: tuple[Any, ...], run: Callable[[], None]) -> None:
+        import torch
+
+        grid, values = call[:3], call[9:]
+        if not all(grid):
+            return run()
+        try:
+            if kernel is None or torch.cuda.is_current_stream_capturing():
+                raise NotImplementedError("it was loaded before the recording, or is in a CUDA graph")
+            arguments, buffers = _described(_internals.kernel_arguments(kernel, values))
+            if sum(buffer.nbytes for buffer in buffers) > self.max_bytes:
+                raise NotImplementedError(f"the buffers of {kernel.name} are over max_bytes")
+        except NotImplementedError as reason:
+            warnings.warn(f"a launch is not recorded: {reason}", stacklevel=2)
+            return run()
+
+        torch.cuda.synchronize()
+        before = [buffer.cpu() for buffer in buffers]
+        run()
+        torch.cuda.synchronize()
+        tensors = {"ptx": torch.frombuffer(bytearray(kernel.asm["ptx"].encode()), dtype=torch.uint8)}
+        for index, (old, buffer) in enumerate(zip(before, buffers, strict=True)):
+            tensors[f"before.{index}"], new = old, buffer.cpu()
+            # With no result at all, a reader could not tell that nothing changed.
+            if index == 0 or not torch.equal(old.view(torch.uint8), new.view(torch.uint8)):
+                tensors[f"after.{index}"] = new
+        description = {"version": _FORMAT_VERSION, "entry": kernel.name, "grid": list(map(int, grid))}
+        description |= {"block": _internals.block_of(kernel), "shared": kernel.metadata.shared, "args": arguments}
+        return self._save(kernel.name, tensors, description)
+
+    def _save(self, name: str, tensors: dict[str, Any], description: dict[str, Any]) -> None:
+        from safetensors.torch import save_file
+
+        path = self.folder / f"{self.first + len(self.paths):05}_{name[:100]}.safetensors"
+        draft = path.with_suffix(".partial")
+        save_file(tensors, draft, {"launch": json.dumps(description)})
+        self.paths.append(draft.replace(path))
+
+
+def _described(arguments: list[Any]) -> tuple[list[dict[str, Any]], list[Any]]:
+    """The arguments as the file has them, and each storage that they point into, as a flat tensor."""
+    import torch
+
+    described: list[dict[str, Any]] = []
+    buffers: dict[int, Any] = {}
+    for argument in arguments:
+        if argument is None or isinstance(argument, bytes):
+            described.append({"bits": "0x" + (argument or bytes(8))[::-1].hex()})
+            continue
+        tensor = argument if isinstance(argument, torch.Tensor) else getattr(argument, "base", None)
+        if tensor is None:
+            raise NotImplementedError("one of its pointers is not a PyTorch tensor")
+        storage = tensor.untyped_storage()
+        dtype = torch.uint8 if storage.nbytes() % tensor.element_size() else tensor.dtype
+        start = storage.data_ptr()
+        buffers.setdefault(start, torch.empty(0, dtype=dtype, device=tensor.device).set_(storage))
+        offset = tensor.storage_offset() * tensor.element_size()
+        described.append({"buffer": list(buffers).index(start), "offset": offset})
+    return described, list(buffers.values())

@@ -1,0 +1,129 @@
+//! A kernel, launched on arrays of bytes. Views and scalars are left to the Python code.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
+
+use mufu::{Rom, Simulator};
+use mufu_host::with_default_modes;
+use mufu_nvidia::{CompiledKernel, KernelSource, Naming};
+use mufu_replay::{Argument, ErrorKind, Launch};
+use numpy::PyReadwriteArray1;
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+
+use crate::errors::{backend, loading_error, value_error};
+
+/// How often a launch looks for Ctrl-C.
+const POLL: Duration = Duration::from_millis(50);
+
+#[pyclass(frozen, module = "mufu._mufu")]
+pub struct NativeKernel(CompiledKernel);
+
+#[derive(FromPyObject)]
+enum PyArgument {
+    /// A buffer's index, and an offset there.
+    Address(usize, usize),
+    Bytes(Vec<u8>),
+}
+
+#[pymethods]
+impl NativeKernel {
+    #[new]
+    fn new(
+        py: Python,
+        text: &str,
+        entry: Option<&str>,
+        flags: Vec<String>,
+        reading: Option<&str>,
+        packages: Vec<PathBuf>,
+    ) -> PyResult<Self> {
+        let source = KernelSource { file: "kernel", text, entry };
+        let load = || Naming::new(None, &flags, reading)?.searching(packages).kernel(&source);
+        py.detach(|| with_default_modes(load)).map(Self).map_err(loading_error)
+    }
+
+    #[getter]
+    fn name(&self) -> &str {
+        self.0.kernel.name()
+    }
+
+    #[getter]
+    fn ptx(&self) -> &str {
+        &self.0.ptx
+    }
+
+    /// What made the kernel, as JSON.
+    #[getter]
+    fn origin(&self) -> PyResult<String> {
+        serde_json::to_string(&self.0.origin).map_err(value_error)
+    }
+
+    /// Each one's type, if the PTX gives that, and its size.
+    #[getter]
+    fn parameters(&self) -> Vec<(Option<String>, usize)> {
+        self.0
+            .kernel
+            .parameters()
+            .iter()
+            .map(|each| (each.ty.map(|ty| ty.to_string()), each.size))
+            .collect()
+    }
+
+    /// Runs without the GIL, and gives the notes. `shape` is the grid, the block and the dynamic shared
+    /// bytes. What the kernel prints goes to `sys.stdout`.
+    fn launch(
+        &self,
+        py: Python,
+        shape: ([u32; 3], [u32; 3], u32),
+        arguments: Vec<PyArgument>,
+        mut buffers: Vec<PyReadwriteArray1<u8>>,
+        threads: usize,
+    ) -> PyResult<Vec<String>> {
+        let arguments = arguments.into_iter().map(|argument| match argument {
+            PyArgument::Address(index, offset) => Argument::Buffer { index, offset },
+            PyArgument::Bytes(bytes) => Argument::Bytes(bytes),
+        });
+        let (stop, mut printed) = (AtomicBool::new(false), String::new());
+        let mut launch = Launch::new(shape.0, shape.1, arguments.collect());
+        (launch.shared_bytes, launch.threads, launch.stop) = (shape.2, threads, Some(&stop));
+        let mut buffers = buffers
+            .iter_mut()
+            .map(|array| array.as_slice_mut())
+            .collect::<Result<Vec<_>, _>>()
+            .map_err(value_error)?;
+        let simulator = Simulator { rom: Rom::silicon(), backend: backend()? };
+        let run = || {
+            with_default_modes(|| {
+                self.0.kernel.launch(simulator, &launch, &mut buffers, &mut printed)
+            })
+        };
+        let report = py.detach(|| interruptibly(run, &stop));
+        if !printed.is_empty() {
+            py.import("sys")?.getattr("stdout")?.call_method1("write", (printed,))?;
+        }
+        let report = report?.map_err(|error| match error.kind {
+            ErrorKind::Invalid => value_error(error),
+            _ => PyRuntimeError::new_err(error.to_string()),
+        })?;
+        Ok(report.notes.iter().map(ToString::to_string).collect())
+    }
+}
+
+/// Does some work on another thread, since only the calling one can run Python's signal handlers. If
+/// one of those raises, it sets `stop`, and waits for the work to end.
+fn interruptibly<T: Send>(work: impl FnOnce() -> T + Send, stop: &AtomicBool) -> PyResult<T> {
+    let (sender, receiver) = channel();
+    std::thread::scope(|scope| {
+        std::thread::Builder::new().spawn_scoped(scope, move || sender.send(work()).is_ok())?;
+        loop {
+            match receiver.recv_timeout(POLL) {
+                Ok(result) => return Ok(result),
+                Err(RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals())
+                    .inspect_err(|_| stop.store(true, Ordering::Relaxed))?,
+                Err(lost) => return Err(PyRuntimeError::new_err(lost.to_string())),
+            }
+        }
+    })
+}

@@ -1,0 +1,38 @@
+//! The parts of an explanation's text that functions and kernels share.
+
+use std::fmt;
+
+use mufu_function::Origin;
+
+use super::stages::{INSTRUCTION, Stage};
+
+/// In a replay, the unit's stages are set in under their instruction.
+pub(super) fn write_stage(
+    f: &mut fmt::Formatter<'_>,
+    Stage { stage, text, values }: &Stage,
+    is_replayed: bool,
+) -> fmt::Result {
+    let indent = if is_replayed { "              " } else { "  " };
+    match *stage == INSTRUCTION {
+        true => writeln!(f, "  line {:<5}{text}", values["line"].to_string()),
+        false => writeln!(f, "{indent}{stage:<14}{text}"),
+    }
+}
+
+pub(super) fn write_places(f: &mut fmt::Formatter<'_>, origin: &Origin) -> fmt::Result {
+    if origin.places.is_empty() {
+        return writeln!(
+            f,
+            "\n  No rule of the assembler decided any bit: each instruction ran as the PTX has it."
+        );
+    }
+    writeln!(
+        f,
+        "\n  Rules that predict the assembler decided these places; --reading NAME reverses one."
+    )?;
+    for place in &origin.places {
+        let note = if place.reversed { " (reversed)" } else { "" };
+        writeln!(f, "    {:<17}{}{note}", place.name, place.decision)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,135 @@
+//! A recorded launch of a kernel: a `.safetensors` file with its PTX, its arguments, and its buffers
+//! before and after.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use mufu_numbers::Type;
+use safetensors::{Dtype, SafeTensors};
+use serde::Deserialize;
+
+/// The latest version of the format that this program reads.
+const VERSION: u32 = 1;
+
+/// An array in memory, little-endian and in C order.
+#[derive(Clone)]
+pub struct Buffer {
+    pub ty: Type,
+    pub bytes: Vec<u8>,
+}
+
+pub struct LaunchFile {
+    pub ptx: String,
+    pub call: Call,
+    pub before: Vec<Buffer>,
+    /// What the card left in each buffer.
+    pub after: Vec<Buffer>,
+    /// If not, either the kernel changed nothing, or the file has no results.
+    pub records_a_change: bool,
+}
+
+#[derive(Deserialize)]
+pub struct Call {
+    pub entry: String,
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    /// The bytes of dynamic shared memory.
+    #[serde(default)]
+    pub shared: u32,
+    pub args: Vec<StoredArgument>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "an argument needs `bits`, or `buffer` and `offset`")]
+pub enum StoredArgument {
+    /// In hex, with the last byte first.
+    Bits { bits: String },
+    Buffer {
+        buffer: usize,
+        #[serde(default)]
+        offset: usize,
+    },
+}
+
+#[derive(Deserialize)]
+struct Versioned {
+    version: u32,
+}
+
+impl Buffer {
+    pub fn elements(&self) -> impl ExactSizeIterator<Item = u64> {
+        let element =
+            |bytes: &[u8]| bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        self.bytes.chunks_exact(self.ty.size()).map(element)
+    }
+}
+
+impl LaunchFile {
+    pub fn read(path: &Path) -> Result<Self> {
+        let bytes =
+            std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        Self::from_bytes(&bytes).with_context(|| path.display().to_string())
+    }
+
+    fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        const DAMAGED: &str = "not a .safetensors file, or one that is damaged or cut off";
+        let (_, header) = SafeTensors::read_metadata(bytes).context(DAMAGED)?;
+        let json = header.metadata().as_ref().and_then(|metadata| metadata.get("launch"));
+        let json =
+            json.context("it holds tensors, but no launch; mufu.triton.record writes one")?;
+        let Versioned { version } = serde_json::from_str(json).context("its launch is damaged")?;
+        ensure!(version <= VERSION, "the launch has version {version}; a newer mufu can read it");
+
+        let tensors = SafeTensors::deserialize(bytes).context(DAMAGED)?;
+        let buffer = |stage: &str, index: usize| {
+            let tensor = tensors.tensor(&format!("{stage}.{index}")).ok()?;
+            Some(Buffer { ty: element_type(tensor.dtype()), bytes: tensor.data().into() })
+        };
+        let before: Vec<_> = (0..).map_while(|index| buffer("before", index)).collect();
+        let changed: Vec<_> = (0..before.len()).map(|index| buffer("after", index)).collect();
+        let known = |name: &&str| {
+            let index =
+                name.split_once('.').filter(|(stage, _)| matches!(*stage, "before" | "after"));
+            index.is_none_or(|(_, index)| {
+                index.parse().is_ok_and(|index: usize| index < before.len())
+            })
+        };
+        if let Some(stray) = tensors.names().into_iter().find(|name| !known(name)) {
+            bail!("it has {stray:.40}, but no before.{}", before.len());
+        }
+        let records_a_change = changed.iter().any(Option::is_some);
+        let after = before.iter().zip(changed).enumerate().map(|(index, (before, after))| {
+            let after = after.unwrap_or_else(|| before.clone());
+            let is_alike = (after.ty, after.bytes.len()) == (before.ty, before.bytes.len());
+            ensure!(is_alike, "after.{index} has another type or length than before.{index}");
+            Ok(after)
+        });
+        let ptx = tensors.tensor("ptx").ok().context("it has no tensor named ptx")?;
+        Ok(Self {
+            ptx: std::str::from_utf8(ptx.data())
+                .context("its PTX is not text")?
+                .trim_end_matches('\0')
+                .into(),
+            call: serde_json::from_str(json).context("its launch is damaged")?,
+            after: after.collect::<Result<_>>()?,
+            records_a_change,
+            before,
+        })
+    }
+}
+
+/// Elements of a type that has no name here are taken as bytes.
+fn element_type(dtype: Dtype) -> Type {
+    let bits = dtype.bitsize() as u32;
+    match dtype {
+        Dtype::F8_E4M3 => Type::E4m3,
+        Dtype::F8_E5M2 => Type::E5m2,
+        Dtype::F16 => Type::F16,
+        Dtype::BF16 => Type::Bf16,
+        Dtype::F32 | Dtype::C64 => Type::F32,
+        Dtype::F64 => Type::F64,
+        Dtype::I8 | Dtype::I16 | Dtype::I32 | Dtype::I64 => Type::Signed { bits },
+        Dtype::U16 | Dtype::U32 | Dtype::U64 => Type::Unsigned { bits },
+        _ => Type::Unsigned { bits: 8 },
+    }
+}

@@ -1,0 +1,130 @@
+//! A grid's blocks, on several threads, with the results of running them in order on one.
+//!
+//! Each thread takes a run of blocks, and keeps their writes in a [`Journal`]. The journals are
+//! committed in order. From the first that may depend on an earlier one, or that met any error, the
+//! blocks run one after another.
+
+use std::ops::Range;
+use std::thread;
+
+use mufu::Simulator;
+
+use super::global::{Global, InPlace};
+use super::journal::{JOURNAL_BYTES, Journal};
+use super::machine::{Machine, Workspace};
+use super::plan::Plan;
+use super::threads::{Findings, Shape, coordinates};
+use super::trace::{TraceStep, Tracer};
+use crate::error::{Error, Result};
+use crate::limits;
+
+/// The blocks in a thread's first run, and the factor by which that may grow each time.
+const GROWTH: u64 = 8;
+
+pub(crate) struct Grid<'a> {
+    pub plan: &'a Plan,
+    pub simulator: Simulator<'a>,
+    pub shape: &'a Shape<'a>,
+}
+
+impl Grid<'_> {
+    /// Runs every block, and adds what they leave to `findings`, even after an error.
+    pub fn run(&self, memory: &mut InPlace, threads: usize, findings: &mut Findings) -> Result<()> {
+        let done = if threads > 1 { self.run_ahead(memory, threads, findings)? } else { 0 };
+        let mut workspace = Workspace::default();
+        std::mem::swap(workspace.findings(), findings);
+        let result = self.in_order(&mut workspace, memory, done..self.shape.blocks());
+        std::mem::swap(workspace.findings(), findings);
+        result
+    }
+
+    /// Runs the blocks up to one, and gives the steps of one of its threads.
+    pub fn trace(&self, memory: &mut InPlace, block: u64, lane: usize) -> Result<Vec<TraceStep>> {
+        let mut workspace = Workspace::default();
+        self.in_order(&mut workspace, memory, 0..block)?;
+        let mut machine =
+            Machine::new(self.plan, self.simulator, self.shape, memory, &mut workspace);
+        machine.tracer = Some(Tracer::of(lane));
+        machine.run_block(block).map_err(|error| self.placed(error, block))?;
+        Ok(machine.tracer.map(Tracer::through_watched_write).unwrap_or_default())
+    }
+
+    fn in_order(
+        &self,
+        workspace: &mut Workspace,
+        memory: &mut dyn Global,
+        mut blocks: Range<u64>,
+    ) -> Result<()> {
+        let mut machine = Machine::new(self.plan, self.simulator, self.shape, memory, workspace);
+        blocks.try_for_each(|block| {
+            machine.run_block(block).map_err(|error| self.placed(error, block))
+        })
+    }
+
+    /// Runs blocks on several threads for as long as that is safe, and tells how many it has run.
+    fn run_ahead(
+        &self,
+        memory: &mut InPlace,
+        threads: usize,
+        findings: &mut Findings,
+    ) -> Result<u64> {
+        let (mut done, mut length, total) = (0, GROWTH, self.shape.blocks());
+        let mut workers: Vec<(Workspace, Journal)> =
+            (0..total.min(threads as u64)).map(|_| Default::default()).collect();
+        while total - done > 1 && findings.printed.len() <= limits::PRINTED_BYTES {
+            length = length.min((total - done).div_ceil(workers.len() as u64));
+            let runs = (done..total)
+                .step_by(length as usize)
+                .map(|start| start..total.min(start + length));
+            let before = &*memory;
+            let ends: Vec<Option<u64>> = thread::scope(|scope| {
+                let spawned: Vec<_> = (workers.iter_mut().zip(runs))
+                    .map(|((workspace, journal), run)| {
+                        let work = move || {
+                            self.in_order(workspace, &mut journal.over(before), run.clone())
+                                .map(|()| run.end)
+                        };
+                        thread::Builder::new().spawn_scoped(scope, work)
+                    })
+                    .collect();
+                let join = |thread: thread::ScopedJoinHandle<Result<u64>>| {
+                    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).ok()
+                };
+                spawned.into_iter().map(|thread| join(thread.ok()?)).collect()
+            });
+            for (index, end) in ends.into_iter().enumerate() {
+                let (earlier, [(workspace, journal), ..]) = workers.split_at_mut(index) else {
+                    break;
+                };
+                match end.filter(|_| !earlier.iter().any(|(_, other)| journal.depends_on(other))) {
+                    Some(end) => done = end,
+                    None => return Ok(done),
+                }
+                journal.commit(memory)?;
+                findings.append(std::mem::take(workspace.findings()));
+            }
+            // The next runs should fill a quarter of a journal.
+            let fullest = workers.iter().map(|(_, journal)| journal.size()).max().unwrap_or(0);
+            length = (length.saturating_mul(JOURNAL_BYTES as u64 / 4) / fullest.max(1) as u64)
+                .clamp(1, length.saturating_mul(GROWTH));
+        }
+        Ok(done)
+    }
+
+    /// Names the block and the thread in an error's message.
+    fn placed(&self, mut error: Error, block: u64) -> Error {
+        let words = |rank, extents| {
+            let [x, y, z] = coordinates(rank, extents);
+            format!("({x}, {y}, {z})")
+        };
+        let thread =
+            error.lane.map(|lane| format!(", thread {}", words(lane as u64, self.shape.block)));
+        error.message = format!(
+            "block {}{}: {}",
+            words(block, self.shape.grid),
+            thread.unwrap_or_default(),
+            error.message
+        );
+        error
+    }
+}

@@ -1,0 +1,84 @@
+//! What only a kernel's threads can do: know their place, and work together.
+
+use std::fmt;
+
+use super::op::Op;
+
+/// The threads of a warp.
+pub(crate) const WARP: usize = 32;
+
+/// A special register. An axis is 0, 1 or 2, for x, y or z.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Special {
+    Thread(usize),
+    BlockExtent(usize),
+    Block(usize),
+    GridExtent(usize),
+    /// The thread's place in its block, with x varying fastest.
+    Rank,
+    DynamicSharedBytes,
+}
+
+/// An instruction of a warp. Its first operand is the mask of the members that must take part.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum WarpOp {
+    /// A value, a lane or a distance, and a clamp with a segment mask. It gives the other lane's
+    /// value, and whether that lane was in range.
+    Shuffle(Shuffle),
+    /// Folds the members' values with an operation of two operands.
+    Reduce(Op),
+    /// Gives the members whose value is the lane's own.
+    Match,
+    /// Gives the members whose predicate is true.
+    Ballot,
+    Sync,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Shuffle {
+    Up,
+    Down,
+    Butterfly,
+    Index,
+}
+
+/// How an atomic instruction makes a new value from the old one and its operand.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Update {
+    Combine(Op),
+    Exchange,
+    /// It has a second operand, which is the new value if the old one equals the first.
+    CompareAndSwap,
+    /// Counts up from 0 to the operand, and round again.
+    Increment,
+    Decrement,
+}
+
+impl fmt::Display for Special {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (name, axis) = match *self {
+            Self::Thread(axis) => ("%tid", axis),
+            Self::BlockExtent(axis) => ("%ntid", axis),
+            Self::Block(axis) => ("%ctaid", axis),
+            Self::GridExtent(axis) => ("%nctaid", axis),
+            Self::Rank => return f.write_str("(the thread's rank in its block)"),
+            Self::DynamicSharedBytes => return f.write_str("%dynamic_smem_size"),
+        };
+        write!(f, "{name}.{}", ["x", "y", "z"][axis])
+    }
+}
+
+impl fmt::Display for WarpOp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Shuffle(Shuffle::Up) => "shfl.up",
+            Self::Shuffle(Shuffle::Down) => "shfl.down",
+            Self::Shuffle(Shuffle::Butterfly) => "shfl.bfly",
+            Self::Shuffle(Shuffle::Index) => "shfl.idx",
+            Self::Reduce(op) => return write!(f, "redux.{op}"),
+            Self::Match => "match.any",
+            Self::Ballot => "vote.ballot",
+            Self::Sync => "bar.warp.sync",
+        })
+    }
+}

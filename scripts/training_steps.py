@@ -1,0 +1,57 @@
+"""Records the kernels that torch.compile makes for a training step of a small model, for `mufu run`.
+
+    python scripts/training_steps.py llama bfloat16 96 37 launches/llama   # needs a card
+    mufu run launches/*/*.safetensors
+
+The arguments are a model of `transformers`, its type, its width (a multiple of 16), the length of
+its sequences, and a folder. The weights are random. One launch of each distinct PTX is kept.
+"""
+
+import sys
+from pathlib import Path
+
+import torch
+import transformers
+from safetensors import safe_open
+
+import mufu
+
+VOCABULARY = 523
+
+
+def record(model_type: str, dtype: str, width: int, length: int, folder: Path) -> None:
+    config = transformers.AutoConfig.for_model(
+        model_type,
+        vocab_size=VOCABULARY,
+        hidden_size=width,
+        intermediate_size=3 * width,
+        num_hidden_layers=1,
+        num_attention_heads=4,
+        num_key_value_heads=2,
+        head_dim=width // 4,
+        pad_token_id=0,
+        use_cache=False,
+    )
+    torch.manual_seed(0)
+    model = transformers.AutoModelForCausalLM.from_config(config, attn_implementation="eager")
+    model = model.to("cuda", getattr(torch, dtype)).train()
+    tokens = torch.randint(VOCABULARY, (3, length), device="cuda")
+    with mufu.triton.record(folder) as paths:
+        torch.compile(model)(input_ids=tokens, labels=tokens).loss.backward()
+
+    seen = set()
+    for path in paths:
+        with safe_open(path, "np") as file:
+            ptx = file.get_tensor("ptx").tobytes()
+        if ptx in seen:
+            path.unlink()
+        seen.add(ptx)
+    print(f"{model_type}: {len(seen)} kernels in {len(paths)} launches")
+
+
+if __name__ == "__main__":
+    match sys.argv[1:]:
+        case [model_type, dtype, width, length, folder]:
+            record(model_type, dtype, int(width), int(length), Path(folder))
+        case _:
+            sys.exit(__doc__)
