@@ -1,6 +1,6 @@
 """Records a card's digests of the kernels in tests/data/kernels/cooperation.cu.
 
-    python scripts/cooperation.py tests/data/kernels/cooperation.json   # needs a card, and CuPy
+python scripts/cooperation.py tests/data/kernels/cooperation.json   # needs a card, and CuPy
 """
 
 import json
@@ -29,4 +29,6 @@ if __name__ == "__main__":
     import cupy
 
     results = {name: result(cupy.RawKernel(SOURCE, name), cupy.asarray).get() for name in NAMES}
-    Path(sys.argv[1]).write_text(json.dumps({name: digest(y) for name, y in results.items()}, indent=0) + "\n")
+    Path(sys.argv[1]).write_text(
+        json.dumps({name: digest(y) for name, y in results.items()}, indent=0) + "\n"
+    )

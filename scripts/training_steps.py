@@ -1,4 +1,4 @@
-"""Records the kernels that torch.compile makes for a training step of a small model, for `mufu run`.
+"""Records the kernels that torch.compile makes for a training step of a small model.
 
     python scripts/training_steps.py llama bfloat16 96 37 launches/llama   # needs a card
     mufu run launches/*/*.safetensors

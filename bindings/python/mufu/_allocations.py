@@ -75,16 +75,21 @@ class Buffers:
 
     def place(self, view: View) -> tuple[int, int]:
         """A view's buffer, and its offset there."""
-        index = next(i for i, x in enumerate(self._spans) if x.start <= view.start <= view.end <= x.end)
+        index = next(
+            i for i, x in enumerate(self._spans) if x.start <= view.start <= view.end <= x.end
+        )
         return index, view.address - self._spans[index].start
 
     def check_read_only(self) -> None:
         for array, original in zip(self.arrays, self._originals, strict=True):
             if array is not original and not np.array_equal(array, original):
-                raise ValueError("the kernel writes an array that is read-only, and was left as it was")
+                raise ValueError(
+                    "the kernel writes an array that is read-only, and was left as it was"
+                )
 
 
 def _bytes_of(span: View) -> NDArray[np.uint8]:
     if span.start == span.end:
         return np.empty(0, np.uint8)
-    return np.frombuffer((ctypes.c_uint8 * (span.end - span.start)).from_address(span.start), np.uint8)
+    memory = (ctypes.c_uint8 * (span.end - span.start)).from_address(span.start)
+    return np.frombuffer(memoryview(memory), np.uint8)

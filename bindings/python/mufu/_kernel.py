@@ -27,7 +27,12 @@ class RawKernel:
     """
 
     def __init__(
-        self, code: str, name: str | None = None, options: Sequence[str] = (), *, reading: str | None = None
+        self,
+        code: str,
+        name: str | None = None,
+        options: Sequence[str] = (),
+        *,
+        reading: str | None = None,
     ) -> None:
         if isinstance(options, str):
             raise TypeError("options must be a tuple of flags, such as ('--use_fast_math',)")
@@ -41,11 +46,16 @@ class RawKernel:
         self.places: list[dict[str, Any]] = origin["places"]
 
     def __call__(
-        self, grid: Extents, block: Extents, args: Sequence[Any], shared_mem: int = 0, threads: int | None = None
+        self,
+        grid: Extents,
+        block: Extents,
+        args: Sequence[Any],
+        shared_mem: int = 0,
+        threads: int | None = None,
     ) -> None:
         """Runs the kernel, and writes NumPy arrays and CPU tensors in place.
 
-        An array is passed as its address, None as a null pointer, and a number in its parameter's type.
+        An array goes as its address, None as null, and a number in its parameter's type.
         """
         parameters = self._native.parameters
         if _allocations.is_array(args):

@@ -28,7 +28,12 @@ class NativeKernel:
     origin: str
     parameters: list[tuple[str | None, int]]
     def __init__(
-        self, text: str, entry: str | None, flags: Sequence[str], reading: str | None, packages: Sequence[str]
+        self,
+        text: str,
+        entry: str | None,
+        flags: Sequence[str],
+        reading: str | None,
+        packages: Sequence[str],
     ) -> None: ...
     def launch(
         self,

@@ -30,7 +30,9 @@ def test_threads_cooperate_as_on_a_card(name):
 
 def test_numbers_take_their_parameters_types():
     parameters = "double *y, float a, double b, int c, long long d, char e, int *null, P p"
-    body = "y[0] = a; y[1] = b; y[2] = c; y[3] = d; y[4] = (signed char)e; y[5] = !null; y[6] = p.b;"
+    body = (
+        "y[0] = a; y[1] = b; y[2] = c; y[3] = d; y[4] = (signed char)e; y[5] = !null; y[6] = p.b;"
+    )
     k, y = kernel(parameters, body, "struct P { int a; float b, c; };"), np.zeros(7)
     p = np.array((1, 2.5, 3), "i4,f4,f4")
     k((1,), (1,), (y, 0.1, 3, np.int64(-4), 1 << 40, -1, None, p))

@@ -21,7 +21,9 @@ def block_size(y, BLOCK: tl.constexpr):
 def test_views_and_aliases_reach_their_own_elements():
     x = np.arange(600, dtype=np.float32)
     with mufu.triton.replay():
-        scale[lambda meta: (triton.cdiv(100, meta["BLOCK"]),)](x[1::2], x[400:], 100, 2, 0.5, BLOCK=64)
+        scale[lambda meta: (triton.cdiv(100, meta["BLOCK"]),)](
+            x[1::2], x[400:], 100, 2, 0.5, BLOCK=64
+        )
     assert np.array_equal(x, [*range(400), *np.arange(1, 200, 2) / 2, *range(500, 600)])
 
 
@@ -46,7 +48,10 @@ def test_autotuning_takes_the_stated_configuration(config, size):
 
 def test_a_fault_names_the_source_line_and_triton_is_left_as_it_was():
     x, run = np.ones(10, np.float32), triton.runtime.JITFunction.run
-    with pytest.raises(RuntimeError, match=r"test_triton.py:12.*out of bounds"), mufu.triton.replay():
+    with (
+        pytest.raises(RuntimeError, match=r"test_triton.py:12.*out of bounds"),
+        mufu.triton.replay(),
+    ):
         scale[(1,)](x, x, 20, 1, 2.0, BLOCK=32)
     assert triton.runtime.JITFunction.run is run
 

@@ -37,7 +37,9 @@ def kernel_arguments(kernel: Any, values: Iterable[Any]) -> list[Any]:
     number becomes its bytes, and a constant is left out."""
     metadata = kernel.metadata
     if metadata.global_scratch_size or metadata.profile_scratch_size or metadata.num_ctas != 1:
-        raise NotImplementedError(f"{kernel.name} uses scratch memory or clusters, which is not modelled")
+        raise NotImplementedError(
+            f"{kernel.name} uses scratch memory or clusters, which is not modelled"
+        )
     # Every kernel ends with two pointers to scratch memory.
     return [*_flattened(kernel.src.signature.values(), values), None, None]
 

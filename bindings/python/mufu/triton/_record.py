@@ -37,7 +37,9 @@ def record(folder: str | os.PathLike[str], max_bytes: int = 256 << 20) -> Iterat
                 return launcher
 
             def recorded_launch(launcher: Any, *call: Any) -> None:
-                recorder.launch(getattr(launcher, "mufu_kernel", None), call, lambda: launch(launcher, *call))
+                recorder.launch(
+                    getattr(launcher, "mufu_kernel", None), call, lambda: launch(launcher, *call)
+                )
 
             _internals.patch(patches, CompiledKernel, "run", property(tagged_launcher))
             _internals.patch(patches, CudaLauncher, "__call__", recorded_launch)
@@ -45,7 +47,9 @@ def record(folder: str | os.PathLike[str], max_bytes: int = 256 << 20) -> Iterat
             import torch._inductor.config as inductor
 
             # Its own launcher would go around Triton's, and so would the graphs in its cache.
-            patches.enter_context(inductor.patch(use_static_cuda_launcher=False, fx_graph_cache=False))
+            patches.enter_context(
+                inductor.patch(use_static_cuda_launcher=False, fx_graph_cache=False)
+            )
         yield recorder.paths
 
 
@@ -66,7 +70,9 @@ class _Recorder:
             return run()
         try:
             if kernel is None or torch.cuda.is_current_stream_capturing():
-                raise NotImplementedError("it was loaded before the recording, or is in a CUDA graph")
+                raise NotImplementedError(
+                    "it was loaded before the recording, or is in a CUDA graph"
+                )
             arguments, buffers = _described(_internals.kernel_arguments(kernel, values))
             if sum(buffer.nbytes for buffer in buffers) > self.max_bytes:
                 raise NotImplementedError(f"the buffers of {kernel.name} are over max_bytes")
@@ -78,14 +84,24 @@ class _Recorder:
         before = [buffer.cpu() for buffer in buffers]
         run()
         torch.cuda.synchronize()
-        tensors = {"ptx": torch.frombuffer(bytearray(kernel.asm["ptx"].encode()), dtype=torch.uint8)}
+        tensors = {
+            "ptx": torch.frombuffer(bytearray(kernel.asm["ptx"].encode()), dtype=torch.uint8)
+        }
         for index, (old, buffer) in enumerate(zip(before, buffers, strict=True)):
             tensors[f"before.{index}"], new = old, buffer.cpu()
             # With no result at all, a reader could not tell that nothing changed.
             if index == 0 or not torch.equal(old.view(torch.uint8), new.view(torch.uint8)):
                 tensors[f"after.{index}"] = new
-        description = {"version": _FORMAT_VERSION, "entry": kernel.name, "grid": list(map(int, grid))}
-        description |= {"block": _internals.block_of(kernel), "shared": kernel.metadata.shared, "args": arguments}
+        description = {
+            "version": _FORMAT_VERSION,
+            "entry": kernel.name,
+            "grid": list(map(int, grid)),
+        }
+        description |= {
+            "block": _internals.block_of(kernel),
+            "shared": kernel.metadata.shared,
+            "args": arguments,
+        }
         return self._save(kernel.name, tensors, description)
 
     def _save(self, name: str, tensors: dict[str, Any], description: dict[str, Any]) -> None:
@@ -98,7 +114,7 @@ class _Recorder:
 
 
 def _described(arguments: list[Any]) -> tuple[list[dict[str, Any]], list[Any]]:
-    """The arguments as the file has them, and each storage that they point into, as a flat tensor."""
+    """The arguments as the file has them, and the storages that they point into, flattened."""
     import torch
 
     described: list[dict[str, Any]] = []

@@ -104,7 +104,7 @@ def _loaded(ptx: str, name: str) -> RawKernel:
 
 
 def _launch(kernel: Any, *call: Any) -> None:
-    """Takes the place of Triton's launcher, whose call has the grid, six handles, and the arguments."""
+    """Replaces Triton's launcher, whose call has the grid, six handles, and the arguments."""
     grid, values = call[:3], call[9:]
     with _internals.fitting():
         arguments = [_unwrapped(value) for value in _internals.kernel_arguments(kernel, values)]

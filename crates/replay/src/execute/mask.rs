@@ -54,9 +54,10 @@ impl Mask {
 
     /// The warps that hold a lane, each with its lanes.
     pub(super) fn warps(&self) -> impl Iterator<Item = (usize, u32)> {
-        let warps =
-            self.chunks().flat_map(|chunk| chunk * CHUNK / WARP..(chunk + 1) * CHUNK / WARP);
-        warps.map(|warp| (warp, self.warp(warp))).filter(|&(_, lanes)| lanes != 0)
+        let chunks = self.0.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1);
+        (0..chunks * CHUNK / WARP)
+            .map(|warp| (warp, self.warp(warp)))
+            .filter(|&(_, lanes)| lanes != 0)
     }
 
     pub(super) fn contains(&self, lane: usize) -> bool {

@@ -9,6 +9,7 @@ use std::collections::HashMap;
 use super::kernels::{self, Kernel};
 use super::registers::Slot;
 use crate::error::{Error, Result};
+use crate::form::cooperation::{WARP, WarpOp};
 use crate::form::op::{MAX_OPERANDS, Op};
 use crate::form::program::{
     self as form, Action, Effect, Instruction, Operand, Program, TRUE, Value, Variable,
@@ -64,8 +65,8 @@ pub(super) struct Act {
     pub operands: Vec<Slot>,
     pub results: Vec<Slot>,
     pub results_are_read: bool,
-    /// Its last two operands are constants, as those of most shuffles are.
-    pub has_constant_pattern: bool,
+    /// For a shuffle with a constant pattern, the lane that each lane reads.
+    pub shuffle_sources: Option<[u8; WARP]>,
     pub line: u32,
 }
 
@@ -172,7 +173,7 @@ impl Planner<'_> {
                 operands: operands[1..].iter().map(|&x| self.slot(x, true)).collect(),
                 results,
                 results_are_read,
-                has_constant_pattern: operands.iter().rev().take(2).all(|x| x.constant().is_some()),
+                shuffle_sources: shuffle_sources(effect, operands),
                 line: *line,
             }),
         }
@@ -185,6 +186,15 @@ impl Planner<'_> {
             .map(|(&to, &from)| (to, self.slot(from, to.is_wide)));
         Edge { to, copies: copies.collect() }
     }
+}
+
+fn shuffle_sources(effect: &Effect, operands: &[Operand]) -> Option<[u8; WARP]> {
+    let (Effect::Warp(WarpOp::Shuffle(mode)), &[.., Operand::Constant(b), Operand::Constant(c)]) =
+        (effect, operands)
+    else {
+        return None;
+    };
+    Some(std::array::from_fn(|lane| mode.source_lane(lane, b, c).unwrap_or(lane) as u8))
 }
 
 fn plan(mut routine: form::Routine, chunks: usize) -> Result<Routine> {

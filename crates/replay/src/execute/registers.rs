@@ -202,6 +202,7 @@ impl Registers {
     }
 
     /// Copies one slot to another, in these lanes only.
+    #[inline(always)]
     pub(super) fn copy(&mut self, backend: Backend, to: Slot, from: Slot, lanes: &Mask) {
         if to != from {
             let (written, [read]) = self.split(to, [from]);

@@ -5,28 +5,15 @@ use mufu::Simulator;
 use super::mask::{Bits, Mask};
 use super::plan::Act;
 use super::registers::{Registers, Slot, Word, chunks, chunks_mut};
-use crate::form::cooperation::{Shuffle, WARP, WarpOp};
+use crate::form::cooperation::{WARP, WarpOp};
 use crate::meaning::evaluate;
-
-/// The lane that a lane reads in a shuffle; `None` if that is out of range.
-fn source_lane(mode: Shuffle, lane: usize, b: u64, c: u64) -> Option<usize> {
-    let (lane, b, clamp, segment) = (lane as i64, b as i64 & 31, c as i64 & 31, c as i64 >> 8 & 31);
-    let (start, bound) = (lane & segment, lane & segment | clamp & !segment);
-    let (source, is_in_range) = match mode {
-        Shuffle::Up => (lane - b, lane - b >= bound),
-        Shuffle::Down => (lane + b, lane + b <= bound),
-        Shuffle::Butterfly => (lane ^ b, lane ^ b <= bound),
-        Shuffle::Index => (start | b & !segment, start | b & !segment <= bound),
-    };
-    is_in_range.then_some(source as usize)
-}
 
 /// The usual shuffle: whole warps, with a constant pattern and one result.
 fn permute<W: Word>(
     registers: &mut Registers,
     to: Slot,
     from: Slot,
-    sources: [usize; WARP],
+    sources: &[u8; WARP],
     lanes: &Mask,
 ) {
     let (to, [from]) = registers.split(to, [from]);
@@ -34,7 +21,7 @@ fn permute<W: Word>(
     let from = chunks::<W>(from).as_flattened().as_chunks::<WARP>().0;
     for (warp, _) in lanes.warps() {
         let (to, from) = (&mut to[warp], &from[warp % from.len()]);
-        to.iter_mut().zip(sources).for_each(|(to, source)| *to = from[source % WARP]);
+        to.iter_mut().zip(sources).for_each(|(to, &source)| *to = from[usize::from(source) % WARP]);
     }
 }
 
@@ -47,14 +34,11 @@ pub(super) fn exchange(
     step: &Act,
     lanes: &Mask,
 ) -> bool {
-    if let (WarpOp::Shuffle(mode), &[_, from, b, c], &[to]) =
-        (op, &step.operands[..], &step.results[..])
-        && step.has_constant_pattern
+    if let (Some(sources), &[_, from, _, _], &[to]) =
+        (&step.shuffle_sources, &step.operands[..], &step.results[..])
         && !(from.is_wide || to.is_wide)
         && lanes.warps().all(|(_, present)| present == u32::MAX)
     {
-        let [b, c] = [b, c].map(|slot| registers.get(slot, 0));
-        let sources = std::array::from_fn(|lane| source_lane(mode, lane, b, c).unwrap_or(lane));
         permute::<u32>(registers, to, from, sources, lanes);
         return false;
     }
@@ -69,7 +53,7 @@ pub(super) fn exchange(
             };
             let results = match op {
                 WarpOp::Shuffle(mode) => {
-                    let source = source_lane(mode, lane, operand(2, lane), operand(3, lane));
+                    let source = mode.source_lane(lane, operand(2, lane), operand(3, lane));
                     let is_present = present >> source.unwrap_or(lane) & 1 == 1;
                     read_absent |= !is_present;
                     [

@@ -42,6 +42,22 @@ pub(crate) enum Shuffle {
     Index,
 }
 
+impl Shuffle {
+    /// The lane that a lane reads in a shuffle; `None` if that is out of range.
+    pub fn source_lane(self, lane: usize, b: u64, c: u64) -> Option<usize> {
+        let (lane, b, clamp, segment) =
+            (lane as i64, b as i64 & 31, c as i64 & 31, c as i64 >> 8 & 31);
+        let (start, bound) = (lane & segment, lane & segment | clamp & !segment);
+        let (source, is_in_range) = match self {
+            Self::Up => (lane - b, lane - b >= bound),
+            Self::Down => (lane + b, lane + b <= bound),
+            Self::Butterfly => (lane ^ b, lane ^ b <= bound),
+            Self::Index => (start | b & !segment, start | b & !segment <= bound),
+        };
+        is_in_range.then_some(source as usize)
+    }
+}
+
 /// How an atomic instruction makes a new value from the old one and its operand.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Update {

@@ -34,6 +34,8 @@ def with_numpy() -> None:
 if __name__ == "__main__":
     mufu.set_num_threads(1)
     with mufu.triton.replay():
-        rounds = [[timeit.timeit(work, number=1) for work in (replayed, with_numpy)] for _ in range(15)]
+        rounds = [
+            [timeit.timeit(work, number=1) for work in (replayed, with_numpy)] for _ in range(15)
+        ]
     ours, theirs = np.min(rounds, axis=0)
-    print(f"On {mufu.backend()}: {1e3 * ours:.1f} ms; NumPy {1e3 * theirs:.1f} ms; ratio {ours / theirs:.2f}")
+    print(f"{1e3 * ours:.1f} ms on {mufu.backend()}: {ours / theirs:.2f} times NumPy's")
