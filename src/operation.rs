@@ -9,7 +9,7 @@ use crate::model::Model;
 pub struct Operation {
     /// Its name in PTX or CUDA.
     pub name: &'static str,
-    /// Other names that [`find`] accepts.
+    /// Other names that [`find`](crate::find) accepts.
     pub aliases: &'static [&'static str],
     /// The module that holds its typed function.
     pub layer: Layer,
