@@ -70,12 +70,12 @@ stage_c() {
     cc -O1 bindings/c/tests/library.c -I bindings/c/include target/release/libmufu.a -lpthread -ldl -lm -o "$scratch/library" "${strict[@]}"
     MUFU_BACKEND= "$scratch/library" | grep passed
     MUFU_BACKEND=scalar "$scratch/library" | grep passed
-    for need in avx2:avx2 avx512:avx512vbmi; do
+    for need in neon:asimd avx2:avx2 avx512bw:avx512bw avx512:avx512vbmi; do
         if grep -qsw "${need#*:}" /proc/cpuinfo; then
             MUFU_BACKEND=${need%:*} "$scratch/library" | grep "passed on ${need%:*}"
         fi
     done
-    MUFU_BACKEND=neon "$scratch/library" | grep refused
+    MUFU_BACKEND=mmx "$scratch/library" | grep refused
 }
 
 # Runs pytest on a folder, with the wheel in a new environment outside the checkout.

@@ -46,7 +46,6 @@ mod simulator;
 mod slices;
 pub mod tables;
 pub mod unit;
-#[cfg(all(feature = "std", target_arch = "x86_64"))]
 mod vector;
 
 pub use backend::{Backend, BackendError};

@@ -127,7 +127,7 @@ fn back_ends_are_chosen_by_name() {
     for backend in Backend::available() {
         assert_eq!(backend.name().to_uppercase().parse(), Ok(backend));
     }
-    assert_eq!("neon".parse::<Backend>(), Err(mufu::BackendError::Unknown));
+    assert_eq!("mmx".parse::<Backend>(), Err(mufu::BackendError::Unknown));
 }
 
 /// The exhaustive sweep holds the best back end to a card. This holds the others to the best, in
@@ -181,4 +181,12 @@ fn no_back_end_that_the_cpu_has_is_refused() {
     assert_eq!("avx2".parse::<Backend>().is_ok(), has("avx2 fma f16c"));
     let avx512 = has("avx512f avx512bw avx512dq avx512vl avx512vbmi avx512_vnni");
     assert_eq!("avx512".parse::<Backend>().is_ok(), avx512);
+    assert_eq!("avx512bw".parse::<Backend>().is_ok(), has("avx512f avx512bw avx512dq avx512vl"));
+    assert_eq!("neon".parse::<Backend>(), Err(mufu::BackendError::Unsupported("neon")));
+}
+
+#[test]
+#[cfg(target_arch = "aarch64")]
+fn neon_is_the_best_on_arm() {
+    assert_eq!(Backend::best().name(), "neon");
 }

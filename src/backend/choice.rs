@@ -2,6 +2,8 @@
 
 use core::{fmt, str::FromStr};
 
+use crate::vector::{avx2, avx512, avx512bw, neon};
+
 /// A way to evaluate slices. A value of this type is proof that this CPU can run it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Backend(pub(super) Kind);
@@ -9,18 +11,22 @@ pub struct Backend(pub(super) Kind);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
     Scalar,
+    Neon,
     Avx2,
+    Avx512Bw,
     Avx512,
 }
 
 impl Kind {
     /// From the slowest to the fastest.
-    pub const ALL: [Self; 3] = [Self::Scalar, Self::Avx2, Self::Avx512];
+    pub const ALL: [Self; 5] = [Self::Scalar, Self::Neon, Self::Avx2, Self::Avx512Bw, Self::Avx512];
 
     const fn name(self) -> &'static str {
         match self {
             Self::Scalar => "scalar",
+            Self::Neon => "neon",
             Self::Avx2 => "avx2",
+            Self::Avx512Bw => "avx512bw",
             Self::Avx512 => "avx512",
         }
     }
@@ -28,12 +34,10 @@ impl Kind {
     fn is_supported(self) -> bool {
         match self {
             Self::Scalar => true,
-            #[cfg(all(feature = "std", target_arch = "x86_64"))]
-            Self::Avx2 => crate::vector::avx2::is_supported(),
-            #[cfg(all(feature = "std", target_arch = "x86_64"))]
-            Self::Avx512 => crate::vector::avx512::is_supported(),
-            #[cfg(not(all(feature = "std", target_arch = "x86_64")))]
-            _ => false,
+            Self::Neon => neon::is_supported(),
+            Self::Avx2 => avx2::is_supported(),
+            Self::Avx512Bw => avx512bw::is_supported(),
+            Self::Avx512 => avx512::is_supported(),
         }
     }
 }
@@ -65,7 +69,7 @@ impl Backend {
         }
     }
 
-    /// `scalar`, `avx2` or `avx512`.
+    /// `scalar`, `neon`, `avx2`, `avx512bw` or `avx512`.
     pub const fn name(self) -> &'static str {
         self.0.name()
     }
@@ -101,7 +105,9 @@ pub enum BackendError {
 impl fmt::Display for BackendError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Unknown => write!(f, "unknown back end: the names are scalar, avx2 and avx512"),
+            Self::Unknown => {
+                write!(f, "unknown back end: the names are scalar, neon, avx2, avx512bw and avx512")
+            }
             Self::Unsupported(name) => {
                 write!(
                     f,

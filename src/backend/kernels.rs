@@ -5,18 +5,20 @@ use super::choice::{Backend, Kind};
 use crate::format::Element;
 use crate::machine::{Arrays, MAX_OPERANDS, Scalar, Sequence};
 use crate::rom::Rom;
-#[cfg(all(feature = "std", target_arch = "x86_64"))]
-use crate::vector::{avx2, avx512};
+use crate::vector::{self, avx2, avx512, avx512bw, neon};
 
 /// A sequence's loop on each back end, in the order of [`Kind`].
 pub(crate) struct Kernels([unsafe fn(&Rom, Arrays); Kind::ALL.len()]);
 
 impl Kernels {
     pub const fn of<S: Sequence>() -> Self {
-        #[cfg(all(feature = "std", target_arch = "x86_64"))]
-        return Self([scalar::<S>, avx2::kernel::<S>, avx512::kernel::<S>]);
-        #[cfg(not(all(feature = "std", target_arch = "x86_64")))]
-        return Self([scalar::<S>; Kind::ALL.len()]);
+        Self([
+            scalar::<S>,
+            neon::kernel::<S>,
+            avx2::kernel::<S>,
+            avx512bw::kernel::<S>,
+            avx512::kernel::<S>,
+        ])
     }
 
     /// # Safety
@@ -45,18 +47,30 @@ unsafe fn scalar<S: Sequence>(rom: &Rom, arrays: Arrays) {
 }
 
 impl Backend {
+    /// Hints that the memory at an address will soon be wanted. Any address is safe to name.
+    #[inline(always)]
+    pub fn prefetch(self, address: *const u8) {
+        vector::prefetch(address);
+    }
+
     /// Calls `work` with this back end's CPU features switched on, so that the compiler can
     /// vectorise the caller's own loops. Mark the closure, and what it calls, `#[inline(always)]`.
     #[inline]
     pub fn vectorize<R>(self, work: impl FnOnce() -> R) -> R {
-        match self.0 {
-            #[cfg(all(feature = "std", target_arch = "x86_64"))]
-            // SAFETY: a `Backend` exists only if the CPU supports it.
-            Kind::Avx2 => unsafe { avx2::with_features(work) },
-            #[cfg(all(feature = "std", target_arch = "x86_64"))]
-            // SAFETY: as above.
-            Kind::Avx512 => unsafe { avx512::with_features(work) },
-            _ => work(),
+        // SAFETY: a `Backend` exists only if the CPU supports it.
+        unsafe {
+            match self.0 {
+                // NEON is part of every AArch64 target, so plain code has it already.
+                Kind::Scalar | Kind::Neon => apart(work),
+                Kind::Avx2 => avx2::with_features(work),
+                Kind::Avx512Bw | Kind::Avx512 => avx512bw::with_features(work),
+            }
         }
     }
+}
+
+/// Keeps the plain code out of the dispatch, which is then a bare jump.
+#[inline(never)]
+fn apart<R>(work: impl FnOnce() -> R) -> R {
+    work()
 }

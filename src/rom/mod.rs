@@ -1,7 +1,6 @@
 //! The coefficient ROM: 627 rows in seven tables.
 
 mod geometry;
-#[cfg(all(feature = "std", target_arch = "x86_64"))]
 pub(crate) mod packed;
 mod validate;
 
@@ -15,7 +14,6 @@ pub use validate::{RomError, RomFault};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rom {
     rows: [Row; ROWS],
-    #[cfg(all(feature = "std", target_arch = "x86_64"))]
     pub(crate) packed: packed::PackedRom,
 }
 
@@ -29,11 +27,7 @@ impl Rom {
     }
 
     const fn from_valid_rows(rows: [Row; ROWS]) -> Self {
-        Self {
-            #[cfg(all(feature = "std", target_arch = "x86_64"))]
-            packed: packed::PackedRom::new(&rows),
-            rows,
-        }
+        Self { packed: packed::PackedRom::new(&rows), rows }
     }
 
     /// The rows of one table.

@@ -1,16 +1,18 @@
 //! The parts of a back end that follow from its list of CPU features.
 
-/// Defines a back end's `is_supported`, `with_features` and `kernel`.
-macro_rules! entry_points {
-    ($register:ty: $($feature:tt),+) => {
+/// Defines a back end's `is_supported`, by one of the standard library's tests.
+macro_rules! feature_test {
+    ($is_detected:ident: $($feature:tt),+) => {
         pub(crate) fn is_supported() -> bool {
-            $(std::arch::is_x86_feature_detected!($feature))&&+
+            $(std::arch::$is_detected!($feature))&&+
         }
+    };
+}
 
-        $(#[target_feature(enable = $feature)])+
-        pub(crate) fn with_features<R>(work: impl FnOnce() -> R) -> R {
-            work()
-        }
+/// Defines a back end's `kernel`, and its `is_supported`.
+macro_rules! kernel {
+    ($register:ty, $is_detected:ident: $($feature:tt),+) => {
+        $crate::vector::macros::feature_test!($is_detected: $($feature),+);
 
         /// # Safety
         /// The arrays must be valid for `S`, and [`is_supported`] must hold.
@@ -20,7 +22,7 @@ macro_rules! entry_points {
             arrays: $crate::machine::Arrays,
         ) {
             // SAFETY: the caller's promises carry over.
-            unsafe { super::kernel::run::<$register, S>(rom, arrays, kernel::<S>) }
+            unsafe { $crate::vector::kernel::run::<$register, S>(rom, arrays, kernel::<S>) }
         }
     };
 }
@@ -66,4 +68,4 @@ macro_rules! with_intrinsics {
     };
 }
 
-pub(super) use {entry_points, with_intrinsics};
+pub(super) use {feature_test, kernel, with_intrinsics};

@@ -8,6 +8,21 @@ use crate::rom::packed::PackedTable;
 /// The most lanes in a [`Register`], which sizes the buffers that hold one.
 pub(super) const MAX_LANES: usize = 32;
 
+/// Twice what the squarer keeps of the product of two 3-bit fields: the index's two halves.
+///
+/// Twice the square of an offset `k` is `k[16:9]² + 2·k[16:13]·k[8:5]`, plus this table's entries for
+/// `k[16:14]·k[4:2]` and `k[12:10]·k[8:6]`. That is below 2^16.
+pub(super) const TRIANGLE: [u8; 64] = {
+    let mut table = [0; 64];
+    let mut index = 0;
+    while index < 64 {
+        let (a, b) = (index >> 3, index & 7);
+        table[index as usize] = 2 * ((a >> 2) * b + (a >> 1 & 1) * (b >> 1) + (a & 1) * (b >> 2));
+        index += 1;
+    }
+    table
+};
+
 /// A register of 32-bit lanes. Integer arithmetic wraps.
 ///
 /// The methods are safe to call because the implementing types are private to their modules, which

@@ -65,8 +65,8 @@ const char *mufu_strerror(int code);
 /* The cause of this thread's last MUFU_ERROR_FAULT, with its line. It is valid until the next. */
 const char *mufu_last_fault(void);
 
-/* The back end that mufu_map uses: "scalar", "avx2" or "avx512". NULL if MUFU_BACKEND, which is
- * read once, is bad. */
+/* The back end that mufu_map uses: "scalar", "neon", "avx2", "avx512bw" or "avx512".
+ * NULL if MUFU_BACKEND, which is read once, is bad. */
 const char *mufu_backend(void);
 
 /* One value at a time. A 16-bit float travels as its bits. A null result pointer is skipped. */

@@ -53,6 +53,13 @@ static unsigned modes(int flush) {
 #ifdef __x86_64__
     if (flush >= 0) _mm_setcsr((_mm_getcsr() & ~0x8040u) | (flush & 1) << 15 | (flush & 2) << 5);
     return _mm_getcsr() & 0xffc0;
+#elif defined __aarch64__
+    /* FPCR has one flag for flushing. Its neighbour makes every NaN the default one. */
+    uint64_t fpcr;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(fpcr));
+    if (flush >= 0) fpcr = (fpcr & ~(3u << 24)) | (unsigned)flush << 24;
+    __asm__ volatile("msr fpcr, %0" : : "r"(fpcr));
+    return (unsigned)fpcr;
 #else
     return (void)flush, (unsigned)fegetround();
 #endif

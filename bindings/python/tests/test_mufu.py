@@ -166,7 +166,7 @@ def test_the_back_end_can_be_forced():
         return subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
 
     assert run("scalar").stdout == "scalar\n"
-    assert "unknown back end" in run("neon").stderr
+    assert "unknown back end" in run("mmx").stderr
 
 
 def test_the_examples(capsys):

@@ -6,15 +6,17 @@ use mufu::Simulator;
 
 use crate::assemble::{Place, Reading, assemble};
 use crate::error::{Error, Result};
-use crate::execute::{CHUNK, Machine, Plan, Shape, TraceStep, Tracer, Workspace};
+use crate::execute::{Arrays, Machine, Plan, Shape, TraceStep, Tracer, Workspace};
 use crate::form::op::Op;
+use crate::form::program::Program;
 use crate::form::types::Type;
+use crate::optimize;
 use crate::read::{lower::lower, parse};
 use crate::signature::{Signature, adapt, kernel_ptx};
 
-/// The chunks in a tile: enough that dispatch costs little, and few enough that a dozen values stay
+/// The chunks in a tile: enough that dispatch costs little, and few enough that six values stay
 /// in the first-level cache.
-const TILE_CHUNKS: usize = 8;
+const TILE_CHUNKS: usize = 16;
 
 /// How to load a [`Function`]. The default takes a module's only function, on floats.
 #[derive(Clone, Debug, Default)]
@@ -40,6 +42,8 @@ pub struct Function {
     needs_blackwell: bool,
     kernel_ptx: Result<String>,
     plan: Plan,
+    /// As the assembler leaves it, for a trace.
+    program: Program,
     /// Those that no call is using.
     workspaces: Mutex<Vec<Workspace>>,
 }
@@ -76,7 +80,8 @@ impl Function {
             places: assemble(&mut program, &options.reading)?,
             needs_blackwell,
             kernel_ptx: kernel_ptx(root, &passing, Self::KERNEL),
-            plan: Plan::new(program, TILE_CHUNKS)?,
+            plan: Plan::new(optimize::function(&program), TILE_CHUNKS)?,
+            program,
             signature,
             workspaces: Mutex::default(),
         })
@@ -139,20 +144,14 @@ impl Function {
         // Never waiting for the lock keeps a process safe that forks while another thread holds it.
         let mut workspace =
             self.workspaces.try_lock().ok().and_then(|mut idle| idle.pop()).unwrap_or_default();
-        let (shape, mut variables) = (Shape::default(), &self.plan.variables[..]);
+        let (shape, mut variables) = (Shape::default(), &self.program.variables[..]);
         let mut machine =
             Machine::new(&self.plan, simulator, &shape, &mut variables, &mut workspace);
-        for start in (0..count).step_by(TILE_CHUNKS * CHUNK) {
-            let length = (count - start).min(TILE_CHUNKS * CHUNK);
-            let part = |ty: &Type| start * ty.size()..(start + length) * ty.size();
-            let operands =
-                operands.iter().zip(operand_types).map(|(bytes, ty)| (&bytes[part(ty)], ty.size()));
-            let results = results
-                .iter_mut()
-                .zip(result_types)
-                .map(|(bytes, ty)| (&mut bytes[part(ty)], ty.size()));
-            machine.map(operands, results, length)?;
-        }
+        let operands = operands.iter().zip(operand_types).map(|(&bytes, ty)| (bytes, ty.size()));
+        let results =
+            results.iter_mut().zip(result_types).map(|(bytes, ty)| (&mut **bytes, ty.size()));
+        Arrays { operands: operands.collect(), results: results.collect(), count }
+            .map(&mut machine)?;
         if let Ok(mut idle) = self.workspaces.try_lock() {
             idle.push(workspace);
         }
@@ -175,16 +174,13 @@ impl Function {
             _ => bits.to_ne_bytes().into(),
         };
         let elements: Vec<Vec<u8>> = operands.iter().zip(types).map(element).collect();
-        let mut workspace = Workspace::default();
-        let (shape, mut variables) = (Shape::default(), &self.plan.variables[..]);
-        let mut machine =
-            Machine::new(&self.plan, simulator, &shape, &mut variables, &mut workspace);
+        let (plan, mut workspace) =
+            (Plan::new(self.program.routines.clone(), 1)?, Workspace::default());
+        let (shape, mut variables) = (Shape::default(), &self.program.variables[..]);
+        let mut machine = Machine::new(&plan, simulator, &shape, &mut variables, &mut workspace);
         machine.tracer = Some(Tracer::of(0));
-        machine.map(
-            elements.iter().map(|bytes| (&bytes[..], bytes.len())),
-            std::iter::empty(),
-            1,
-        )?;
+        let operands = elements.iter().map(|bytes| (&bytes[..], bytes.len())).collect();
+        Arrays { operands, results: Vec::new(), count: 1 }.map(&mut machine)?;
         Ok(machine.tracer.map(|tracer| tracer.steps).unwrap_or_default())
     }
 }

@@ -10,10 +10,10 @@ use crate::execute::{CHUNK, Findings, Grid, InPlace, Plan, Shape, TraceStep, coo
 use crate::form::address::{FIRST_GLOBAL, start_of};
 use crate::form::program::{Program, Variable};
 use crate::launch::{Argument, Launch, Note, Parameter, Report, Thread};
-use crate::limits;
 use crate::read::lower::{Layout, lower};
 use crate::read::parse;
 use crate::read::syntax::SourceLines;
+use crate::{limits, optimize};
 
 /// A kernel, ready to launch. As on a card, its module's variables keep their values from one launch
 /// to the next.
@@ -180,7 +180,12 @@ impl Kernel {
             watched: watched.map(|(buffer, byte)| address(buffer, byte)),
         };
         let chunks = shape.threads().div_ceil(CHUNK);
-        let plan = self.plans[chunks - 1].get_or_init(|| Plan::new(self.program.clone(), chunks));
+        let plan = match watched {
+            // A trace shows the instructions as the assembler leaves them.
+            Some(_) => &Plan::new(self.program.routines.clone(), chunks),
+            None => self.plans[chunks - 1]
+                .get_or_init(|| Plan::new(optimize::kernel(&self.program), chunks)),
+        };
         let plan = plan.as_ref().map_err(Clone::clone)?;
 
         let variables =

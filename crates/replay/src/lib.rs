@@ -11,6 +11,7 @@ mod kernel;
 mod launch;
 pub mod limits;
 mod meaning;
+mod optimize;
 mod read;
 mod signature;
 

@@ -4,11 +4,11 @@
 use mufu::{Backend, Meaning, Rom, Simulator};
 
 use super::places::{Judge, Rule};
-use super::uses::{Replacements, retain_parameters};
 use crate::form::op::FloatOp::{Copysign, Div, Fma, Rcp, Sqrt};
 use crate::form::op::{Mode, Op, UnitOp};
 use crate::form::program::{Exit, Instruction, Operand, Routine};
 use crate::form::types::Type;
+use crate::form::uses::{Replacements, retain_parameters};
 use crate::meaning::{convert, evaluate};
 
 /// Each round reaches one loop deeper. What is left after this many is merely not simplified.

@@ -4,10 +4,10 @@
 use mufu::{Backend, Meaning, Rom, Simulator};
 
 use super::places::{Judge, Rule};
-use super::uses::{Position, Uses};
 use crate::form::op::{FloatOp, Mode, Op, Relation, UnitOp};
 use crate::form::program::{Instruction, Operand, Routine};
 use crate::form::types::Type::F32;
+use crate::form::uses::{Position, Uses};
 use crate::meaning::evaluate;
 
 /// Tells whether it has changed anything.

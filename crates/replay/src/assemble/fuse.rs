@@ -8,10 +8,10 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::places::{Judge, Rule};
-use super::uses::{Position, Uses, constant_factor};
 use crate::form::op::{FloatOp, Mode, Op};
 use crate::form::program::{Action, Effect, Instruction, Operand, Routine, Value};
 use crate::form::types::Type;
+use crate::form::uses::{Position, Uses, constant_factor};
 
 /// A product that some sums could take in.
 struct Product {

@@ -3,9 +3,9 @@
 
 use std::collections::HashMap;
 
-use super::uses::{Replacements, retain_parameters};
 use crate::form::op::{FloatOp, Op};
 use crate::form::program::{Operand, Routine, Value};
+use crate::form::uses::{Replacements, retain_parameters};
 
 pub(super) fn equal_instructions(routine: &mut Routine) {
     let mut replacements = Replacements::none(routine);
@@ -29,7 +29,7 @@ pub(super) fn equal_instructions(routine: &mut Routine) {
     replacements.apply_everywhere(routine);
 }
 
-pub(super) fn drop_dead(routine: &mut Routine) {
+pub(crate) fn drop_dead(routine: &mut Routine) {
     let mut needs: Vec<Vec<Operand>> = vec![Vec::new(); routine.types.len()];
     let mut pending = Vec::new();
     for block in &routine.blocks {

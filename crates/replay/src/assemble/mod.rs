@@ -9,8 +9,8 @@ mod peepholes;
 mod places;
 mod ranges;
 mod scale;
-mod uses;
 
+pub(crate) use merge::drop_dead;
 use places::Judge;
 pub use places::{Place, PlaceName, Reading, Rule};
 

@@ -1,10 +1,10 @@
 //! Short runs of instructions that the assembler replaces by others.
 
 use super::places::{Judge, Rule};
-use super::uses::{Replacements, Uses, constant_factor};
 use crate::form::op::{FloatOp, Mode, Op};
 use crate::form::program::{Instruction, Operand, Routine};
 use crate::form::types::Type;
+use crate::form::uses::{Replacements, Uses, constant_factor};
 
 pub(super) fn apply(routine: &mut Routine, judge: &mut Judge) {
     drop_factors_of_one(routine);

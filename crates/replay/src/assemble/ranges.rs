@@ -4,10 +4,10 @@
 use mufu::Meaning;
 
 use super::places::{Judge, Rule};
-use super::uses::Replacements;
 use crate::form::op::{FloatOp, Op, Relation};
 use crate::form::program::{Operand, Routine};
 use crate::form::types::Type::F32;
+use crate::form::uses::Replacements;
 
 /// The least value and the greatest.
 type Range = [f32; 2];

@@ -5,10 +5,10 @@
 use std::collections::HashSet;
 
 use super::places::{Judge, Rule};
-use super::uses::{Uses, constant_factor};
 use crate::form::op::{FloatOp, Mode, Op, Rounding};
 use crate::form::program::{Instruction, Operand, Routine};
 use crate::form::types::Type::F32;
+use crate::form::uses::{Uses, constant_factor};
 
 const SCALES: [f32; 6] = [0.125, 0.25, 0.5, 2.0, 4.0, 8.0];
 

@@ -2,6 +2,7 @@
 
 use mufu::Simulator;
 
+use super::access::{Transfer, load, store};
 use super::frame::Frame;
 use super::global::Global;
 use super::local::LocalMemory;
@@ -46,10 +47,13 @@ impl World<'_> {
         let mut note = None;
         match effect {
             Effect::Load(access) => {
-                self.memory().load(registers, access, operands[0], results, lanes)?
+                let transfer =
+                    Transfer { registers, access, address: operands[0], values: results, lanes };
+                load(&mut self.memory(), transfer)?
             }
             Effect::Store(access) => {
-                self.memory().store(registers, access, operands[0], &operands[1..], lanes)?;
+                let (address, values) = (operands[0], &operands[1..]);
+                store(&mut self.memory(), Transfer { registers, access, address, values, lanes })?;
                 self.watch(registers, access, operands[0], lanes);
             }
             Effect::Atomic(access, update) => {
@@ -101,7 +105,7 @@ impl World<'_> {
             let to = chunks_mut(registers.words_mut(to));
             lanes
                 .chunks()
-                .for_each(|i| blend(&mut to[i], &self.threads.places[axis][i], lanes.0[i]));
+                .for_each(|i| blend(&mut to[i], &self.threads.places[axis][i], lanes.chunk(i)));
         };
         let value = match register {
             Special::Thread(axis) => return each_its_own(axis),

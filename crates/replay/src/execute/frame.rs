@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use mufu::Backend;
 
-use super::mask::Mask;
+use super::mask::{CHUNK, Mask};
 use super::plan::{Act, Routine};
 use super::registers::Registers;
 use crate::error::{Error, Result};
@@ -26,6 +26,10 @@ pub(super) struct Frame<'a> {
     pub routine: &'a Routine,
     pub registers: Registers,
     pub local_start: u64,
+    /// The lanes that made the call, less any that were set aside.
+    pub called: Mask,
+    /// Those that have left, to start again later; `None` if none may.
+    pub set_aside: Option<Mask>,
     /// The lanes that wait at the start of each block.
     waiting: BTreeMap<usize, Mask>,
     parked: Vec<Parked<'a>>,
@@ -52,6 +56,8 @@ impl<'a> Frame<'a> {
             routine,
             registers,
             local_start,
+            called: Mask::default(),
+            set_aside: None,
             waiting,
             parked,
             has_met_apart: false,
@@ -64,6 +70,14 @@ impl<'a> Frame<'a> {
     #[inline(always)]
     pub fn is_divided(&self) -> bool {
         !self.waiting.is_empty() || !self.parked.is_empty()
+    }
+
+    /// Sets lanes aside, if that is allowed, and they leave enough of the tile idle to pay for it.
+    pub fn sets_aside(&mut self, lanes: &Mask) -> bool {
+        let is_worth_it = 4 * lanes.count() < 3 * CHUNK * lanes.chunks().count();
+        let Some(aside) = self.set_aside.as_mut().filter(|_| is_worth_it) else { return false };
+        (*aside, self.called) = (aside.union(lanes), self.called.without(lanes));
+        true
     }
 
     pub fn wait_at(&mut self, block: usize, lanes: Mask) {

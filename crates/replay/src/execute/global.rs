@@ -10,7 +10,8 @@ pub(crate) trait Global {
     fn describe(&self, index: usize) -> Option<(&str, usize)>;
     /// All of its bytes, of which only those in `range` will be read.
     fn read(&mut self, index: usize, range: Range<usize>) -> Result<&[u8]>;
-    fn write(&mut self, index: usize, offset: usize, bytes: &[u8]) -> Result<()>;
+    /// The place for the bytes in `range`, all of which will be written.
+    fn write(&mut self, index: usize, range: Range<usize>) -> Result<&mut [u8]>;
 }
 
 /// A function of arrays only reads.
@@ -23,7 +24,7 @@ impl Global for &[Variable] {
         Ok(&self[index].bytes)
     }
 
-    fn write(&mut self, _: usize, _: usize, _: &[u8]) -> Result<()> {
+    fn write(&mut self, _: usize, _: Range<usize>) -> Result<&mut [u8]> {
         Err(Error::fault(
             "a function of arrays cannot write a global variable, since its elements have no order",
         ))
@@ -42,8 +43,7 @@ impl Global for InPlace<'_> {
         Ok(self.0[index].1)
     }
 
-    fn write(&mut self, index: usize, offset: usize, bytes: &[u8]) -> Result<()> {
-        self.0[index].1[offset..][..bytes.len()].copy_from_slice(bytes);
-        Ok(())
+    fn write(&mut self, index: usize, range: Range<usize>) -> Result<&mut [u8]> {
+        Ok(&mut self.0[index].1[range])
     }
 }

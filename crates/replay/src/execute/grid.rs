@@ -5,12 +5,13 @@
 //! blocks run one after another.
 
 use std::ops::Range;
+use std::sync::Mutex;
 use std::thread;
 
 use mufu::Simulator;
 
 use super::global::{Global, InPlace};
-use super::journal::{JOURNAL_BYTES, Journal};
+use super::journal::{JOURNAL_BYTES, Journal, shares};
 use super::machine::{Machine, Workspace};
 use super::plan::Plan;
 use super::threads::{Findings, Shape, coordinates};
@@ -30,7 +31,7 @@ pub(crate) struct Grid<'a> {
 impl Grid<'_> {
     /// Runs every block, and adds what they leave to `findings`, even after an error.
     pub fn run(&self, memory: &mut InPlace, threads: usize, findings: &mut Findings) -> Result<()> {
-        let done = if threads > 1 { self.run_ahead(memory, threads, findings)? } else { 0 };
+        let done = if threads > 1 { self.run_ahead(memory, threads, findings) } else { 0 };
         let mut workspace = Workspace::default();
         std::mem::swap(workspace.findings(), findings);
         let result = self.in_order(&mut workspace, memory, done..self.shape.blocks());
@@ -62,12 +63,7 @@ impl Grid<'_> {
     }
 
     /// Runs blocks on several threads for as long as that is safe, and tells how many it has run.
-    fn run_ahead(
-        &self,
-        memory: &mut InPlace,
-        threads: usize,
-        findings: &mut Findings,
-    ) -> Result<u64> {
+    fn run_ahead(&self, memory: &mut InPlace, threads: usize, findings: &mut Findings) -> u64 {
         let (mut done, mut length, total) = (0, GROWTH, self.shape.blocks());
         let mut workers: Vec<(Workspace, Journal)> =
             (0..total.min(threads as u64)).map(|_| Default::default()).collect();
@@ -77,38 +73,36 @@ impl Grid<'_> {
                 .step_by(length as usize)
                 .map(|start| start..total.min(start + length));
             let before = &*memory;
-            let ends: Vec<Option<u64>> = thread::scope(|scope| {
-                let spawned: Vec<_> = (workers.iter_mut().zip(runs))
-                    .map(|((workspace, journal), run)| {
-                        let work = move || {
-                            self.in_order(workspace, &mut journal.over(before), run.clone())
-                                .map(|()| run.end)
-                        };
-                        thread::Builder::new().spawn_scoped(scope, work)
-                    })
-                    .collect();
-                let join = |thread: thread::ScopedJoinHandle<Result<u64>>| {
-                    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).ok()
-                };
-                spawned.into_iter().map(|thread| join(thread.ok()?)).collect()
+            let ends = in_parallel(workers.iter_mut().zip(runs), |((workspace, journal), run)| {
+                self.in_order(workspace, &mut journal.over(before), run.clone())
+                    .ok()
+                    .map(|()| run.end)
             });
-            for (index, end) in ends.into_iter().enumerate() {
-                let (earlier, [(workspace, journal), ..]) = workers.split_at_mut(index) else {
+
+            let mut journals: Vec<&Journal> = Vec::new();
+            for ((workspace, journal), end) in workers.iter_mut().zip(&ends) {
+                let Some(end) =
+                    end.filter(|_| !journals.iter().any(|earlier| journal.depends_on(earlier)))
+                else {
                     break;
                 };
-                match end.filter(|_| !earlier.iter().any(|(_, other)| journal.depends_on(other))) {
-                    Some(end) => done = end,
-                    None => return Ok(done),
-                }
-                journal.commit(memory)?;
+                done = end;
                 findings.append(std::mem::take(workspace.findings()));
+                journals.push(journal);
             }
+            in_parallel(shares(memory, &journals), |mut share| {
+                journals.iter().for_each(|journal| journal.commit(&mut share));
+            });
+            if journals.len() < ends.len() {
+                break;
+            }
+
             // The next runs should fill a quarter of a journal.
             let fullest = workers.iter().map(|(_, journal)| journal.size()).max().unwrap_or(0);
             length = (length.saturating_mul(JOURNAL_BYTES as u64 / 4) / fullest.max(1) as u64)
                 .clamp(1, length.saturating_mul(GROWTH));
         }
-        Ok(done)
+        done
     }
 
     /// Names the block and the thread in an error's message.
@@ -127,4 +121,21 @@ impl Grid<'_> {
         );
         error
     }
+}
+
+/// Does the jobs on as many threads, of which this is one. If some cannot start, the rest do more.
+fn in_parallel<J: Send, R: Send>(
+    jobs: impl IntoIterator<Item = J>,
+    work: impl Fn(J) -> R + Sync,
+) -> Vec<R> {
+    let jobs: Vec<_> = jobs.into_iter().collect();
+    let mut results: Vec<_> = jobs.iter().map(|_| None).collect();
+    let (count, queue) = (jobs.len(), Mutex::new(jobs.into_iter().zip(&mut results)));
+    let next = || queue.lock().ok()?.next();
+    let worker = || std::iter::from_fn(next).for_each(|(job, result)| *result = Some(work(job)));
+    thread::scope(|scope| {
+        (1..count).for_each(|_| drop(thread::Builder::new().spawn_scoped(scope, worker)));
+        worker();
+    });
+    results.into_iter().flatten().collect()
 }

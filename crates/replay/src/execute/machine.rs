@@ -2,22 +2,20 @@
 
 use std::sync::atomic::Ordering;
 
-use bytemuck::{cast_slice, cast_slice_mut};
-use mufu::Simulator;
+use mufu::{Backend, Simulator};
 
 use super::effects::World;
 use super::frame::Frame;
 use super::global::Global;
-use super::kernels::Lanes;
+use super::kernels::{Lanes, Tile, Work};
 use super::local::LocalMemory;
-use super::mask::{Bits, Mask};
+use super::mask::{CHUNK, Mask};
 use super::plan::{Act, Block, Compute, Edge, Exit, Plan, Routine, Step};
 use super::registers::Registers;
 use super::threads::{Findings, Shape, Threads};
 use super::trace::{Tracer, describe};
 use crate::error::{Error, ErrorKind, Result};
 use crate::form::address::{CODE, start_of};
-use crate::form::op::Op;
 use crate::form::program::Effect;
 use crate::form::types::Type;
 use crate::limits;
@@ -55,6 +53,7 @@ pub(crate) struct Machine<'a> {
     steps: u64,
     step_limit: u64,
     depth: usize,
+    has_run_a_block: bool,
     pub tracer: Option<Tracer>,
 }
 
@@ -69,44 +68,63 @@ impl<'a> Machine<'a> {
         let Workspace { pool, local, threads } = workspace;
         pool.idle.resize_with(plan.routines.len(), Vec::new);
         let world = World { simulator, shape, global, local, threads };
-        Self { plan, simulator, world, pool, steps: 0, step_limit: 0, depth: 0, tracer: None }
+        Self {
+            plan,
+            simulator,
+            world,
+            pool,
+            steps: 0,
+            step_limit: 0,
+            depth: 0,
+            has_run_a_block: false,
+            tracer: None,
+        }
     }
 
     /// Runs the first routine as the block of a kernel that has this rank.
     pub(super) fn run_block(&mut self, rank: u64) -> Result<()> {
         self.world.threads.start(self.world.shape, rank);
-        let (mut frame, lanes) = (self.start(limits::BLOCK_STEPS)?, self.world.threads.all);
-        for (&slot, &word) in frame.routine.parameters.iter().zip(&self.world.shape.arguments) {
-            frame.registers.fill(self.simulator.backend, slot, &lanes, word);
-        }
-        self.run(&mut frame, lanes)?;
-        self.leave(0, frame);
-        Ok(())
+        (self.steps, self.step_limit) = (0, limits::BLOCK_STEPS);
+        let (had_prologue, lanes) =
+            (std::mem::replace(&mut self.has_run_a_block, true), self.world.threads.all);
+        self.with_first_frame(|machine, frame| {
+            if frame.routine.has_prologue && had_prologue {
+                return machine.run(frame, 1, lanes);
+            }
+            for (&slot, &word) in
+                frame.routine.parameters.iter().zip(&machine.world.shape.arguments)
+            {
+                frame.registers.fill(machine.simulator.backend, slot, &lanes, word);
+            }
+            machine.run(frame, 0, lanes)
+        })
     }
 
-    /// Runs the first routine on one tile of elements. Each array comes with its elements' size.
-    pub fn map<'e>(
+    pub(super) fn backend(&self) -> Backend {
+        self.simulator.backend
+    }
+
+    pub(super) fn tile_lanes(&self) -> usize {
+        self.plan.chunks * CHUNK
+    }
+
+    /// Lends a call of the first routine, which can run one tile after another.
+    pub(super) fn with_first_frame(
         &mut self,
-        operands: impl Iterator<Item = (&'e [u8], usize)>,
-        results: impl Iterator<Item = (&'e mut [u8], usize)>,
-        count: usize,
+        work: impl FnOnce(&mut Self, &mut Frame<'a>) -> Result<()>,
     ) -> Result<()> {
-        let mut frame = self.start(limits::STEPS)?;
-        for (&slot, (bytes, size)) in frame.routine.parameters.iter().zip(operands) {
-            read_elements(frame.registers.words_mut(slot), bytes, size);
-        }
-        self.run(&mut frame, Mask::first(count))?;
-        for (&slot, (bytes, size)) in frame.routine.results.iter().zip(results) {
-            write_elements(bytes, frame.registers.words(slot), size);
-        }
+        self.world.local.reset(self.plan.chunks);
+        let mut frame = self.enter(0)?;
+        work(self, &mut frame)?;
         self.leave(0, frame);
         Ok(())
     }
 
-    fn start(&mut self, step_limit: u64) -> Result<Frame<'a>> {
-        (self.steps, self.step_limit) = (0, step_limit);
-        self.world.local.reset(self.plan.chunks);
-        self.enter(0)
+    /// Runs a function of arrays in its first `count` lanes, whose operands are in place.
+    pub(super) fn run_tile(&mut self, frame: &mut Frame<'a>, count: usize) -> Result<()> {
+        (self.steps, self.step_limit) = (0, limits::STEPS);
+        self.world.local.forget();
+        self.run(frame, 0, Mask::first(count))
     }
 
     fn enter(&mut self, index: usize) -> Result<Frame<'a>> {
@@ -138,22 +156,27 @@ impl<'a> Machine<'a> {
         self.pool.idle[index].push(frame.registers);
     }
 
-    fn run(&mut self, frame: &mut Frame<'a>, lanes: Mask) -> Result<()> {
-        let mut next = Some((0, lanes));
+    fn run(&mut self, frame: &mut Frame<'a>, first_block: usize, mut lanes: Mask) -> Result<()> {
+        frame.called = lanes;
+        let (mut index, mut released_at) = (first_block, None);
         loop {
-            let (index, released_at, lanes) = match next.take().or_else(|| frame.next_waiting()) {
-                Some((index, lanes)) => (index, None, lanes),
-                None => match frame.next_released(self.simulator.backend, &self.world.threads.live)
-                {
-                    Ok(Some(((index, step), lanes))) => (index, Some(step), lanes),
-                    Ok(None) => return Ok(()),
-                    Err(error) => return Err(self.stuck(error, &lanes)),
-                },
-            };
             let block = &frame.routine.blocks[index];
             self.count_steps(block)?;
-            if let Some(lanes) = self.run_steps(frame, index, released_at, lanes)? {
-                next = self.leave_block(frame, block, lanes)?;
+            if self.run_steps(frame, index, released_at.take(), &mut lanes)?
+                && let Some(next) = self.leave_block(frame, block, &lanes)?
+            {
+                index = next;
+            } else if let Some(waiting) = frame.next_waiting() {
+                (index, lanes) = waiting;
+            } else {
+                let released =
+                    frame.next_released(self.simulator.backend, &self.world.threads.live);
+                let Some(((block, step), parked)) =
+                    released.map_err(|error| self.stuck(error, &frame.called))?
+                else {
+                    return Ok(());
+                };
+                (index, released_at, lanes) = (block, Some(step), parked);
             }
         }
     }
@@ -172,7 +195,7 @@ impl<'a> Machine<'a> {
     }
 
     fn count_steps(&mut self, block: &Block) -> Result<()> {
-        self.steps += 1 + block.steps.len() as u64;
+        self.steps += 1 + block.instructions;
         if self.world.shape.stop.is_some_and(|stop| stop.load(Ordering::Relaxed)) {
             return Err(Error {
                 kind: ErrorKind::Stopped,
@@ -182,34 +205,35 @@ impl<'a> Machine<'a> {
         if self.steps > self.step_limit { Err(endless(block, self.step_limit)) } else { Ok(()) }
     }
 
-    /// Runs a block from its start, or from the step at which its lanes were released. It gives the
-    /// lanes that reach its end, unless they are parked.
+    /// Runs a block from its start, or from the step at which its lanes were released. Parked lanes
+    /// may join them. It tells whether they reach its end, and are not parked themselves.
     fn run_steps(
         &mut self,
         frame: &mut Frame<'a>,
         index: usize,
         released_at: Option<usize>,
-        mut lanes: Mask,
-    ) -> Result<Option<Mask>> {
-        let (steps, mut chunks) = (&frame.routine.blocks[index].steps, lanes.chunks());
+        lanes: &mut Mask,
+    ) -> Result<bool> {
+        let steps = &frame.routine.blocks[index].steps;
         for (place, step) in steps.iter().enumerate().skip(released_at.unwrap_or(0)) {
             match step {
-                Step::Compute(compute) => self.compute(frame, compute, &lanes, chunks)?,
+                Step::Compute(steps) if self.tracer.is_some() => self.trace(frame, steps, lanes)?,
+                Step::Compute(steps) => self.compute(frame, steps, lanes),
                 Step::Effect(act) => {
-                    if act.effect.waits() && released_at != Some(place) {
-                        let live = &self.world.threads.live;
+                    let live = &self.world.threads.live;
+                    if act.effect.waits() && released_at != Some(place) && *lanes != *live {
                         let Some(met) =
-                            frame.meet(self.simulator.backend, (index, place), act, lanes, live)
+                            frame.meet(self.simulator.backend, (index, place), act, *lanes, live)
                         else {
-                            return Ok(None);
+                            return Ok(false);
                         };
-                        (lanes, chunks) = (met, met.chunks());
+                        *lanes = met;
                     }
-                    self.act(frame, act, &lanes).map_err(|error| error.at(act.line))?
+                    self.act(frame, act, lanes).map_err(|error| error.at(act.line))?
                 }
             }
         }
-        Ok(Some(lanes))
+        Ok(true)
     }
 
     /// Sends lanes along a block's edges. If all go one way and no others wait, it gives their block.
@@ -217,71 +241,91 @@ impl<'a> Machine<'a> {
         &mut self,
         frame: &mut Frame,
         block: &Block,
-        lanes: Mask,
-    ) -> Result<Option<(usize, Mask)>> {
-        let backend = self.simulator.backend;
-        let parts = match &block.exit {
-            Exit::Jump(edge) => [(edge, lanes), (edge, Mask::default())],
+        lanes: &Mask,
+    ) -> Result<Option<usize>> {
+        let (backend, mut room) = (self.simulator.backend, Mask::default());
+        let only = match &block.exit {
+            Exit::Jump(edge) => edge,
             Exit::Branch { condition, edges: [yes, no], line } => {
                 if let Some(tracer) = &mut self.tracer {
                     let branch = ("bra".into(), vec![(Type::Pred, *condition)], Vec::new());
-                    tracer.note((&frame.registers, &lanes), *line, branch, None)?;
+                    tracer.note((&frame.registers, lanes), *line, branch, None)?;
                 }
-                let taken = frame.registers.holding(backend, *condition, &lanes);
-                [(yes, taken), (no, lanes.without(&taken))]
+                match frame.registers.holding(backend, *condition, lanes, &mut room) {
+                    taken if taken == lanes => yes,
+                    taken if taken.is_empty() => no,
+                    taken => {
+                        for (edge, part) in [(yes, taken), (no, &lanes.without(taken))] {
+                            if edge.is_detour && frame.sets_aside(part) {
+                                continue;
+                            }
+                            if let Some(to) = self.follow(frame, edge, part) {
+                                frame.wait_at(to, *part);
+                            }
+                        }
+                        return Ok(None);
+                    }
+                }
             }
         };
-        for (Edge { to, copies }, part) in parts.into_iter().filter(|(_, part)| !part.is_empty()) {
-            copies.iter().for_each(|&(to, from)| frame.registers.copy(backend, to, from, &part));
-            match *to {
-                Some(to) if part == lanes && !frame.is_divided() => return Ok(Some((to, part))),
-                Some(to) => frame.wait_at(to, part),
-                None if self.depth == 1 => {
-                    self.world.threads.live = self.world.threads.live.without(&part)
-                }
-                None => (),
-            }
+        match self.follow(frame, only, lanes) {
+            Some(to) if frame.is_divided() => frame.wait_at(to, *lanes),
+            to => return Ok(to),
         }
         Ok(None)
     }
 
-    #[inline(always)]
-    fn compute(
+    /// Passes an edge's arguments, and gives its block, unless it returns.
+    fn follow(
         &mut self,
         frame: &mut Frame,
-        step: &Compute,
+        Edge { to, copies, .. }: &Edge,
         lanes: &Mask,
-        chunks: Bits,
-    ) -> Result<()> {
-        let (op, scratch) = (step.op, frame.routine.scratch);
-        let written = match (step.crosses_blocks && frame.is_divided(), step.result.is_wide) {
-            (false, _) => step.result,
-            (true, true) => scratch,
-            (true, false) => scratch.narrowed(),
-        };
-        let (result, operands) = frame.registers.split(written, step.operands);
-        (step.kernel)(Lanes {
-            simulator: &self.simulator,
-            op: &step.op,
-            result,
-            operands,
-            active: lanes,
-            chunks,
-        });
-        frame.registers.copy(self.simulator.backend, step.result, written, lanes);
-        if let Some(tracer) = self.tracer.as_mut().filter(|_| !matches!(op, Op::Move(_))) {
-            let operands = op.operands().into_iter().zip(step.operands).collect();
-            let unit = if let Op::Unit(unit) = op { Some(unit.0) } else { None };
-            let described = (op.to_string(), operands, vec![(op.result(), step.result)]);
-            tracer.note((&frame.registers, lanes), step.line, described, unit)?;
+    ) -> Option<usize> {
+        copies
+            .iter()
+            .for_each(|&(to, from)| frame.registers.copy(self.simulator.backend, to, from, lanes));
+        if to.is_none() && self.depth == 1 {
+            self.world.threads.live = self.world.threads.live.without(lanes);
+        }
+        *to
+    }
+
+    fn compute(&self, frame: &mut Frame, steps: &[Compute], active: &Mask) {
+        let (others_hold_values, scratch) = (*active != frame.called, frame.routine.scratch);
+        let tile = &mut Tile { simulator: self.simulator, registers: &mut frame.registers, active };
+        for Compute { kernel, work, crosses_blocks, .. } in steps {
+            if others_hold_values && *crosses_blocks {
+                let result = if work.result.is_wide { scratch } else { scratch.narrowed() };
+                kernel(Lanes { tile, work: &Work { result, ..*work } });
+                tile.registers.copy(self.simulator.backend, work.result, result, active);
+            } else {
+                kernel(Lanes { tile, work });
+            }
+        }
+    }
+
+    fn trace(&mut self, frame: &mut Frame, steps: &[Compute], lanes: &Mask) -> Result<()> {
+        for step in steps {
+            self.compute(frame, std::slice::from_ref(step), lanes);
+            if let Some(tracer) = &mut self.tracer {
+                tracer.note_computed((&frame.registers, lanes), step)?;
+            }
         }
         Ok(())
     }
 
-    fn act(&mut self, frame: &mut Frame, step: &Act, lanes: &Mask) -> Result<()> {
-        let backend = self.simulator.backend;
-        let lanes =
-            &step.guard.map_or(*lanes, |guard| frame.registers.holding(backend, guard, lanes));
+    fn act(&mut self, frame: &mut Frame, step: &Act, active: &Mask) -> Result<()> {
+        let (backend, mut room) = (self.simulator.backend, Mask::default());
+        let lanes = match step.guard {
+            Some(guard) => frame.registers.holding(backend, guard, active, &mut room),
+            None => active,
+        };
+        if matches!(step.effect, Effect::Load(_)) && step.operands.len() > 1 && lanes != active {
+            for (&result, &default) in step.results.iter().zip(&step.operands[1..]) {
+                frame.registers.fill(backend, result, active, frame.registers.get(default, 0));
+            }
+        }
         if lanes.is_empty() {
             return Ok(());
         }
@@ -346,7 +390,7 @@ impl<'a> Machine<'a> {
         for (&to, &from) in callee.routine.parameters.iter().zip(arguments) {
             callee.registers.pass(backend, to, &caller.registers, from, lanes);
         }
-        self.run(&mut callee, *lanes)?;
+        self.run(&mut callee, 0, *lanes)?;
         for (&to, &from) in step.results.iter().zip(&callee.routine.results) {
             caller.registers.pass(backend, to, &callee.registers, from, lanes);
         }
@@ -360,35 +404,8 @@ fn endless(block: &Block, limit: u64) -> Error {
         Error::limit(format!("it has not ended after {limit} instructions; a loop may be endless"));
     match (&block.exit, block.steps.last()) {
         (Exit::Branch { line, .. }, _) => error.at(*line),
-        (_, Some(Step::Compute(Compute { line, .. }) | Step::Effect(Act { line, .. }))) => {
-            error.at(*line)
-        }
+        (_, Some(Step::Compute(steps))) => error.at(steps[0].line),
+        (_, Some(Step::Effect(Act { line, .. }))) => error.at(*line),
         _ => error,
-    }
-}
-
-fn read_elements(words: &mut [u64], bytes: &[u8], size: usize) {
-    let lanes: &mut [u32] = cast_slice_mut(words);
-    match size {
-        1 => lanes.iter_mut().zip(bytes).for_each(|(lane, &byte)| *lane = byte.into()),
-        2 => lanes
-            .iter_mut()
-            .zip(bytes.as_chunks().0)
-            .for_each(|(lane, &half)| *lane = u16::from_ne_bytes(half).into()),
-        _ => cast_slice_mut(lanes)[..bytes.len()].copy_from_slice(bytes),
-    }
-}
-
-fn write_elements(bytes: &mut [u8], words: &[u64], size: usize) {
-    let lanes: &[u32] = cast_slice(words);
-    match size {
-        1 => bytes.iter_mut().zip(lanes).for_each(|(byte, &lane)| *byte = lane as u8),
-        2 => bytes
-            .as_chunks_mut()
-            .0
-            .iter_mut()
-            .zip(lanes)
-            .for_each(|(half, &lane)| *half = (lane as u16).to_ne_bytes()),
-        _ => bytes.copy_from_slice(&cast_slice(lanes)[..bytes.len()]),
     }
 }

@@ -5,11 +5,16 @@ use crate::form::cooperation::WARP;
 /// The lanes that an instruction runs on together, or skips together.
 pub(crate) const CHUNK: usize = 64;
 /// The chunks of the largest tile, which holds the largest block of a kernel.
-const MAX_CHUNKS: usize = 16;
+pub(super) const MAX_CHUNKS: usize = 16;
 
-/// A bit for each lane of a tile, and a word for each chunk.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Mask(pub [u64; MAX_CHUNKS]);
+/// Some of a tile's lanes.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Mask {
+    /// A bit for each chunk that holds a lane.
+    chunks: u64,
+    /// A word for each chunk, with a bit for each lane.
+    words: [u64; MAX_CHUNKS],
+}
 
 /// The places of a word's set bits, from the lowest.
 #[derive(Clone, Copy)]
@@ -29,50 +34,123 @@ impl Iterator for Bits {
 impl Mask {
     /// The first `count` lanes.
     pub fn first(count: usize) -> Self {
-        Self(std::array::from_fn(|i| {
-            !u64::MAX.unbounded_shl(count.saturating_sub(i * CHUNK) as u32)
-        }))
+        let mut mask = Self { chunks: (1 << (count / CHUNK)) - 1, words: [0; MAX_CHUNKS] };
+        mask.words[..count / CHUNK].fill(u64::MAX);
+        mask.add(count / CHUNK, (1 << (count % CHUNK)) - 1);
+        mask
     }
 
+    #[inline(always)]
     pub(super) fn is_empty(&self) -> bool {
-        self.0.iter().fold(0, |all, word| all | word) == 0
+        self.chunks == 0
     }
 
     /// The chunks that hold a lane.
+    #[inline(always)]
     pub(super) fn chunks(&self) -> Bits {
-        Bits(self.0.iter().enumerate().fold(0, |all, (i, &word)| all | u64::from(word != 0) << i))
+        Bits(self.chunks)
+    }
+
+    /// The number of chunks up to the last that holds a lane.
+    #[inline(always)]
+    pub(super) fn chunks_in_use(&self) -> usize {
+        (u64::BITS - self.chunks.leading_zeros()) as usize
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.chunks().map(|chunk| self.chunk(chunk).count_ones() as usize).sum()
+    }
+
+    /// The lanes of one chunk.
+    #[inline(always)]
+    pub(super) fn chunk(&self, chunk: usize) -> u64 {
+        self.words[chunk % MAX_CHUNKS]
     }
 
     pub(super) fn lanes(&self) -> impl Iterator<Item = usize> {
-        self.chunks().flat_map(|chunk| Bits(self.0[chunk]).map(move |lane| chunk * CHUNK + lane))
+        self.chunks()
+            .flat_map(|chunk| Bits(self.chunk(chunk)).map(move |lane| chunk * CHUNK + lane))
     }
 
     /// The lanes of one warp.
+    #[inline(always)]
     pub(super) fn warp(&self, warp: usize) -> u32 {
-        (self.0[warp * WARP / CHUNK] >> (warp * WARP % CHUNK)) as u32
+        (self.chunk(warp * WARP / CHUNK) >> (warp * WARP % CHUNK)) as u32
     }
 
     /// The warps that hold a lane, each with its lanes.
     pub(super) fn warps(&self) -> impl Iterator<Item = (usize, u32)> {
-        let chunks = self.0.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1);
-        (0..chunks * CHUNK / WARP)
+        (0..self.chunks_in_use() * CHUNK / WARP)
             .map(|warp| (warp, self.warp(warp)))
             .filter(|&(_, lanes)| lanes != 0)
     }
 
     pub(super) fn contains(&self, lane: usize) -> bool {
-        self.0[lane / CHUNK] >> (lane % CHUNK) & 1 == 1
+        self.chunk(lane / CHUNK) >> (lane % CHUNK) & 1 == 1
     }
 
     pub(super) fn insert(&mut self, lane: usize) {
-        self.0[lane / CHUNK] |= 1 << (lane % CHUNK);
+        self.add(lane / CHUNK, 1 << (lane % CHUNK));
+    }
+
+    /// Adds some lanes of one chunk.
+    #[inline(always)]
+    pub(super) fn add(&mut self, chunk: usize, lanes: u64) {
+        self.words[chunk % MAX_CHUNKS] |= lanes;
+        self.chunks |= u64::from(lanes != 0) << chunk;
     }
 
     pub(super) fn union(&self, other: &Self) -> Self {
-        Self(std::array::from_fn(|i| self.0[i] | other.0[i]))
+        let mut all = *self;
+        other.chunks().for_each(|chunk| all.add(chunk, other.chunk(chunk)));
+        all
     }
 
     pub(super) fn without(&self, other: &Self) -> Self {
-        Self(std::array::from_fn(|i| self.0[i] & !other.0[i]))
+        let mut rest = Self::default();
+        if self == other {
+            return rest;
+        }
+        self.chunks().for_each(|chunk| rest.add(chunk, self.chunk(chunk) & !other.chunk(chunk)));
+        rest
     }
+}
+
+impl PartialEq for Mask {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        let differences = self.words.iter().zip(&other.words).map(|(a, b)| a ^ b);
+        std::ptr::eq(self, other) || differences.fold(0, |any, each| any | each) == 0
+    }
+}
+
+/// For each lane of a chunk, all ones if its bit is set, and otherwise zero.
+#[inline(always)]
+pub(super) fn spread(lanes: u64) -> [i32; CHUNK] {
+    static BITS: [u32; 32] = {
+        let (mut bits, mut place) = ([0; 32], 0);
+        while place < 32 {
+            bits[place] = 1 << place;
+            place += 1;
+        }
+        bits
+    };
+    // Where the compiler sees through the table, it goes back to testing one bit at a time.
+    let (bits, mut spread) = (std::hint::black_box(&BITS), [0; CHUNK]);
+    for i in 0..32 {
+        spread[i] = -i32::from(lanes as u32 & bits[i] != 0);
+        spread[32 + i] = -i32::from((lanes >> 32) as u32 & bits[i] != 0);
+    }
+    spread
+}
+
+/// The lanes of a chunk in which a predicate is true.
+#[inline(always)]
+pub(super) fn gather(predicates: &[u32; CHUNK]) -> u64 {
+    let (mut low, mut high) = (0, 0);
+    for i in 0..32 {
+        low |= (predicates[i] & 1) << i;
+        high |= (predicates[32 + i] & 1) << i;
+    }
+    u64::from(high) << 32 | u64::from(low)
 }

@@ -5,6 +5,8 @@
 //! lanes, the earliest block runs first while the others wait, so they meet again where their paths
 //! do. A chunk with no active lane costs nothing.
 
+mod access;
+mod arrays;
 mod atomic;
 mod effects;
 mod frame;
@@ -12,6 +14,7 @@ mod global;
 mod grid;
 mod journal;
 mod kernels;
+mod lifetimes;
 mod local;
 mod machine;
 mod mask;
@@ -24,6 +27,7 @@ mod threads;
 mod trace;
 mod warp;
 
+pub(crate) use arrays::Arrays;
 pub(crate) use global::InPlace;
 pub(crate) use grid::Grid;
 pub(crate) use machine::{Machine, Workspace};

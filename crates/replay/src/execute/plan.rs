@@ -6,20 +6,18 @@
 
 use std::collections::HashMap;
 
-use super::kernels::{self, Kernel};
+use super::kernels::{self, Kernel, Work};
+use super::lifetimes::{Destination, free_destinations, spans, stage_arguments};
 use super::registers::Slot;
 use crate::error::{Error, Result};
-use crate::form::cooperation::{WARP, WarpOp};
-use crate::form::op::{MAX_OPERANDS, Op};
-use crate::form::program::{
-    self as form, Action, Effect, Instruction, Operand, Program, TRUE, Value, Variable,
-};
+use crate::form::cooperation::{Shuffle, WarpOp};
+use crate::form::op::Op;
+use crate::form::program::{self as form, Action, Effect, Instruction, Operand, TRUE, Value};
 use crate::form::types::Type;
 use crate::limits;
 
 pub(crate) struct Plan {
     pub(super) routines: Vec<Routine>,
-    pub variables: Vec<Variable>,
     /// The chunks of lanes in a tile.
     pub(super) chunks: usize,
 }
@@ -36,24 +34,24 @@ pub(super) struct Routine {
     /// The `u64`s that all of the slots take.
     pub size: usize,
     pub local_bytes: u64,
+    pub has_prologue: bool,
 }
 
 pub(super) struct Block {
     pub steps: Vec<Step>,
+    pub instructions: u64,
     pub exit: Exit,
 }
 
 pub(super) enum Step {
-    Compute(Compute),
+    /// All those that follow one another.
+    Compute(Vec<Compute>),
     Effect(Act),
 }
 
 pub(super) struct Compute {
     pub kernel: Kernel,
-    pub op: Op,
-    /// The first is repeated to fill the array.
-    pub operands: [Slot; MAX_OPERANDS],
-    pub result: Slot,
+    pub work: Work,
     pub crosses_blocks: bool,
     pub line: u32,
 }
@@ -65,8 +63,8 @@ pub(super) struct Act {
     pub operands: Vec<Slot>,
     pub results: Vec<Slot>,
     pub results_are_read: bool,
-    /// For a shuffle with a constant pattern, the lane that each lane reads.
-    pub shuffle_sources: Option<[u8; WARP]>,
+    /// For a shuffle in which each lane reads the one whose number differs in one constant bit, that bit.
+    pub butterfly: Option<u64>,
     pub line: u32,
 }
 
@@ -80,16 +78,14 @@ pub(super) struct Edge {
     pub to: Option<usize>,
     /// Each destination, with its source.
     pub copies: Vec<(Slot, Slot)>,
+    /// It leads to a loop or a call, and its branch's other edge does not.
+    pub is_detour: bool,
 }
 
 impl Plan {
-    pub fn new(program: Program, chunks: usize) -> Result<Self> {
-        let routines = program.routines.into_iter().map(|routine| plan(routine, chunks));
-        Ok(Self {
-            routines: routines.collect::<Result<_>>()?,
-            variables: program.variables,
-            chunks,
-        })
+    pub fn new(routines: Vec<form::Routine>, chunks: usize) -> Result<Self> {
+        let routines = routines.into_iter().map(|routine| plan(routine, chunks));
+        Ok(Self { routines: routines.collect::<Result<_>>()?, chunks })
     }
 }
 
@@ -136,7 +132,7 @@ impl Planner<'_> {
             Operand::Constant(bits) => *self
                 .constants
                 .entry((bits, is_wide))
-                .or_insert_with(|| Slot::after(&mut self.size, 1, is_wide)),
+                .or_insert_with(|| Slot::constant_after(&mut self.size, is_wide)),
         }
     }
 
@@ -149,31 +145,39 @@ impl Planner<'_> {
         let Instruction { operands, line, .. } = instruction;
         let results =
             instruction.results.iter().map(|&result| self.slots[result]).collect::<Vec<_>>();
-        match &instruction.action {
-            &Action::Compute(op) => {
-                let slots: Vec<_> = operands
-                    .iter()
-                    .zip(op.operands())
-                    .map(|(&x, ty)| self.slot(x, ty.is_wide()))
-                    .collect();
-                let operands = std::array::from_fn(|i| *slots.get(i).unwrap_or(&slots[0]));
-                Step::Compute(Compute {
-                    kernel: kernels::choose(op),
-                    op,
-                    operands,
-                    result: results[0],
-                    crosses_blocks,
-                    line: *line,
-                })
+        let mut compute = |kernel, op: Op, constants: &[[u64; 2]]| {
+            let mut types = op.operands();
+            if let Action::Chain(_) = instruction.action {
+                types[2] = Type::Pred;
             }
-            // An effect takes a slot of either width, so its constants can all be wide.
-            Action::Effect(effect) => Step::Effect(Act {
+            let typed = operands.iter().zip(types);
+            let slots: Vec<_> = typed.map(|(&x, ty)| self.slot(x, ty.is_wide())).collect();
+            let work = Work {
+                op,
+                operands: std::array::from_fn(|i| *slots.get(i).unwrap_or(&slots[0])),
+                result: results[0],
+                constants: std::array::from_fn(|i| *constants.get(i).unwrap_or(&[0; 2])),
+            };
+            Step::Compute(vec![Compute { kernel, work, crosses_blocks, line: *line }])
+        };
+        match (&instruction.action, &operands[..]) {
+            (
+                &Action::Compute(op @ Op::Select(ty)),
+                &[Operand::Constant(yes), Operand::Constant(no), _],
+            ) => compute(kernels::choose_for_select_of_constants(ty), op, &[[no, yes]]),
+            (&Action::Compute(op), _) => compute(kernels::choose(op), op, &[]),
+            (Action::Chain(chain), _) => {
+                compute(kernels::choose_for_chain(chain), chain.op, &chain.constants)
+            }
+            (Action::Effect(effect), _) => Step::Effect(Act {
                 effect: effect.clone(),
                 guard: (operands[0] != TRUE).then(|| self.slot(operands[0], false)),
-                operands: operands[1..].iter().map(|&x| self.slot(x, true)).collect(),
+                operands: (operands[1..].iter().enumerate())
+                    .map(|(place, &x)| self.slot(x, is_constant_wide(effect, place)))
+                    .collect(),
                 results,
                 results_are_read,
-                shuffle_sources: shuffle_sources(effect, operands),
+                butterfly: butterfly(effect, operands),
                 line: *line,
             }),
         }
@@ -184,17 +188,24 @@ impl Planner<'_> {
             .iter()
             .zip(arguments)
             .map(|(&to, &from)| (to, self.slot(from, to.is_wide)));
-        Edge { to, copies: copies.collect() }
+        Edge { to, copies: copies.collect(), is_detour: false }
     }
 }
 
-fn shuffle_sources(effect: &Effect, operands: &[Operand]) -> Option<[u8; WARP]> {
-    let (Effect::Warp(WarpOp::Shuffle(mode)), &[.., Operand::Constant(b), Operand::Constant(c)]) =
-        (effect, operands)
-    else {
-        return None;
-    };
-    Some(std::array::from_fn(|lane| mode.source_lane(lane, b, c).unwrap_or(lane) as u8))
+/// A store takes its elements at their own width. For any other operand, an effect takes either.
+fn is_constant_wide(effect: &Effect, place: usize) -> bool {
+    !matches!(effect, Effect::Store(access) if place > 0 && !access.ty.is_wide())
+}
+
+fn butterfly(effect: &Effect, operands: &[Operand]) -> Option<u64> {
+    const WHOLE_WARP: Operand = Operand::Constant(31);
+    match (effect, operands) {
+        (
+            Effect::Warp(WarpOp::Shuffle(Shuffle::Butterfly)),
+            &[.., Operand::Constant(bit @ (1 | 2 | 4 | 8 | 16)), WHOLE_WARP],
+        ) => Some(bit),
+        _ => None,
+    }
 }
 
 fn plan(mut routine: form::Routine, chunks: usize) -> Result<Routine> {
@@ -225,6 +236,7 @@ fn plan(mut routine: form::Routine, chunks: usize) -> Result<Routine> {
         }
     }
 
+    let mut keeps_slot: Vec<_> = spans.iter().map(Option::is_some).collect();
     let mut reads_left = vec![0_usize; routine.types.len()];
     routine.blocks.iter().flat_map(form::Block::reads).for_each(|value| reads_left[value] += 1);
     let is_read: Vec<_> = reads_left.iter().map(|&reads| reads > 0).collect();
@@ -232,7 +244,17 @@ fn plan(mut routine: form::Routine, chunks: usize) -> Result<Routine> {
         routine.blocks[block].parameters.iter().map(|&p| planner.slots[p]).collect::<Vec<_>>()
     };
     let (mut pool, mut blocks) = (Pool::default(), Vec::new());
-    for block in &routine.blocks {
+    let (heads_loop, detours) = (routine.loop_heads(), routine.detours());
+    for (number, block) in routine.blocks.iter().enumerate() {
+        for (value, destination) in free_destinations(&routine, number, &heads_loop) {
+            let slot = match destination {
+                Destination::Parameter(parameter) => planner.slots[parameter],
+                Destination::Result(index) => results[index],
+            };
+            if !keeps_slot[value] {
+                (planner.slots[value], keeps_slot[value]) = (slot, true);
+            }
+        }
         let mut steps = Vec::new();
         let mut finish_reading = |planner: &Planner,
                                   pool: &mut Pool,
@@ -245,19 +267,23 @@ fn plan(mut routine: form::Routine, chunks: usize) -> Result<Routine> {
                 done.extend((reads_left[value] == 0).then_some(value));
             }
             done.into_iter()
-                .filter(|&value| spans[value].is_none())
+                .filter(|&value| !keeps_slot[value])
                 .for_each(|value| planner.free_slot(pool, value));
         };
         for instruction in &block.instructions {
             // A result gets its slot before the operands give up theirs, so the two never overlap.
-            for &result in instruction.results.iter().filter(|&&result| spans[result].is_none()) {
+            for &result in instruction.results.iter().filter(|&&result| !keeps_slot[result]) {
                 planner.give_slot(&mut pool, result)?;
             }
-            steps.push(planner.step(
+            let step = planner.step(
                 instruction,
-                instruction.results.iter().any(|&result| spans[result].is_some()),
+                instruction.results.iter().any(|&result| keeps_slot[result]),
                 instruction.results.iter().any(|&result| is_read[result]),
-            ));
+            );
+            match (steps.last_mut(), step) {
+                (Some(Step::Compute(earlier)), Step::Compute(own)) => earlier.extend(own),
+                (_, step) => steps.push(step),
+            }
             finish_reading(
                 &planner,
                 &mut pool,
@@ -273,12 +299,15 @@ fn plan(mut routine: form::Routine, chunks: usize) -> Result<Routine> {
             form::Exit::Jump(only) => Exit::Jump(edge(&mut planner, only)),
             form::Exit::Branch { condition, edges, line } => Exit::Branch {
                 condition: planner.slot(*condition, false),
-                edges: edges.each_ref().map(|each| edge(&mut planner, each)),
+                edges: [0, 1].map(|side| Edge {
+                    is_detour: detours[number][side],
+                    ..edge(&mut planner, &edges[side])
+                }),
                 line: *line,
             },
         };
         finish_reading(&planner, &mut pool, &mut block.exit.operands(), &[]);
-        blocks.push(Block { steps, exit });
+        blocks.push(Block { steps, instructions: block.instructions.len() as u64, exit });
     }
     Ok(Routine {
         blocks,
@@ -289,56 +318,6 @@ fn plan(mut routine: form::Routine, chunks: usize) -> Result<Routine> {
         slots_within_blocks: pool.free.concat(),
         size: planner.size,
         local_bytes: routine.local_bytes,
+        has_prologue: routine.has_prologue,
     })
-}
-
-/// An edge's copies happen one after another, so an argument that is another parameter of the same
-/// block is copied aside first.
-fn stage_arguments(routine: &mut form::Routine) {
-    let mut owner = vec![None; routine.types.len()];
-    for (index, block) in routine.blocks.iter().enumerate() {
-        block
-            .parameters
-            .iter()
-            .enumerate()
-            .for_each(|(place, &parameter)| owner[parameter] = Some((index, place)));
-    }
-    for index in 0..routine.blocks.len() {
-        let mut exit = std::mem::take(&mut routine.blocks[index].exit);
-        for edge in exit.edges_mut() {
-            for (place, argument) in edge.arguments.iter_mut().enumerate() {
-                if let Operand::Value(value) = *argument
-                    && owner[value].is_some_and(|(block, own)| block == edge.to && own != place)
-                {
-                    let ty = routine.types[value];
-                    let copy = routine.new_value(ty);
-                    routine.blocks[index].instructions.push(Instruction::compute(
-                        Op::Move(ty),
-                        &[*argument],
-                        copy,
-                        0,
-                    ));
-                    *argument = Operand::Value(copy);
-                }
-            }
-        }
-        routine.blocks[index].exit = exit;
-    }
-}
-
-/// For each value that crosses blocks, the first and the last block in which it needs its slot.
-fn spans(routine: &form::Routine) -> Result<Vec<Option<[usize; 2]>>> {
-    let mut spans = vec![None; routine.types.len()];
-    let neighbours = routine.live_in()?.into_iter().zip(routine.predecessors());
-    for (index, (block, (live, predecessors))) in routine.blocks.iter().zip(neighbours).enumerate()
-    {
-        let around = predecessors
-            .iter()
-            .fold([index; 2], |[first, last], &from| [first.min(from), last.max(from)]);
-        for &value in live.iter().chain(&block.parameters) {
-            let [first, last]: [usize; 2] = spans[value].unwrap_or(around);
-            spans[value] = Some([first.min(around[0]), last.max(around[1])]);
-        }
-    }
-    Ok(spans)
 }

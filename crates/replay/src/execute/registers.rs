@@ -1,23 +1,40 @@
 //! The registers of one call, for every lane of a tile.
 
-use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use std::cell::Cell;
+use std::ops::Range;
+
+use bytemuck::{Pod, cast, cast_slice, cast_slice_mut};
 use mufu::Backend;
 
-use super::mask::{CHUNK, Mask};
+use super::mask::{CHUNK, MAX_CHUNKS, Mask, gather, spread};
 
 /// The `u64`s that hold one chunk of 32-bit lanes.
 const UNIT: usize = CHUNK / 2;
 const CACHE_LINE: usize = 64;
+/// The units of the largest slot.
+const WINDOW: usize = 2 * MAX_CHUNKS;
 
 /// What a lane is: 64 bits for a wide value, and 32 for any other.
 pub(super) trait Word: Pod + Default + PartialEq + Into<u64> {
     fn cut(bits: u64) -> Self;
+    fn read(column: Column, chunk: usize) -> [Self; CHUNK];
+    fn write(column: Column, chunk: usize, words: [Self; CHUNK]);
 }
 
 impl Word for u32 {
     #[inline(always)]
     fn cut(bits: u64) -> Self {
         bits as u32
+    }
+
+    #[inline(always)]
+    fn read(column: Column, chunk: usize) -> [Self; CHUNK] {
+        cast(column.units[chunk & column.index_mask].get())
+    }
+
+    #[inline(always)]
+    fn write(column: Column, chunk: usize, words: [Self; CHUNK]) {
+        column.units[chunk % MAX_CHUNKS].set(cast(words));
     }
 }
 
@@ -26,23 +43,75 @@ impl Word for u64 {
     fn cut(bits: u64) -> Self {
         bits
     }
+
+    #[inline(always)]
+    fn read(column: Column, chunk: usize) -> [Self; CHUNK] {
+        let first = 2 * (chunk & column.index_mask);
+        cast([column.units[first].get(), column.units[first + 1].get()])
+    }
+
+    #[inline(always)]
+    fn write(column: Column, chunk: usize, words: [Self; CHUNK]) {
+        let ([low, high], first): ([[u64; UNIT]; 2], _) = (cast(words), 2 * (chunk % MAX_CHUNKS));
+        column.units[first].set(low);
+        column.units[first + 1].set(high);
+    }
+}
+
+/// A slot as a kernel sees it. It is made of cells, so a kernel can hold several with no check for
+/// overlap. It has the size of the largest slot, so a chunk's index needs no check either.
+#[derive(Clone, Copy)]
+pub(super) struct Column<'a> {
+    units: &'a [Cell<[u64; UNIT]>; WINDOW],
+    /// Zero for a constant.
+    index_mask: usize,
+}
+
+/// All the slots of a call.
+#[derive(Clone, Copy)]
+pub(super) struct Columns<'a>(&'a [Cell<[u64; UNIT]>]);
+
+impl<'a> Columns<'a> {
+    #[inline(always)]
+    pub fn at(self, slot: Slot) -> Column<'a> {
+        let units = self.0[slot.start as usize..].first_chunk().expect("the registers are padded");
+        Column { units, index_mask: usize::from(slot.index_mask) % MAX_CHUNKS }
+    }
 }
 
 /// Where a value lies. A constant has a single chunk, which stands for all.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Slot {
-    /// In `u64`s.
-    start: usize,
-    len: usize,
+    /// In units.
+    start: u32,
+    len: u8,
+    /// It turns the index of any chunk into 0 for a constant.
+    index_mask: u8,
     pub(super) is_wide: bool,
 }
 
 impl Slot {
     /// The slot that follows the first `used` `u64`s, which it adds its own to.
     pub(super) fn after(used: &mut usize, chunks: usize, is_wide: bool) -> Self {
-        let slot = Self { start: *used, len: (chunks * UNIT) << usize::from(is_wide), is_wide };
-        *used += slot.len;
-        slot
+        let (start, len) = (*used / UNIT, chunks << usize::from(is_wide));
+        *used += len * UNIT;
+        Self { start: start as u32, len: len as u8, index_mask: u8::MAX, is_wide }
+    }
+
+    /// The same for a constant.
+    pub(super) fn constant_after(used: &mut usize, is_wide: bool) -> Self {
+        Self { index_mask: 0, ..Self::after(used, 1, is_wide) }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_constant(self) -> bool {
+        self.index_mask == 0
+    }
+
+    #[inline(always)]
+    fn range(self, base: u8) -> Range<usize> {
+        let start = usize::from(base) + self.start as usize * UNIT;
+        start..start + usize::from(self.len) * UNIT
     }
 
     /// This slot's first half, for a value that is not wide.
@@ -55,7 +124,7 @@ impl Slot {
 pub(crate) struct Registers {
     storage: Vec<u64>,
     /// Where the first cache line starts.
-    base: usize,
+    base: u8,
 }
 
 /// A value's chunks.
@@ -78,8 +147,9 @@ pub(super) fn chunk<W>(chunks: &[[W; CHUNK]], index: usize) -> &[W; CHUNK] {
 impl Registers {
     /// `size` is in `u64`s.
     pub(super) fn new(size: usize, constants: &[(Slot, u64)]) -> Self {
-        let storage = vec![0_u64; size + CACHE_LINE / 8];
+        let storage = vec![0_u64; size + WINDOW * UNIT + CACHE_LINE / 8];
         let base = storage.as_ptr().addr().wrapping_neg() % CACHE_LINE / 8;
+        let base = base as u8;
         let mut registers = Self { storage, base };
         for &(slot, bits) in constants {
             registers.words_mut(slot).fill(if slot.is_wide { bits } else { bits << 32 | bits });
@@ -87,33 +157,35 @@ impl Registers {
         registers
     }
 
-    pub(super) fn words(&self, slot: Slot) -> &[u64] {
-        &self.storage[self.base + slot.start..][..slot.len]
-    }
-
-    pub(super) fn words_mut(&mut self, slot: Slot) -> &mut [u64] {
-        &mut self.storage[self.base + slot.start..][..slot.len]
-    }
-
-    /// One slot to write, beside others to read.
     #[inline(always)]
-    pub(super) fn split<const N: usize>(
-        &mut self,
-        written: Slot,
-        read: [Slot; N],
-    ) -> (&mut [u64], [&[u64]; N]) {
-        let (before, rest) = self.storage[self.base..].split_at_mut(written.start);
-        let (own, after) = rest.split_at_mut(written.len);
+    pub(super) fn words(&self, slot: Slot) -> &[u64] {
+        &self.storage[slot.range(self.base)]
+    }
+
+    #[inline(always)]
+    pub(super) fn words_mut(&mut self, slot: Slot) -> &mut [u64] {
+        &mut self.storage[slot.range(self.base)]
+    }
+
+    #[inline(always)]
+    pub(super) fn columns(&mut self) -> Columns<'_> {
+        Columns(
+            Cell::from_mut(self.storage[self.base.into()..].as_chunks_mut().0).as_slice_of_cells(),
+        )
+    }
+
+    /// One slot to write, beside two others to read.
+    #[inline(always)]
+    pub(super) fn split(&mut self, written: Slot, read: [Slot; 2]) -> (&mut [u64], [&[u64]; 2]) {
+        let (base, own) = (self.base, written.range(self.base));
+        let (before, rest) = self.storage.split_at_mut(own.start);
+        let (written, after) = rest.split_at_mut(own.len());
         let (before, after) = (&*before, &*after);
-        let words = |slot: Slot| match slot.start.checked_sub(written.start + written.len) {
-            Some(start) => &after[start..][..slot.len],
-            None => &before[slot.start..][..slot.len],
+        let words = |slot: Slot| match slot.range(base) {
+            range if range.start >= own.end => &after[range.start - own.end..range.end - own.end],
+            range => &before[range],
         };
-        let mut slices = [&[][..]; N];
-        for (slice, slot) in slices.iter_mut().zip(read) {
-            *slice = words(slot);
-        }
-        (own, slices)
+        (written, [words(read[0]), words(read[1])])
     }
 
     #[inline(always)]
@@ -133,21 +205,32 @@ impl Registers {
         }
     }
 
-    /// The lanes among these in which a predicate is true.
-    pub(super) fn holding(&self, backend: Backend, predicate: Slot, among: &Mask) -> Mask {
-        let (values, mut mask) = (chunks::<u32>(self.words(predicate)), Mask::default());
+    /// The lanes among these in which a predicate is true. If they are not all, they are kept in `room`.
+    #[inline(always)]
+    pub(super) fn holding<'m>(
+        &self,
+        backend: Backend,
+        predicate: Slot,
+        among: &'m Mask,
+        room: &'m mut Mask,
+    ) -> &'m Mask {
+        let values = chunks::<u32>(self.words(predicate));
         backend.vectorize(
             #[inline(always)]
-            || {
-                for index in among.chunks() {
-                    let [low, high] = halves(chunk(values, index));
-                    mask.0[index] = (u64::from(gather_bits(high)) << 32
-                        | u64::from(gather_bits(low)))
-                        & among.0[index];
+            move || {
+                // Mostly it is the same in every lane. Bit 0 tells of a false one, and bit 1 of a true one.
+                let in_use = &values[..among.chunks_in_use().min(values.len())];
+                let seen = in_use.as_flattened().iter().fold(0, |seen, p| seen | p.wrapping_add(1));
+                if seen == 0b10 {
+                    return among;
                 }
+                *room = Mask::default();
+                for index in among.chunks().filter(|_| seen != 0b01) {
+                    room.add(index, gather(chunk(values, index)) & among.chunk(index));
+                }
+                room
             },
-        );
-        mask
+        )
     }
 
     /// The value that all of these lanes have, if they have the same.
@@ -160,7 +243,7 @@ impl Registers {
                     .iter()
                     .zip(0..)
                     .fold(0, |all, (&x, i)| all | u64::from(x != first) << i);
-                if differs & lanes.0[index] != 0 {
+                if differs & lanes.chunk(index) != 0 {
                     return false;
                 }
             }
@@ -205,21 +288,10 @@ impl Registers {
     #[inline(always)]
     pub(super) fn copy(&mut self, backend: Backend, to: Slot, from: Slot, lanes: &Mask) {
         if to != from {
-            let (written, [read]) = self.split(to, [from]);
+            let (written, [read, _]) = self.split(to, [from; 2]);
             copy(backend, written, read, to.is_wide, lanes);
         }
     }
-}
-
-#[inline(always)]
-fn halves<W>(chunk: &[W; CHUNK]) -> [&[W; CHUNK / 2]; 2] {
-    let halves = chunk.as_chunks().0;
-    [&halves[0], &halves[1]]
-}
-
-#[inline(always)]
-fn gather_bits(predicates: &[u32; 32]) -> u32 {
-    predicates.iter().zip(0..).fold(0, |all, (&holds, i)| all | (holds & 1) << i)
 }
 
 /// Copies a value, in these lanes only.
@@ -227,7 +299,7 @@ fn copy(backend: Backend, to: &mut [u64], from: &[u64], is_wide: bool, lanes: &M
     #[inline(always)]
     fn copy_words<W: Word>(to: &mut [[W; CHUNK]], from: &[[W; CHUNK]], lanes: &Mask) {
         for index in lanes.chunks() {
-            blend(&mut to[index], chunk(from, index), lanes.0[index]);
+            blend(&mut to[index], chunk(from, index), lanes.chunk(index));
         }
     }
     backend.vectorize(
@@ -242,25 +314,11 @@ fn copy(backend: Backend, to: &mut [u64], from: &[u64], is_wide: bool, lanes: &M
 /// Copies the lanes of a chunk whose bits are set.
 #[inline(always)]
 pub(super) fn blend<W: Word>(to: &mut [W; CHUNK], from: &[W; CHUNK], lanes: u64) {
-    /// For each byte, all ones in the place of each set bit.
-    static SPREAD: [[i32; 8]; 256] = {
-        let (mut table, mut i) = ([[0; 8]; 256], 0);
-        while i < 8 * table.len() {
-            table[i / 8][i % 8] = -((i as i32 / 8) >> (i % 8) & 1);
-            i += 1;
-        }
-        table
-    };
     if lanes == u64::MAX {
         *to = *from;
         return;
     }
-    let mut chosen = [0; CHUNK];
-    for (eight, byte) in chosen.as_chunks_mut().0.iter_mut().zip(lanes.to_le_bytes()) {
-        *eight = SPREAD[usize::from(byte)];
-    }
-    // Where the compiler sees through the table, it goes back to testing one bit at a time.
-    let chosen = std::hint::black_box(&chosen);
+    let chosen = spread(lanes);
     for i in 0..CHUNK {
         let (old, new) = (to[i].into(), from[i].into());
         to[i] = W::cut(old ^ (old ^ new) & i64::from(chosen[i]) as u64);

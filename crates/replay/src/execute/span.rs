@@ -1,94 +1,134 @@
 //! Where the lanes of a chunk go in an access, found for all of them at once.
 
-use super::mask::{Bits, CHUNK};
-use super::registers::{Registers, Slot, Word, chunk, chunks};
+use bytemuck::cast_ref;
+
+use super::mask::{Bits, CHUNK, spread};
+use super::registers::{Registers, Slot, chunk, chunks};
 use crate::form::address;
 use crate::form::program::Access;
 
-pub(super) struct Span {
+/// Each lane's distance in bytes from the first lane's address. It is 0 for a lane that takes no part.
+pub(super) type Distances = [i32; CHUNK];
+
+pub(super) struct Span<'a> {
     /// The chunk, and its lanes that take part.
     pub chunk: usize,
     pub lanes: u64,
-    /// That of the first such lane.
+    /// The region of the first such lane, and its offset there.
     pub region: usize,
-    /// Each lane's distance in bytes from that region's start. Below the start it wraps.
-    pub offsets: [u64; CHUNK],
-    /// The least of those, and the greatest, each taken as signed.
-    pub least: i64,
-    pub greatest: i64,
-    pub is_aligned: bool,
+    pub origin: usize,
+    pub distances: &'a Distances,
+    /// The least distance, and the greatest.
+    pub ends: [i32; 2],
     /// The chunk is full, and each lane's access starts where the one before ends.
     pub is_dense: bool,
 }
 
-impl Span {
+impl<'a> Span<'a> {
+    /// `None` if an access is misaligned, or the lanes go far apart.
     #[inline(always)]
     pub fn of(
         registers: &Registers,
-        access: &Access,
-        address: Slot,
-        index: usize,
-        lanes: u64,
-    ) -> Self {
+        (access, address): (&Access, Slot),
+        (index, lanes): (usize, u64),
+        distances: &'a mut Distances,
+    ) -> Option<Self> {
         let words = registers.words(address);
-        match address.is_wide {
-            true => Self::of_words::<u64>(chunk(chunks(words), index), access, index, lanes),
-            false => Self::of_words::<u32>(chunk(chunks(words), index), access, index, lanes),
+        let is_near = match address.is_wide {
+            true => measure(
+                cast_ref::<_, [[u32; 2]; CHUNK]>(chunk(chunks::<u64>(words), index)),
+                lanes,
+                distances,
+            ),
+            false => measure(
+                cast_ref::<_, [[u32; 1]; CHUNK]>(chunk(chunks::<u32>(words), index)),
+                lanes,
+                distances,
+            ),
+        };
+        if !is_near {
+            return None;
         }
-    }
+        let first = registers.get(address, index * CHUNK + lanes.trailing_zeros() as usize);
+        let (region, origin) = address::split(access.generic(first));
+        let (size, origin) = (access.size() as i32, origin as usize);
 
-    #[inline(always)]
-    fn of_words<W: Word>(
-        addresses: &[W; CHUNK],
-        access: &Access,
-        chunk: usize,
-        lanes: u64,
-    ) -> Self {
-        let generic = |lane: usize| access.generic(addresses[lane].into());
-        let (region, _) = address::split(generic(lanes.trailing_zeros() as usize));
-        let mut offsets = [0; CHUNK];
-        for (lane, offset) in offsets.iter_mut().enumerate() {
-            *offset = generic(lane).wrapping_sub(address::start_of(region));
+        let mut gaps = 0;
+        for (lane, distance) in distances.iter().enumerate() {
+            gaps |= distance ^ (lane as i32) << size.trailing_zeros();
         }
-        let (size, mut gaps) = (access.size() as u64, !lanes);
-        for pair in offsets.windows(2) {
-            gaps |= pair[1].wrapping_sub(pair[0]) ^ size;
+        let (mut ends, mut set_bits) = ([0, (CHUNK as i32 - 1) * size], origin as i32);
+        if gaps != 0 {
+            ends = [0; 2];
+            for &distance in distances.iter() {
+                ends = [ends[0].min(distance), ends[1].max(distance)];
+                set_bits |= distance;
+            }
         }
-        // The ends of a dense chunk tell all.
-        let (mut least, mut greatest, mut set_bits) = (i64::MAX, i64::MIN, 0);
-        for_each_lane(
-            if gaps == 0 { 1 | 1 << (CHUNK - 1) } else { lanes },
-            #[inline(always)]
-            |lane| {
-                let offset = offsets[lane] as i64;
-                (least, greatest, set_bits) =
-                    (least.min(offset), greatest.max(offset), set_bits | offset);
-            },
-        );
-        Self {
-            chunk,
+        let is_dense = gaps == 0 && lanes == u64::MAX;
+        (set_bits & (size - 1) == 0).then_some(Self {
+            chunk: index,
             lanes,
             region,
-            offsets,
-            least,
-            greatest,
-            is_aligned: set_bits as usize & (access.size() - 1) == 0,
-            is_dense: gaps == 0,
-        }
+            origin,
+            distances,
+            ends,
+            is_dense,
+        })
     }
 
-    /// Whether every lane's access of `size` bytes is aligned, and within a region of this length.
+    /// The offset in the region at this distance. Below the region's start it wraps.
+    #[inline(always)]
+    pub fn at(&self, distance: i32) -> usize {
+        self.origin.wrapping_add_signed(distance as isize)
+    }
+
+    #[inline(always)]
+    pub fn offset(&self, lane: usize) -> usize {
+        self.at(self.distances[lane])
+    }
+
+    /// From the start of the lowest access of `size` bytes to the end of the highest.
+    #[inline(always)]
+    pub fn range(&self, size: usize) -> std::ops::Range<usize> {
+        self.at(self.ends[0])..self.at(self.ends[1]) + size
+    }
+
+    /// Whether every lane's access is within a region of this length.
     #[inline(always)]
     pub fn fits(&self, size: usize, length: usize) -> bool {
-        self.is_aligned && self.least >= 0 && self.greatest as usize + size <= length
+        let range = self.range(size);
+        range.start < range.end && range.end <= length
     }
 
+    #[inline(always)]
     pub fn is_uniform(&self) -> bool {
-        self.least == self.greatest
+        self.ends == [0; 2]
     }
 }
 
-/// A full chunk gets a plain loop, which can be vectorised.
+/// Finds the distances, and tells whether they all fit. An address comes as its 32-bit words, since a
+/// loop that mixes two widths is vectorised at half the size.
+#[inline(always)]
+fn measure<const WORDS: usize>(
+    addresses: &[[u32; WORDS]; CHUNK],
+    lanes: u64,
+    distances: &mut Distances,
+) -> bool {
+    let low = if cfg!(target_endian = "big") { WORDS - 1 } else { 0 };
+    let (high, first) = (WORDS - 1 - low, addresses[lanes.trailing_zeros() as usize % CHUNK]);
+    let (takes_part, mut far) = (spread(lanes), 0);
+    for lane in 0..CHUNK {
+        let own = addresses[lane];
+        distances[lane] = own[low].wrapping_sub(first[low]) as i32 & takes_part[lane];
+        // Within one aligned 2 GB, no distance overflows.
+        let high_differs = if WORDS == 2 { own[high] ^ first[high] } else { 0 };
+        far |= ((own[low] ^ first[low]) >> 31 | high_differs) as i32 & takes_part[lane];
+    }
+    far == 0
+}
+
+/// A full chunk gets a plain loop, which can be unrolled.
 #[inline(always)]
 pub(super) fn for_each_lane(lanes: u64, mut visit: impl FnMut(usize)) {
     if lanes == u64::MAX {

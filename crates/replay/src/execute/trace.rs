@@ -2,10 +2,12 @@
 
 use mufu::Operation;
 
+use super::kernels::Work;
 use super::mask::Mask;
-use super::plan::Act;
+use super::plan::{Act, Compute};
 use super::registers::{Registers, Slot};
 use crate::error::{Error, Result};
+use crate::form::op::Op;
 use crate::form::program::{Access, Effect};
 use crate::form::types::Type;
 use crate::limits;
@@ -54,6 +56,21 @@ impl Tracer {
     pub(super) fn through_watched_write(mut self) -> Vec<TraceStep> {
         self.steps.truncate(self.watched_end);
         self.steps
+    }
+
+    pub(super) fn note_computed(
+        &mut self,
+        state: (&Registers, &Mask),
+        step: &Compute,
+    ) -> Result<()> {
+        let Work { op, operands, result, .. } = step.work;
+        let unit = match op {
+            Op::Move(_) => return Ok(()),
+            Op::Unit(unit) => Some(unit.0),
+            _ => None,
+        };
+        let operands = op.operands().into_iter().zip(operands).collect();
+        self.note(state, step.line, (op.to_string(), operands, vec![(op.result(), result)]), unit)
     }
 
     /// Adds a step that has just run, if the lane took part.

@@ -1,28 +1,37 @@
 //! The instructions by which the threads of a warp exchange values.
 
+use bytemuck::cast;
 use mufu::Simulator;
 
 use super::mask::{Bits, Mask};
 use super::plan::Act;
-use super::registers::{Registers, Slot, Word, chunks, chunks_mut};
+use super::registers::{Registers, Slot, Word};
 use crate::form::cooperation::{WARP, WarpOp};
 use crate::meaning::evaluate;
 
-/// The usual shuffle: whole warps, with a constant pattern and one result.
-fn permute<W: Word>(
+/// The usual shuffle, in whole chunks: each lane reads the one whose number differs in `BIT`.
+fn butterfly<const BIT: usize>(
+    simulator: Simulator,
     registers: &mut Registers,
-    to: Slot,
-    from: Slot,
-    sources: &[u8; WARP],
+    [to, from]: [Slot; 2],
     lanes: &Mask,
 ) {
-    let (to, [from]) = registers.split(to, [from]);
-    let to = chunks_mut::<W>(to).as_flattened_mut().as_chunks_mut::<WARP>().0;
-    let from = chunks::<W>(from).as_flattened().as_chunks::<WARP>().0;
-    for (warp, _) in lanes.warps() {
-        let (to, from) = (&mut to[warp], &from[warp % from.len()]);
-        to.iter_mut().zip(sources).for_each(|(to, &source)| *to = from[usize::from(source) % WARP]);
-    }
+    simulator.backend.vectorize(
+        #[inline(always)]
+        || {
+            let columns = registers.columns();
+            for index in lanes.chunks() {
+                // In groups this small, the compiler sees a constant permutation, and not a gather.
+                let (from, mut swapped): ([[u32; 16]; 4], _) =
+                    (cast(u32::read(columns.at(from), index)), [[0; 16]; 4]);
+                for (number, group) in swapped.iter_mut().enumerate() {
+                    *group =
+                        std::array::from_fn(|lane| from[number ^ (BIT / 16)][lane ^ (BIT % 16)]);
+                }
+                u32::write(columns.at(to), index, cast(swapped));
+            }
+        },
+    );
 }
 
 /// Runs an instruction in these lanes. It tells whether one of them read a lane that is not here,
@@ -34,12 +43,14 @@ pub(super) fn exchange(
     step: &Act,
     lanes: &Mask,
 ) -> bool {
-    if let (Some(sources), &[_, from, _, _], &[to]) =
-        (&step.shuffle_sources, &step.operands[..], &step.results[..])
+    if let (Some(bit), &[_, from, _, _], &[to]) =
+        (step.butterfly, &step.operands[..], &step.results[..])
         && !(from.is_wide || to.is_wide)
-        && lanes.warps().all(|(_, present)| present == u32::MAX)
+        && lanes.chunks().all(|index| lanes.chunk(index) == u64::MAX)
     {
-        permute::<u32>(registers, to, from, sources, lanes);
+        let kernels =
+            [butterfly::<1>, butterfly::<2>, butterfly::<4>, butterfly::<8>, butterfly::<16>];
+        kernels[bit.ilog2() as usize](simulator, registers, [to, from], lanes);
         return false;
     }
     let mut read_absent = false;

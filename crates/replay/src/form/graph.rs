@@ -1,6 +1,6 @@
 //! A routine's flow graph: the order of its blocks, and where its values are live.
 
-use super::program::{Routine, Value};
+use super::program::{Action, Effect, Routine, Value};
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -12,6 +12,37 @@ impl Routine {
             block.exit.edges().iter().for_each(|edge| predecessors[edge.to].push(from));
         }
         predecessors
+    }
+
+    /// For each block, whether an edge leads back to it.
+    pub fn loop_heads(&self) -> Vec<bool> {
+        let predecessors = self.predecessors().into_iter().enumerate();
+        predecessors.map(|(block, from)| from.iter().any(|&from| from >= block)).collect()
+    }
+
+    /// For each block, which edge of its branch alone leads to a loop or a call. Only a block that
+    /// comes before every loop and call can have one.
+    pub fn detours(&self) -> Vec<[bool; 2]> {
+        let mut is_long = self.loop_heads();
+        for (is_long, block) in is_long.iter_mut().zip(&self.blocks) {
+            *is_long |= block
+                .instructions
+                .iter()
+                .any(|each| matches!(each.action, Action::Effect(Effect::Call)));
+        }
+        let first_long = is_long.iter().position(|&is_long| is_long).unwrap_or(0);
+        let mut detours = vec![[false; 2]; self.blocks.len()];
+        for (index, block) in self.blocks.iter().enumerate().rev() {
+            let edges = block.exit.edges();
+            if let [yes, no] = edges
+                && index < first_long
+            {
+                detours[index] =
+                    [is_long[yes.to] && !is_long[no.to], is_long[no.to] && !is_long[yes.to]];
+            }
+            is_long[index] |= edges.iter().any(|edge| is_long[edge.to]);
+        }
+        detours
     }
 
     /// Drops the blocks that cannot be reached, and puts the rest in reverse postorder, so that

@@ -1,8 +1,10 @@
 //! The one form in which a program is held between reading and running.
 
 pub(crate) mod address;
+pub(crate) mod chain;
 pub(crate) mod cooperation;
 pub(crate) mod graph;
 pub(crate) mod op;
 pub(crate) mod program;
 pub(crate) mod types;
+pub(crate) mod uses;

@@ -4,6 +4,7 @@
 //! carries their arguments.
 
 use super::address::Space;
+use super::chain::Chain;
 use super::cooperation::{Special, Update, WarpOp};
 use super::op::Op;
 use super::types::Type;
@@ -35,6 +36,8 @@ pub(crate) struct Routine {
     pub types: Vec<Type>,
     pub results: Vec<Type>,
     pub local_bytes: u64,
+    /// Its first block gives the same values in every block of a grid, and then jumps to the second.
+    pub has_prologue: bool,
 }
 
 /// An index into [`Routine::types`].
@@ -66,6 +69,8 @@ pub(crate) struct Instruction {
 #[derive(Clone, Debug)]
 pub(crate) enum Action {
     Compute(Op),
+    /// Its operands are the first sum, `x`, and any predicate.
+    Chain(Chain),
     /// Its first operand is a guard: it acts only in the lanes where that is true.
     Effect(Effect),
 }
@@ -73,7 +78,8 @@ pub(crate) enum Action {
 /// Each variant lists its operands after the guard.
 #[derive(Clone, Debug)]
 pub(crate) enum Effect {
-    /// An address. It has a result for each element.
+    /// An address, and perhaps a constant for each element, which the lanes that skip the load get.
+    /// It has a result for each element.
     Load(Access),
     /// An address, and the elements.
     Store(Access),
@@ -177,6 +183,19 @@ impl Routine {
     pub fn new_value(&mut self, ty: Type) -> Value {
         self.types.push(ty);
         self.types.len() - 1
+    }
+
+    /// Each is given by its block, and its index there.
+    pub fn remove_instructions(&mut self, mut positions: Vec<(usize, usize)>) {
+        positions.sort_unstable();
+        for (number, block) in self.blocks.iter_mut().enumerate() {
+            let mut indices = 0..;
+            block.instructions.retain(|_| {
+                indices
+                    .next()
+                    .is_some_and(|index| positions.binary_search(&(number, index)).is_err())
+            });
+        }
     }
 }
 

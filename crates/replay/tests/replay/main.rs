@@ -3,6 +3,7 @@
 mod bad_input;
 mod control;
 mod integers;
+mod optimized;
 mod properties;
 mod rules;
 

@@ -65,8 +65,8 @@ fn an_approximation_of_a_constant_is_correctly_rounded() {
 
 #[test]
 fn a_division_by_a_constant_is_a_product() {
-    let body = "div.full.f32 %f0, %f1, 0f4545b542;";
-    check(body, Rule::Reciprocal, |x| x * (1.0 / 3163.3286), |x| ptx::div_full_f32(x, 3163.3286));
+    let body = "div.full.f32 %f0, %f1, 0f42140000;";
+    check(body, Rule::Reciprocal, |x| x * (1.0 / 37.0), |x| ptx::div_full_f32(x, 37.0));
 }
 
 #[test]

@@ -13,7 +13,7 @@ fn every_back_end_matches_the_record_on_sampled_blocks() {
             assert!(text.contains(&format!("{backend} back end")));
         }
     }
-    Run::of(folder.command("verify sin").env("MUFU_BACKEND", "neon")).expect(2, "unknown back end");
+    Run::of(folder.command("verify sin").env("MUFU_BACKEND", "mmx")).expect(2, "unknown back end");
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use super::host::*;
 use super::lanes::{Checked, Kernel, kernel};
-use crate::form::op::Mode;
 use crate::form::op::Rounding::{self, *};
+use crate::form::op::{Mode, Op};
 use crate::form::types::Type::{self, *};
 
 pub(super) fn choose(to: Type, from: Type, mode: Mode) -> Option<Kernel> {
@@ -19,12 +19,15 @@ fn resize(to: Type, from: Type) -> Kernel {
     macro_rules! resizing {
         ($From:ty, $To:ty) => {
             |lanes| {
-                let (from, mask) = (lanes.op.operands()[0], lanes.op.result().mask() as $To);
+                let Op::Convert { to, from, .. } = lanes.work.op else {
+                    unreachable!("it converts")
+                };
                 // Flipping a sign bit and then subtracting it extends it.
                 let sign = <$To>::from(from.is_signed()).unbounded_shl(from.bits() - 1);
-                lanes.each(
+                let mask = to.mask() as $To;
+                lanes.unary(
                     #[inline(always)]
-                    |a: $From, _: $From, _: $From| (a as $To ^ sign).wrapping_sub(sign) & mask,
+                    move |a: $From| (a as $To ^ sign).wrapping_sub(sign) & mask,
                 );
             }
         };
@@ -35,6 +38,17 @@ fn resize(to: Type, from: Type) -> Kernel {
         (false, true) => resizing!(u32, u64),
         (true, false) => resizing!(u64, u32),
         (true, true) => resizing!(u64, u64),
+    }
+}
+
+/// The same as [`to_s32`], with no f64, for a number below 2^22.
+#[inline(always)]
+fn small_to_s32(whole: f32) -> Checked<u32> {
+    const CARRIER: f32 = 1.5 * (1 << 23) as f32;
+    let is_small = whole.abs() < (1 << 22) as f32;
+    Checked {
+        word: (whole + CARRIER).to_bits().wrapping_sub(CARRIER.to_bits()),
+        is_doubted: !is_small,
     }
 }
 
@@ -55,7 +69,18 @@ fn with_floats<const FTZ: bool>(to: Type, from: Type, mode: Mode) -> Option<Kern
             match (to, from) {
                 (F32, F32) => kernel!(|a: u32| exact::<false>(single::<FTZ>(a).$method())),
                 (F64, F64) => kernel!(|a: u64| wide(double(a).$method())),
-                (S32, F32) => kernel!(|a: u32| to_s32(single::<FTZ>(a).$method().into(), 0)),
+                (S32, F32) => |lanes| {
+                    lanes.each::<1, _, _, _, _>(
+                        #[inline(always)]
+                        |a: u32, _: u32, _: u32| small_to_s32(single::<FTZ>(a).$method()),
+                        |lanes| {
+                            lanes.unary(
+                                #[inline(always)]
+                                |a: u32| to_s32(single::<FTZ>(a).$method().into(), 0),
+                            )
+                        },
+                    )
+                },
                 (S32, F64) => kernel!(|a: u64| to_s32(double(a).$method(), SIGN)),
                 _ => return None,
             }

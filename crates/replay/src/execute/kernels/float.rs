@@ -1,7 +1,9 @@
 //! Float kernels.
 
+use super::directed;
 use super::host::*;
 use super::lanes::{Checked, Kernel, Lanes, kernel};
+use crate::execute::registers::Word;
 use crate::form::op::FloatOp::{self, *};
 use crate::form::op::{Mode, Op, Relation, Rounding};
 use crate::form::types::Type;
@@ -13,8 +15,9 @@ pub(super) fn arithmetic(op: FloatOp, ty: Type, mode: Mode) -> Option<Kernel> {
     match (ty, mode.rounding.unwrap_or_default(), mode.ftz) {
         (Type::F32, Rounding::NearestEven, false) => Some(f32_nearest::<false>(op)),
         (Type::F32, Rounding::NearestEven, true) => Some(f32_nearest::<true>(op)),
-        (Type::F32, _, false) => f32_directed::<false>(op),
-        (Type::F32, _, true) => f32_directed::<true>(op),
+        (Type::F32, Rounding::Down, false) if op == Fma => Some(directed::fma_down),
+        (Type::F32, _, false) => directed::choose::<false>(op),
+        (Type::F32, _, true) => directed::choose::<true>(op),
         (Type::F64, Rounding::NearestEven, _) => f64_nearest(op),
         (Type::F16 | Type::F16x2, _, false) => halves::<false>(op),
         (Type::Bf16 | Type::Bf16x2, _, false) => halves::<true>(op),
@@ -79,54 +82,17 @@ fn f64_nearest(op: FloatOp) -> Option<Kernel> {
     })
 }
 
-fn f32_directed<const FTZ: bool>(op: FloatOp) -> Option<Kernel> {
-    const ONE: u32 = 1.0_f32.to_bits();
-    Some(match op {
-        Add => |lanes| fma_directed::<FTZ>(lanes, |a, b, _| [a, ONE, b]),
-        Sub => |lanes| fma_directed::<FTZ>(lanes, |a, b, _| [a, ONE, b ^ SIGN]),
-        // Adding a zero of the product's own sign changes nothing.
-        Mul => |lanes| fma_directed::<FTZ>(lanes, |a, b, _| [a, b, (a ^ b) & SIGN]),
-        Fma => |lanes| fma_directed::<FTZ>(lanes, |a, b, c| [a, b, c]),
-        _ => return None,
-    })
-}
-
-/// Rounds to nearest, finds on which side the exact value lies, and steps there if need be.
-#[inline(always)]
-fn fma_directed<const FTZ: bool>(lanes: Lanes, terms: impl Fn(u32, u32, u32) -> [u32; 3]) {
-    let Op::Float(_, _, Mode { rounding: Some(rounding), .. }) = *lanes.op else {
-        unreachable!("it is directed")
-    };
-    lanes.each(
-        #[inline(always)]
-        |a: u32, b: u32, c: u32| {
-            let [a, b, c] = terms(a, b, c);
-            let (a, b, c) = (single::<FTZ>(a), single::<FTZ>(b), single::<FTZ>(c));
-            // The product is exact in an f64, and `lost` is exactly what its sum leaves out.
-            let (product, addend) = (f64::from(a) * f64::from(b), f64::from(c));
-            let sum = product + addend;
-            let addends_part = sum - product;
-            let lost = (product - (sum - addends_part)) + (addend - addends_part);
-            let nearest = a.mul_add(b, c);
-            // An exact zero is -0 in rounding down, unless both terms are +0.
-            let zero = -(-a).mul_add(b, -c);
-            let nearest = if (rounding == Rounding::Down) & (sum == 0.0) { zero } else { nearest };
-            rounded::<FTZ>(directed(nearest, (sum - f64::from(nearest)) + lost, rounding))
-        },
-    );
-}
-
 /// An f32 has over twice the bits of either 16-bit format, so a sum or product survives rounding
 /// twice. A scalar's high half is zero, and is kept so.
 fn halves<const BF16: bool>(op: FloatOp) -> Option<Kernel> {
     #[inline(always)]
     fn each<const BF16: bool>(lanes: Lanes, work: impl Fn(f32, f32, f32) -> (f32, bool)) {
-        let kept = lanes.op.result().mask() as u32;
+        let kept = lanes.work.op.result().mask() as u32;
         let widen = |bits| if BF16 { from_bf16(bits) } else { from_f16(bits) };
         let narrow = |x| if BF16 { to_bf16(x) } else { to_f16(x) };
-        lanes.each(
+        lanes.ternary(
             #[inline(always)]
-            |a: u32, b: u32, c: u32| {
+            move |a: u32, b: u32, c: u32| {
                 let (low, high) = (
                     work(widen(a), widen(b), widen(c)),
                     work(widen(a >> 16), widen(b >> 16), widen(c >> 16)),
@@ -157,29 +123,31 @@ fn halves<const BF16: bool>(op: FloatOp) -> Option<Kernel> {
     })
 }
 
-pub(super) fn compare(ty: Type, ftz: bool) -> Option<Kernel> {
-    /// The relation is read once, outside the loop.
+pub(super) fn compare(relation: Relation, ty: Type, ftz: bool) -> Option<Kernel> {
+    /// Compares by an ordered relation, or by its complement if the operation's holds for NaN.
+    #[inline(always)]
+    fn each<W: Word>(lanes: Lanes, holds: impl Fn(W, W) -> bool) {
+        let Op::Compare { relation, .. } = lanes.work.op else { unreachable!("it compares") };
+        let flips = u32::from(relation.0 & Relation::UNORDERED != 0);
+        lanes.binary(
+            #[inline(always)]
+            move |a, b| u32::from(holds(a, b)) ^ flips,
+        );
+    }
+    let ordered = if relation.0 & Relation::UNORDERED != 0 { !relation.0 } else { relation.0 };
     macro_rules! comparing {
         ($W:ty, $value:expr) => {
-            |lanes| {
-                let Op::Compare { relation: Relation(relation), .. } = *lanes.op else {
-                    unreachable!("it compares")
-                };
-                // One that holds for NaN is the complement of one that does not.
-                let flips = relation & Relation::UNORDERED != 0;
-                let ordered = if flips { !relation } else { relation };
-                let [less, equal, greater] = [Relation::LESS, Relation::EQUAL, Relation::GREATER]
-                    .map(|bit| u32::from(ordered & bit != 0));
-                lanes.each(
-                    #[inline(always)]
-                    |a: $W, b: $W, _: $W| {
-                        let (x, y) = ($value(a), $value(b));
-                        (u32::from(x < y) & less
-                            | u32::from(x == y) & equal
-                            | u32::from(x > y) & greater)
-                            ^ u32::from(flips)
-                    },
-                );
+            match Relation::NAMES[usize::from(ordered % Relation::UNORDERED)] {
+                "lt" => |lanes| each(lanes, |a: $W, b| $value(a) < $value(b)),
+                "le" => |lanes| each(lanes, |a: $W, b| $value(a) <= $value(b)),
+                "gt" => |lanes| each(lanes, |a: $W, b| $value(a) > $value(b)),
+                "ge" => |lanes| each(lanes, |a: $W, b| $value(a) >= $value(b)),
+                "eq" => |lanes| each(lanes, |a: $W, b| $value(a) == $value(b)),
+                "ne" => |lanes| {
+                    each(lanes, |a: $W, b| ($value(a) < $value(b)) | ($value(a) > $value(b)))
+                },
+                "num" => |lanes| each(lanes, |a: $W, b| !($value(a).is_nan() | $value(b).is_nan())),
+                _ => return None,
             }
         };
     }

@@ -3,11 +3,10 @@
 use mufu::format::{HALF_NAN, NAN};
 
 use super::lanes::Checked;
-use crate::form::op::Rounding;
 
 pub(super) const SIGN: u32 = 1 << 31;
 const INFINITY: u32 = 0x7f80_0000;
-const LEAST_NORMAL: u32 = 1 << 23;
+pub(super) const LEAST_NORMAL: u32 = 1 << 23;
 
 #[inline(always)]
 pub(super) fn flushed<const FTZ: bool>(bits: u32) -> u32 {
@@ -41,17 +40,6 @@ pub(super) fn rounded<const FTZ: bool>(x: f32) -> Checked<u32> {
 #[inline(always)]
 pub(super) fn wide(x: f64) -> Checked<u64> {
     Checked { word: x.to_bits(), is_doubted: x.is_nan() }
-}
-
-/// A value in a directed rounding, from the `nearest` f32 and the `excess` of the exact value over
-/// that. Only the excess's sign counts, and a NaN means none.
-#[inline(always)]
-pub(super) fn directed(nearest: f32, excess: f64, rounding: Rounding) -> f32 {
-    let outward = if nearest.is_sign_negative() { -excess } else { excess };
-    let rounds_outward = (rounding == Rounding::Up) & nearest.is_sign_positive()
-        | (rounding == Rounding::Down) & nearest.is_sign_negative();
-    let (step_out, step_in) = (rounds_outward & (outward > 0.0), !rounds_outward & (outward < 0.0));
-    f32::from_bits(nearest.to_bits().wrapping_add(step_out.into()).wrapping_sub(step_in.into()))
 }
 
 #[inline(always)]

@@ -9,15 +9,26 @@ use crate::meaning::integer;
 
 /// `bfi` has four operands, but its bounds are nearly always constants, and then make one mask.
 fn insert_field<W: Word>(lanes: Lanes) {
-    let Op::Integer(_, ty) = *lanes.op else { unreachable!("it inserts a field") };
+    let Op::Integer(_, ty) = lanes.work.op else { unreachable!("it inserts a field") };
     let [Some(start), Some(length)] = [2, 3].map(|place| lanes.constant(place)) else {
         return by_meaning(lanes);
     };
     let field = integer::evaluate(Bfi, ty, [ty.mask(), 0, start, length]);
     let start = field.trailing_zeros() % 64;
-    lanes.each(
+    lanes.binary(
         #[inline(always)]
-        |a: W, b: W, _: u32| W::cut(a.into() << start & field | b.into() & !field),
+        move |a: W, b: W| W::cut(a.into() << start & field | b.into() & !field),
+    );
+}
+
+/// A select between the constants `work.constants[0]`, for a false predicate and a true one.
+pub(super) fn between_constants<W: Word>(lanes: Lanes) {
+    let [no, yes] = lanes.work.constants[0];
+    // An `if` here would become a gather from the two constants' addresses.
+    let (yes, change) = (W::cut(yes), W::cut(yes ^ no));
+    lanes.ternary(
+        #[inline(always)]
+        move |_: W, _: W, p: u32| W::cut(yes.into() ^ change.into() & u64::from(p).wrapping_sub(1)),
     );
 }
 
@@ -26,7 +37,7 @@ pub(super) fn bits(op: Op) -> Option<Kernel> {
         Op::Move(ty) if ty.is_wide() => kernel!(|a: u64| a),
         Op::Move(_) => kernel!(|a: u32| a),
         Op::Select(ty) if ty.is_wide() => {
-            kernel!(|a: u64, b: u64, p: u32| a ^ (a ^ b) & u64::from(p).wrapping_sub(1))
+            kernel!(|a: u64, b: u64, p: u32| if p != 0 { a } else { b })
         }
         Op::Select(_) => kernel!(|a: u32, b: u32, p: u32| a ^ (a ^ b) & p.wrapping_sub(1)),
         Op::Pack(half) if half.bits() == 32 => {

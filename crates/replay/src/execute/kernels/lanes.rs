@@ -2,34 +2,60 @@
 
 use mufu::Simulator;
 
-use crate::execute::mask::{Bits, CHUNK, Mask};
-use crate::execute::registers::{Word, chunk, chunks, chunks_mut};
+use crate::execute::mask::{Bits, CHUNK, Mask, gather};
+use crate::execute::registers::{Column, Registers, Slot, Word};
+use crate::form::chain::Chain;
 use crate::form::op::{MAX_OPERANDS, Op};
 use crate::meaning::evaluate;
 
+/// It may write any lane of the active chunks, and must write the active lanes.
 pub(in crate::execute) type Kernel = fn(Lanes);
 
-/// One operation's work. It may write any lane of the chunks, but must write the active ones.
-pub(in crate::execute) struct Lanes<'a> {
-    pub simulator: &'a Simulator<'a>,
-    pub op: &'a Op,
-    pub result: &'a mut [u64],
-    pub operands: [&'a [u64]; MAX_OPERANDS],
+/// What a block's kernels have in common.
+pub(in crate::execute) struct Tile<'a> {
+    pub simulator: Simulator<'a>,
+    pub registers: &'a mut Registers,
     pub active: &'a Mask,
-    pub chunks: Bits,
 }
 
-/// Defines a kernel from one lane's work on words, which may use `op`, the operation.
+/// One kernel's job.
+#[derive(Clone, Copy)]
+pub(in crate::execute) struct Work {
+    pub op: Op,
+    /// The first is repeated to fill the array.
+    pub operands: [Slot; MAX_OPERANDS],
+    pub result: Slot,
+    /// Those of a [`Chain`], or of a select between two constants.
+    pub constants: [[u64; 2]; Chain::LONGEST],
+}
+
+/// These are two pointers, so a call passes them in the host's registers.
+pub(in crate::execute) struct Lanes<'a, 't> {
+    pub tile: &'a mut Tile<'t>,
+    pub work: &'a Work,
+}
+
+/// Defines a kernel from one lane's work on words.
 macro_rules! kernel {
     (|$a:ident: $A:ty| $body:expr) => {
-        kernel!(|$a: $A, _b: $A, _c: $A| $body)
+        (|lanes| {
+            lanes.unary(
+                #[inline(always)]
+                |$a: $A| $body,
+            )
+        }) as Kernel
     };
     (|$a:ident: $A:ty, $b:ident: $B:ty| $body:expr) => {
-        kernel!(|$a: $A, $b: $B, _c: $A| $body)
+        (|lanes| {
+            lanes.binary(
+                #[inline(always)]
+                |$a: $A, $b: $B| $body,
+            )
+        }) as Kernel
     };
     (|$a:ident: $A:ty, $b:ident: $B:ty, $c:ident: $C:ty| $body:expr) => {
         (|lanes| {
-            lanes.each(
+            lanes.ternary(
                 #[inline(always)]
                 |$a: $A, $b: $B, $c: $C| $body,
             )
@@ -70,72 +96,127 @@ impl<W: Word> Outcome for Checked<W> {
     }
 }
 
-impl Lanes<'_> {
-    /// A narrow operand's value, if it has one chunk and the same value throughout that.
+impl Lanes<'_, '_> {
+    /// An operand's value, if it is a constant.
+    #[inline(always)]
     pub(super) fn constant(&self, place: usize) -> Option<u64> {
-        let [only] = chunks::<u32>(self.operands[place]) else { return None };
-        only.iter().all(|&word| word == only[0]).then_some(only[0].into())
+        let slot = self.work.operands[place];
+        slot.is_constant().then(|| self.tile.registers.get(slot, 0))
     }
 
     #[inline(always)]
-    pub(super) fn each<A: Word, B: Word, C: Word, O: Outcome>(self, work: impl Fn(A, B, C) -> O) {
-        let Self { simulator, op, result, operands: [a, b, c, _], active, .. } = self;
-        let (results, a, b, c) = (chunks_mut::<O::Word>(result), chunks(a), chunks(b), chunks(c));
-        simulator.backend.vectorize(
+    pub(super) fn unary<A: Word, O: Outcome>(self, work: impl Fn(A) -> O) {
+        self.each::<1, _, _, _, _>(
             #[inline(always)]
-            || {
-                for index in self.chunks {
-                    let (a, b, c) = (chunk(a, index), chunk(b, index), chunk(c, index));
-                    if one_chunk(&mut results[index], a, b, c, &work) {
-                        for i in Bits(active.0[index]).filter(|&i| work(a[i], b[i], c[i]).parts().1)
-                        {
-                            let bits = evaluate(
-                                *simulator,
-                                *op,
-                                [a[i].into(), b[i].into(), c[i].into(), 0],
-                            );
-                            results[index][i] = Word::cut(bits);
-                        }
-                    }
+            move |a, _: A, _: A| work(a),
+            by_meaning,
+        );
+    }
+
+    #[inline(always)]
+    pub(super) fn binary<A: Word, B: Word, O: Outcome>(self, work: impl Fn(A, B) -> O) {
+        // A constant stays in one of the host's registers. Wide kernels are too rare to be compiled twice.
+        if size_of::<A>() == 4
+            && let Some(b) = self.constant(1).map(B::cut)
+        {
+            return self.unary(
+                #[inline(always)]
+                move |a| work(a, b),
+            );
+        }
+        self.each::<2, _, _, _, _>(
+            #[inline(always)]
+            move |a, b, _: A| work(a, b),
+            by_meaning,
+        );
+    }
+
+    #[inline(always)]
+    pub(super) fn ternary<A: Word, B: Word, C: Word, O: Outcome>(
+        self,
+        work: impl Fn(A, B, C) -> O,
+    ) {
+        self.each::<3, _, _, _, _>(work, by_meaning);
+    }
+
+    /// Does one lane's work, on the first `COUNT` operands, in all the lanes of the active chunks.
+    /// The `thorough` kernel then redoes the lanes that are doubted.
+    #[inline(always)]
+    pub(super) fn each<const COUNT: usize, A: Word, B: Word, C: Word, O: Outcome>(
+        self,
+        work: impl Fn(A, B, C) -> O,
+        thorough: impl Fn(Lanes),
+    ) {
+        self.tile.simulator.backend.vectorize(
+            #[inline(always)]
+            move || {
+                let Self { tile, work: job } = self;
+                let columns = tile.registers.columns();
+                let operand =
+                    |place: usize| columns.at(job.operands[if place < COUNT { place } else { 0 }]);
+                let (results, operands) =
+                    (columns.at(job.result), [operand(0), operand(1), operand(2)]);
+                let mut doubted_chunks = 0;
+                for index in tile.active.chunks() {
+                    let (mut words, mut is_doubted) = ([O::Word::default(); CHUNK], 0);
+                    each_lane(
+                        operands,
+                        index,
+                        #[inline(always)]
+                        |lane, a, b, c| {
+                            let (word, doubt) = work(a, b, c).parts();
+                            (words[lane], is_doubted) = (word, is_doubted | u32::from(doubt));
+                        },
+                    );
+                    Word::write(results, index, words);
+                    doubted_chunks |= u64::from(is_doubted != 0) << index;
                 }
+                if doubted_chunks == 0 {
+                    return;
+                }
+                let mut active = Mask::default();
+                for index in Bits(doubted_chunks) {
+                    let mut doubts = [0; CHUNK];
+                    each_lane(
+                        operands,
+                        index,
+                        #[inline(always)]
+                        |lane, a, b, c| doubts[lane] = work(a, b, c).parts().1.into(),
+                    );
+                    active.add(index, gather(&doubts) & tile.active.chunk(index));
+                }
+                let tile = &mut Tile {
+                    simulator: tile.simulator,
+                    registers: tile.registers,
+                    active: &active,
+                };
+                thorough(Lanes { tile, work: job });
             },
         );
     }
 }
 
-/// Tells whether any result is doubted. As a function of its own, it lets the compiler see that the
-/// result overlaps no operand.
+/// Visits the lanes of one chunk. The compiler keeps these copies in the host's registers.
 #[inline(always)]
-fn one_chunk<A: Word, B: Word, C: Word, O: Outcome>(
-    results: &mut [O::Word; CHUNK],
-    a: &[A; CHUNK],
-    b: &[B; CHUNK],
-    c: &[C; CHUNK],
-    work: &impl Fn(A, B, C) -> O,
-) -> bool {
-    let mut doubts = 0_u32;
-    for i in 0..CHUNK {
-        let (word, is_doubted) = work(a[i], b[i], c[i]).parts();
-        results[i] = word;
-        doubts |= u32::from(is_doubted);
+fn each_lane<A: Word, B: Word, C: Word>(
+    [a, b, c]: [Column; 3],
+    index: usize,
+    mut visit: impl FnMut(usize, A, B, C),
+) {
+    let (a, b, c) = (A::read(a, index), B::read(b, index), C::read(c, index));
+    for lane in 0..CHUNK {
+        visit(lane, a[lane], b[lane], c[lane]);
     }
-    doubts != 0
 }
 
 /// The kernel for any operation.
-pub(super) fn by_meaning(lanes: Lanes) {
-    let types = lanes.op.operands();
-    for lane in lanes.active.lanes() {
-        let (index, i) = (lane / CHUNK, lane % CHUNK);
-        let operand = |place: usize| match types.get(place) {
-            Some(ty) if ty.is_wide() => chunk(chunks::<u64>(lanes.operands[place]), index)[i],
-            Some(_) => chunk(chunks::<u32>(lanes.operands[place]), index)[i].into(),
-            None => 0,
-        };
-        let bits = evaluate(*lanes.simulator, *lanes.op, std::array::from_fn(operand));
-        match lanes.op.result().is_wide() {
-            true => lanes.result[lane] = bits,
-            false => chunks_mut(lanes.result)[index][i] = bits as u32,
+#[inline(never)]
+pub(super) fn by_meaning(Lanes { tile, work }: Lanes) {
+    let (count, mut operands) = (work.op.operands().len(), [0; MAX_OPERANDS]);
+    for lane in tile.active.lanes() {
+        for (operand, &slot) in operands.iter_mut().zip(&work.operands[..count]) {
+            *operand = tile.registers.get(slot, lane);
         }
+        tile.registers.set(work.result, lane, evaluate(tile.simulator, work.op, operands));
     }
 }

@@ -4,7 +4,9 @@
 //! turns into vector code for each back end. Any other runs its scalar meaning lane by lane. No
 //! kernel needs a rounding mode but the default.
 
+mod chain;
 mod convert;
+mod directed;
 mod float;
 mod host;
 mod integer;
@@ -13,20 +15,26 @@ mod lanes;
 mod tests;
 mod unit;
 
-pub(super) use lanes::{Kernel, Lanes};
+pub(super) use chain::choose as choose_for_chain;
+pub(super) use lanes::{Kernel, Lanes, Tile, Work};
 
 use crate::form::op::Op;
+use crate::form::types::Type;
 
 pub(super) fn choose(op: Op) -> Kernel {
     let fast = match op {
         Op::Move(_) | Op::Select(_) | Op::Extract { .. } | Op::Pack(_) => integer::bits(op),
         Op::Integer(op, ty) => integer::arithmetic(op, ty),
         Op::Compare { relation, ty, .. } if !ty.is_float() => integer::compare(relation, ty),
-        Op::Compare { ty, ftz, .. } => float::compare(ty, ftz),
+        Op::Compare { relation, ty, ftz } => float::compare(relation, ty, ftz),
         Op::Float(op, ty, mode) => float::arithmetic(op, ty, mode),
         Op::Convert { to, from, mode } => convert::choose(to, from, mode),
         Op::Unit(_) => Some(unit::evaluate as Kernel),
         Op::Test(..) => None,
     };
     fast.unwrap_or(lanes::by_meaning)
+}
+
+pub(super) fn choose_for_select_of_constants(ty: Type) -> Kernel {
+    if ty.is_wide() { integer::between_constants::<u64> } else { integer::between_constants::<u32> }
 }

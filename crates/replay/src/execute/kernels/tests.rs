@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use mufu::{Backend, Rom, Simulator};
 
 use super::lanes::by_meaning;
-use super::{Kernel, Lanes, choose};
+use super::{Kernel, Lanes, Tile, Work, chain, choose};
 use crate::execute::mask::{CHUNK, Mask};
-use crate::execute::registers::{chunks, chunks_mut};
-use crate::form::op::{MAX_OPERANDS, Op};
+use crate::execute::registers::{Registers, Slot};
+use crate::form::chain::{Chain, Link};
+use crate::form::op::Op;
 use crate::form::types::Type;
 use crate::read::decode::decode;
 
@@ -45,37 +46,43 @@ impl Random {
     }
 
     /// A constant has a single chunk, for which some kernels have a shorter way.
-    fn operand(&mut self, ty: Type, is_constant: bool) -> Vec<u64> {
-        let values = match is_constant {
-            true => vec![self.value(ty); CHUNK],
-            false => (0..LANES).map(|_| self.value(ty)).collect(),
-        };
-        if ty.is_wide() {
-            return values;
+    fn operand(&mut self, ty: Type, is_constant: bool) -> (Type, Vec<u64>) {
+        match is_constant {
+            true => (ty, vec![self.value(ty); CHUNK]),
+            false => (ty, (0..LANES).map(|_| self.value(ty)).collect()),
         }
-        let mut packed = vec![0; values.len() / 2];
-        let words = chunks_mut::<u32>(&mut packed).as_flattened_mut();
-        words.iter_mut().zip(values).for_each(|(word, value)| *word = value as u32);
-        packed
     }
 }
 
-fn run(kernel: Kernel, backend: Backend, op: &Op, operands: &[Vec<u64>]) -> Vec<u64> {
-    let (mut result, active) = (vec![0; LANES], Mask::first(LANES));
-    let zeros = [0; CHUNK];
-    kernel(Lanes {
-        simulator: &Simulator { rom: Rom::silicon(), backend },
-        op,
-        result: &mut result,
-        operands: std::array::from_fn::<_, MAX_OPERANDS, _>(|i| {
-            operands.get(i).map_or(&zeros[..], |x| x)
-        }),
-        active: &active,
-        chunks: active.chunks(),
-    });
-    match op.result().is_wide() {
-        true => result,
-        false => chunks::<u32>(&result).as_flattened()[..LANES].iter().map(|&x| x.into()).collect(),
+/// An operation, with the constants of a chain, and its operands' lanes.
+type Case<'a> = (Op, [[u64; 2]; Chain::LONGEST], &'a [(Type, Vec<u64>)]);
+
+fn run(kernel: impl Fn(Lanes), backend: Backend, (op, constants, operands): Case) -> Vec<u64> {
+    let mut size = 0;
+    let mut slot = |ty: Type, lanes: usize| match lanes {
+        CHUNK => Slot::constant_after(&mut size, ty.is_wide()),
+        _ => Slot::after(&mut size, lanes / CHUNK, ty.is_wide()),
+    };
+    let slots: Vec<_> = operands.iter().map(|(ty, values)| slot(*ty, values.len())).collect();
+    let result = slot(op.result(), LANES);
+    let mut registers = Registers::new(size, &[]);
+    for (&slot, (_, values)) in slots.iter().zip(operands) {
+        values.iter().enumerate().for_each(|(lane, &bits)| registers.set(slot, lane, bits));
+    }
+
+    let operands = std::array::from_fn(|i| *slots.get(i).unwrap_or(&slots[0]));
+    let (simulator, active) = (Simulator { rom: Rom::silicon(), backend }, &Mask::first(LANES));
+    let tile = &mut Tile { simulator, registers: &mut registers, active };
+    kernel(Lanes { tile, work: &Work { op, operands, result, constants } });
+    (0..LANES).map(|lane| registers.get(result, lane)).collect()
+}
+
+fn check(kernel: Kernel, reference: impl Fn(Lanes), case: Case) {
+    let expected = run(reference, Backend::SCALAR, case);
+    for backend in Backend::available() {
+        let found = run(kernel, backend, case);
+        let lane = (0..LANES).find(|&lane| found[lane] != expected[lane]);
+        assert_eq!(lane.map(|i| (found[i], expected[i])), None, "{} on {backend}", case.0);
     }
 }
 
@@ -83,7 +90,7 @@ fn run(kernel: Kernel, backend: Backend, op: &Op, operands: &[Vec<u64>]) -> Vec<
 fn every_kernel_gives_the_scalar_meaning() {
     let operations = operations();
     assert!(operations.len() > 1000);
-    for op in &operations {
+    for &op in &operations {
         let mut random = Random(1);
         for round in 0..ROUNDS {
             let is_constant =
@@ -91,12 +98,44 @@ fn every_kernel_gives_the_scalar_meaning() {
             let types = op.operands().into_iter().enumerate();
             let operands: Vec<_> =
                 types.map(|(i, ty)| random.operand(ty, is_constant(i))).collect();
-            let expected = run(by_meaning, Backend::SCALAR, op, &operands);
-            for backend in Backend::available() {
-                let found = run(choose(*op), backend, op, &operands);
-                let lane = (0..LANES).find(|&lane| found[lane] != expected[lane]);
-                assert_eq!(lane.map(|i| (found[i], expected[i])), None, "{op} on {backend}");
-            }
+            check(choose(op), by_meaning, (op, Default::default(), &operands));
+        }
+    }
+}
+
+/// The quick way serves only where the addend is near the result, which random bits seldom are.
+#[test]
+fn a_directed_fma_with_a_large_addend_gives_the_scalar_meaning() {
+    let mut random = Random(2);
+    for opcode in ["fma.rm.f32", "fma.rp.f32", "fma.rz.f32", "fma.rm.ftz.f32", "fma.rz.ftz.f32"] {
+        let op = decode(opcode, None).unwrap().steps[0].0;
+        for exponents in [[127, 134, 150], [1, 100, 127], [64, 64, 2], [127, 250, 254], [127; 3]] {
+            let operands = exponents.map(|exponent| {
+                let (ty, values) = random.operand(Type::F32, false);
+                (ty, values.iter().map(|bits| bits & 0x807f_ffff | exponent << 23).collect())
+            });
+            check(choose(op), by_meaning, (op, Default::default(), &operands));
+        }
+    }
+}
+
+#[test]
+fn every_chain_gives_the_scalar_meaning() {
+    let mut random = Random(3);
+    for opcode in ["fma.rn.f32", "fma.rn.ftz.f32", "fma.rn.f64"] {
+        let op = decode(opcode, None).unwrap().steps[0].0;
+        for round in 0..30 * Chain::LONGEST {
+            let link = [Link::Addend, Link::ChosenAddend, Link::Factor][round % 3];
+            let (ty, length) = (op.result(), 1 + round / 3 % Chain::LONGEST);
+            let constants = [(); Chain::LONGEST].map(|()| [random.value(ty), random.value(ty)]);
+            let operands = [(ty, round % 5 == 0), (ty, false), (Type::Pred, false)]
+                .map(|(ty, is_constant)| random.operand(ty, is_constant));
+            let kernel = chain::choose(&Chain { op, link, constants: constants[..length].into() });
+            check(
+                kernel,
+                |lanes| chain::by_meaning(lanes, link, length),
+                (op, constants, &operands),
+            );
         }
     }
 }

@@ -3,29 +3,17 @@
 use core::arch::x86_64::*;
 use core::mem::transmute;
 
-use super::macros::{entry_points, with_intrinsics};
 use super::pair::Pair;
-use super::register::Register;
 use crate::rom::packed::{MAX_ROWS, PackedTable};
+use crate::vector::macros::{kernel, with_intrinsics};
+use crate::vector::register::{Register, TRIANGLE};
 
-entry_points!(Pair<Avx512>: "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vbmi", "avx512vnni");
+kernel!(Pair<Avx512>, is_x86_feature_detected: "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vbmi", "avx512vnni");
 
 #[derive(Clone, Copy)]
 struct Avx512(__m512i);
 
 const TOWARD_ZERO: i32 = _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC;
-
-/// Twice what the squarer keeps of the product of two 3-bit fields: the index's two halves.
-const TRIANGLE: [u8; 64] = {
-    let mut table = [0; 64];
-    let mut index = 0;
-    while index < 64 {
-        let (a, b) = (index >> 3, index & 7);
-        table[index as usize] = 2 * ((a >> 2) * b + (a >> 1 & 1) * (b >> 1) + (a & 1) * (b >> 2));
-        index += 1;
-    }
-    table
-};
 
 impl Avx512 {
     with_intrinsics! {
@@ -195,9 +183,8 @@ impl Register for Avx512 {
             Avx512(_mm512_shuffle_epi8(bytes, x.0))
         }
 
-        /// Twice the square is `k[16:9]² + 2·k[16:13]·k[8:5]`, plus the two triangles that the
-        /// truncation leaves of `k[16:14]·k[4:2]` and `k[12:10]·k[8:6]`. Bytes 0 and 2 of a lane
-        /// carry the factors of the two products, and bytes 1 and 3 the triangles' indices.
+        /// By the formula of [`TRIANGLE`]. Bytes 0 and 2 of a lane carry the factors of the two
+        /// products, and bytes 1 and 3 the triangles' indices.
         fn square(x) -> Avx512 {
             let (a, b) = (x.bytes_at([9, 11, 13, 7]), x.bytes_at([9, 2, 4, 6]));
             let (left, right) = (a.and(Avx512::splat(0x000f_00ff)), b.and(Avx512::splat(0x001e_00ff)));

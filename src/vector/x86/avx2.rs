@@ -1,16 +1,23 @@
-//! Eight lanes. AVX2 has no rounding toward zero, so it rounds to nearest and steps back.
+//! Eight lanes, with each row loaded singly.
 
 use core::arch::x86_64::*;
 use core::mem::transmute;
 
-use super::macros::{entry_points, with_intrinsics};
 use super::pair::Pair;
-use super::register::Register;
 use crate::format::{MIN_NORMAL, SIGN};
 use crate::rom::packed::PackedTable;
+use crate::vector::macros::{kernel, with_intrinsics};
+use crate::vector::register::Register;
+use crate::vector::toward_zero;
 
 // Four registers at once: the look-up through memory makes the chain longer than AVX-512's.
-entry_points!(Pair<Pair<Avx2>>: "avx2", "fma", "f16c");
+kernel!(Pair<Pair<Avx2>>, is_x86_feature_detected: "avx2", "fma", "f16c");
+
+/// The function in which a caller's own loops are compiled.
+#[target_feature(enable = "avx2,fma,f16c")]
+pub(crate) fn with_features<R>(work: impl FnOnce() -> R) -> R {
+    work()
+}
 
 #[derive(Clone, Copy)]
 struct Avx2(__m256i);
@@ -130,11 +137,14 @@ impl Register for Avx2 {
         }
     }
 
-    /// A mask is -1, so adding it steps back to the float before.
     #[inline(always)]
     fn float_add_toward_zero(self, small: Self) -> Self {
-        let sum = self.float_add(small);
-        sum.add(small.less_float(sum.float_sub(self)))
+        toward_zero::add(self, small)
+    }
+
+    #[inline(always)]
+    fn float_fma_toward_zero(self, factor: Self, addend: Self) -> Self {
+        toward_zero::fma(self, factor, addend)
     }
 
     with_intrinsics! {
@@ -182,26 +192,13 @@ impl Register for Avx2 {
             Avx2::from_floats(_mm256_fmadd_ps(x.floats(), factor.floats(), addend.floats()))
         }
 
-        /// The rounding error keeps its sign even if it underflows, and is +0 only if exact. As a
-        /// signed integer, a negative error is at most -∞'s bits, and the NaN that an infinite
-        /// operand leaves is more.
-        fn float_fma_toward_zero(x; factor: Avx2, addend: Avx2) -> Avx2 {
-            let nearest = x.float_fma(factor, addend);
-            let error = x.float_fma(factor, addend.float_sub(nearest));
-            let limit = _mm256_set1_epi32(f32::NEG_INFINITY.to_bits() as i32 + 1);
-            nearest.add(error.less_signed(Avx2(limit)))
-        }
-
         fn float_fraction(x) -> Avx2 {
             let normal = x.max(Avx2::splat(MIN_NORMAL));
             normal.float_sub(Avx2::from_floats(_mm256_floor_ps(normal.floats())))
         }
         fn float_to_integer(x) -> Avx2 { Avx2(_mm256_cvttps_epi32(x.floats())) }
-
-        /// Clearing the bit below the last place makes rounding to nearest round down.
         fn integer_to_float(x) -> Avx2 {
-            let cleared = _mm256_andnot_si256(_mm256_srli_epi32::<24>(x.0), x.0);
-            Avx2::from_floats(_mm256_cvtepi32_ps(cleared))
+            Avx2::from_floats(_mm256_cvtepi32_ps(toward_zero::before_conversion(x).0))
         }
         fn widen_f16(x) -> Avx2 { Avx2::from_floats(_mm256_cvtph_ps(x.halves())) }
         fn narrow_f16(x) -> Avx2 {

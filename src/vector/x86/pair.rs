@@ -3,8 +3,8 @@
 //! One evaluation is a chain of some forty dependent instructions, which leaves a core's ports idle.
 //! Two chains side by side fill them.
 
-use super::register::Register;
 use crate::rom::packed::PackedTable;
+use crate::vector::register::Register;
 
 #[derive(Clone, Copy)]
 pub(super) struct Pair<T>(T, T);

@@ -1,12 +1,12 @@
 //! What the passes need to know of a routine's values, and the replacing of one by another.
 
-use crate::form::op::Op;
-use crate::form::program::{Operand, Routine, Value};
+use super::op::Op;
+use super::program::{Operand, Routine, Value};
 
 /// An instruction's block, and its index there.
-pub(super) type Position = (usize, usize);
+pub(crate) type Position = (usize, usize);
 
-pub(super) struct Uses {
+pub(crate) struct Uses {
     /// The instruction that computes each value.
     pub writer: Vec<Option<Position>>,
     /// The instructions that read each value, once for each operand. `None` is a block's exit.
@@ -48,7 +48,7 @@ impl Uses {
 }
 
 /// A product's other factor and its constant one, if it has one.
-pub(super) fn constant_factor(factors: &[Operand]) -> Option<(Operand, u64)> {
+pub(crate) fn constant_factor(factors: &[Operand]) -> Option<(Operand, u64)> {
     match *factors {
         [x, Operand::Constant(bits)] | [Operand::Constant(bits), x] => Some((x, bits)),
         _ => None,
@@ -56,7 +56,7 @@ pub(super) fn constant_factor(factors: &[Operand]) -> Option<(Operand, u64)> {
 }
 
 /// The operands that are to stand in for some values.
-pub(super) struct Replacements(Vec<Option<Operand>>);
+pub(crate) struct Replacements(Vec<Option<Operand>>);
 
 impl Replacements {
     pub fn none(routine: &Routine) -> Self {
@@ -84,7 +84,7 @@ impl Replacements {
 }
 
 /// Keeps only the parameters that `is_kept`, and their arguments. A routine's own all stay.
-pub(super) fn retain_parameters(routine: &mut Routine, is_kept: impl Fn(Value) -> bool) {
+pub(crate) fn retain_parameters(routine: &mut Routine, is_kept: impl Fn(Value) -> bool) {
     let kept: Vec<Vec<_>> = routine
         .blocks
         .iter()

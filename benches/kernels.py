@@ -1,0 +1,87 @@
+"""Replayed Triton kernels on 4096 x 1024 elements, as ratios to NumPy's time for the same job."""
+
+import timeit
+from collections.abc import Callable
+
+import ml_dtypes
+import numpy as np
+import triton
+import triton.language as tl
+
+import mufu
+
+ROWS, COLUMNS, ROUNDS = 4096, 1024, 15
+EPSILON = 1e-6
+
+random = np.random.default_rng(0)
+x, weight = (random.standard_normal(shape, np.float32) for shape in [(ROWS, COLUMNS), COLUMNS])
+gate, up = random.standard_normal((2, ROWS, COLUMNS)).astype(ml_dtypes.bfloat16)
+y, gated = np.empty_like(x), np.empty_like(gate)
+
+
+@triton.jit  # type: ignore[untyped-decorator]
+def softmax(x, y, columns, BLOCK: tl.constexpr):  # type: ignore[no-untyped-def]
+    column = tl.arange(0, BLOCK)
+    at, inside = tl.program_id(0) * columns + column, column < columns
+    row = tl.load(x + at, inside, -float("inf"))
+    powers = tl.exp(row - tl.max(row))
+    tl.store(y + at, powers / tl.sum(powers), inside)
+
+
+@triton.jit  # type: ignore[untyped-decorator]
+def rmsnorm(x, weight, y, columns, epsilon, BLOCK: tl.constexpr):  # type: ignore[no-untyped-def]
+    column = tl.arange(0, BLOCK)
+    at, inside = tl.program_id(0) * columns + column, column < columns
+    row = tl.load(x + at, inside, 0.0)
+    scale = tl.rsqrt(tl.sum(row * row) / columns + epsilon)
+    tl.store(y + at, row * scale * tl.load(weight + column, inside), inside)
+
+
+@triton.jit  # type: ignore[untyped-decorator]
+def swiglu(gate, up, y, count, BLOCK: tl.constexpr):  # type: ignore[no-untyped-def]
+    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    wide = tl.load(gate + at, at < count).to(tl.float32)
+    tl.store(y + at, wide * tl.sigmoid(wide) * tl.load(up + at, at < count), at < count)
+
+
+def numpy_softmax() -> None:
+    powers = np.exp(x - x.max(axis=1, keepdims=True))
+    np.divide(powers, powers.sum(axis=1, keepdims=True), out=y)
+
+
+def numpy_rmsnorm() -> None:
+    scale = 1 / np.sqrt(np.mean(x * x, axis=1, keepdims=True) + EPSILON)
+    np.multiply(x * scale, weight, out=y)
+
+
+def numpy_swiglu() -> None:
+    wide = gate.astype(np.float32)
+    gated[...] = wide / (1 + np.exp(-wide)) * up.astype(np.float32)
+
+
+def compare(name: str, replayed: Callable[[], None], peer: Callable[[], None]) -> None:
+    """The three take turns, and the least time of each counts."""
+
+    def seconds(work: Callable[[], None], threads: int) -> float:
+        mufu.set_num_threads(threads)
+        return timeit.timeit(work, number=1)
+
+    turns = [(replayed, 1), (peer, 1), (replayed, 2)]
+    one, numpy, two = np.min([[seconds(*turn) for turn in turns] for _ in range(ROUNDS)], axis=0)
+    print(f"| {name} | {1e3 * one:.1f} | {one / numpy:.2f} | {one / two:.2f} |")
+
+
+if __name__ == "__main__":
+    print(f"| on {mufu.backend()} | ms | ratio to NumPy | gain from a second thread |")
+    print("|---|---|---|---|")
+    grid = (ROWS,)
+    with mufu.triton.replay():
+        compare("f32 softmax", lambda: softmax[grid](x, y, COLUMNS, COLUMNS), numpy_softmax)
+        compare(
+            "f32 RMSNorm",
+            lambda: rmsnorm[grid](x, weight, y, COLUMNS, EPSILON, COLUMNS),
+            numpy_rmsnorm,
+        )
+        compare(
+            "bf16 SwiGLU", lambda: swiglu[grid](gate, up, gated, gate.size, COLUMNS), numpy_swiglu
+        )

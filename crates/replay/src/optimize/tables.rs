@@ -1,0 +1,112 @@
+//! A load from a table, at one of two addresses, becomes a select between two constants. That is how
+//! the library's f64 sine chooses its polynomial. It holds only where no variable can be written.
+
+use std::collections::HashMap;
+
+use super::fold::on_constants;
+use crate::form::address::{self, FIRST_GLOBAL};
+use crate::form::op::{IntegerOp, Op, Relation};
+use crate::form::program::{
+    Access, Action, Effect, Instruction, Operand, Routine, TRUE, Value, Variable,
+};
+use crate::form::types::Type;
+
+/// A value that is one constant where a word is zero, and another where it is not.
+#[derive(Clone, Copy)]
+struct Either {
+    word: Value,
+    constants: [u64; 2],
+}
+
+pub(super) fn into_selects(routine: &mut Routine, variables: &[Variable]) {
+    let mut known = vec![None; routine.types.len()];
+    for block in 0..routine.blocks.len() {
+        let (mut instructions, mut predicates) = (Vec::new(), HashMap::new());
+        for instruction in std::mem::take(&mut routine.blocks[block].instructions) {
+            if let Some(either) = two_valued(&instruction, &known) {
+                known[instruction.results[0]] = Some(either);
+            }
+            let Some((word, elements)) = loaded(&instruction, &known, variables) else {
+                instructions.push(instruction);
+                continue;
+            };
+            let line = instruction.line;
+            let predicate = *predicates.entry(word).or_insert_with(|| {
+                let relation = Relation(Relation::LESS | Relation::GREATER);
+                let (differs, predicate) = (
+                    Op::Compare { relation, ty: Type::U32, ftz: false },
+                    routine.new_value(Type::Pred),
+                );
+                instructions.push(Instruction::compute(
+                    differs,
+                    &[Operand::Value(word), Operand::Constant(0)],
+                    predicate,
+                    line,
+                ));
+                Operand::Value(predicate)
+            });
+            for (&result, [no, yes]) in instruction.results.iter().zip(elements) {
+                let operands = [Operand::Constant(yes), Operand::Constant(no), predicate];
+                instructions.push(Instruction::compute(
+                    Op::Select(routine.types[result]),
+                    &operands,
+                    result,
+                    line,
+                ));
+            }
+        }
+        routine.blocks[block].instructions = instructions;
+    }
+}
+
+/// One bit of a word has two values, and so has any integer that comes from that and constants.
+fn two_valued(instruction: &Instruction, known: &[Option<Either>]) -> Option<Either> {
+    let op = instruction.op()?;
+    if let (Op::Integer(IntegerOp::And, Type::U32), &[_, Operand::Constant(bit)]) =
+        (op, &instruction.operands[..])
+        && bit.is_power_of_two()
+    {
+        return Some(Either { word: instruction.results[0], constants: [0, bit] });
+    }
+    let mut values = instruction.operands.iter().filter_map(|operand| operand.value());
+    let (Some(value), None) = (values.next(), values.next()) else { return None };
+    let Either { word, constants } = known[value]?;
+    let [no, yes] = constants.map(|bits| {
+        on_constants(op, instruction.operands.iter().map(|x| x.constant().unwrap_or(bits)))
+    });
+    Some(Either { word, constants: [no?, yes?] })
+}
+
+/// For a load at one of two addresses, the word that chooses, and each element's two values.
+fn loaded(
+    instruction: &Instruction,
+    known: &[Option<Either>],
+    variables: &[Variable],
+) -> Option<(Value, Vec<[u64; 2]>)> {
+    let (Action::Effect(Effect::Load(access)), &[TRUE, Operand::Value(address)]) =
+        (&instruction.action, &instruction.operands[..])
+    else {
+        return None;
+    };
+    let Either { word, constants } = known[address]?;
+    let [no, yes] = constants.map(|address| elements_at(access, address, variables));
+    Some((word, no?.zip(yes?).map(Into::into).collect()))
+}
+
+/// `None` if the access would fault.
+fn elements_at<'v>(
+    access: &Access,
+    address: u64,
+    variables: &'v [Variable],
+) -> Option<impl Iterator<Item = u64> + use<'v>> {
+    let (region, offset) = address::split(access.generic(address));
+    let offset =
+        usize::try_from(offset).ok().filter(|offset| offset.is_multiple_of(access.size()))?;
+    let bytes = variables
+        .get(region.checked_sub(FIRST_GLOBAL)?)?
+        .bytes
+        .get(offset..)?
+        .get(..access.size())?;
+    let element = |bytes: &[u8]| bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+    Some(bytes.chunks(access.ty.size()).map(element))
+}

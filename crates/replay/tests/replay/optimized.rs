@@ -1,0 +1,84 @@
+//! The rewrites for speed change no bit. A trace runs without them, and so is their reference.
+
+use mufu::{Backend, Rom, Simulator};
+use mufu_replay::{Function, Options};
+
+use crate::{map, module, run};
+
+/// More than two tiles of words, among which are floats of every kind.
+fn words() -> Vec<u32> {
+    let mixed = (0..2100_u32).map(|i| i.wrapping_mul(0x9e37_79b9));
+    mixed.chain((0..400).map(|i| (i as f32 / 100.0 - 2.0).to_bits())).collect()
+}
+
+/// The body's last instruction must give `%r0`.
+#[track_caller]
+fn check(before: &str, body: &str) {
+    let function = Function::load(&module(before, body), &Options::default()).unwrap();
+    let traced = |&x: &u32| {
+        let steps = function.trace(Simulator::default(), &[x.into()]).unwrap();
+        steps.last().unwrap().results[0].bits as u32
+    };
+    let (x, rom) = (words(), Rom::silicon());
+    let expected: Vec<_> = x.iter().map(traced).collect();
+    for backend in Backend::available() {
+        assert!(map(&function, Simulator { rom, backend }, &x).unwrap() == expected, "{backend}");
+    }
+}
+
+#[test]
+fn chains_of_fmas() {
+    let horner = "fma.rn.f32 %f2, %f2, %f1, 0f3e2aaaab;".repeat(8);
+    let reduction = "fma.rn.f32 %f2, %f1, 0fbfc90fda, %f2; fma.rn.f32 %f2, %f1, 0fb3a22168, %f2;";
+    let chosen = "selp.f32 %f3, 0f3f000000, 0fbe800000, %p1; fma.rn.f32 %f2, %f2, %f1, %f3;";
+    let body = format!(
+        "setp.gt.f32 %p1, %f1, 0f3f800000; selp.f32 %f2, 0f40400000, 0f3d000000, %p1; {horner}
+        mov.f32 %f4, %f2; {reduction} {chosen} {chosen} add.f32 %r0, %f2, %f4;"
+    );
+    check("", &body);
+    check("", &body.replace("fma.rn", "fma.rn.ftz"));
+}
+
+const TABLE: &str = ".const .align 8 .u32 table[6] = {11, 22, 33, 44, 55, 66};";
+
+fn table_load(stride: u32) -> String {
+    format!(
+        "and.b32 %r2, %r1, 4; mul.wide.u32 %rd1, %r2, {stride}; mov.u64 %rd2, table;
+        add.u64 %rd3, %rd2, %rd1; ld.const.v2.u32 {{%r3, %r4}}, [%rd3+8]; mad.lo.u32 %r0, %r3, %r1, %r4;"
+    )
+}
+
+#[test]
+fn a_table_with_two_rows() {
+    check(TABLE, &table_load(2));
+}
+
+#[test]
+fn a_bad_row_of_such_a_table_faults_only_when_it_is_read() {
+    for (stride, problem) in [(4, "out of bounds"), (1, "misaligned")] {
+        let ptx = module(TABLE, &table_load(stride));
+        assert_eq!(run(&ptx, &[1]).unwrap(), [33 + 44]);
+        assert!(run(&ptx, &[1, 4]).unwrap_err().message.contains(problem));
+    }
+}
+
+#[test]
+fn a_guarded_load_with_a_default() {
+    check(
+        TABLE,
+        "and.b32 %r2, %r1, 28; setp.lt.u32 %p1, %r2, 24; cvt.u64.u32 %rd1, %r2; mov.u64 %rd2, table;
+        add.u64 %rd3, %rd2, %rd1; mov.u32 %r3, 7; @%p1 ld.const.u32 %r3, [%rd3]; add.u32 %r0, %r3, %r1;",
+    );
+}
+
+#[test]
+fn lanes_that_are_set_aside_for_a_loop() {
+    for share in [1, 30, 200] {
+        let body = format!(
+            "shr.u32 %r2, %r1, 24; mov.u32 %r3, %r1; setp.ge.u32 %p1, %r2, {share}; @%p1 bra over;
+            again: mad.lo.u32 %r3, %r3, 5, 1; sub.s32 %r2, %r2, 7; setp.ge.s32 %p2, %r2, 0; @%p2 bra again;
+            over: xor.b32 %r0, %r3, %r2;"
+        );
+        check("", &body);
+    }
+}
