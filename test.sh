@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs every check, and installs what they need. Name stages to run only those:
-#   ./test.sh [lint] [rust] [exhaustive] [c] [python] [toolkits] [release] [package]
+#   ./test.sh [lint] [rust] [exhaustive] [c] [python] [toolkits] [release] [package] [arm]
 set -euo pipefail
 cd "$(dirname "$0")"
 root=$PWD
@@ -10,19 +10,26 @@ trap 'rm -rf "$scratch"' EXIT
 # maturin builds the Python library; plain cargo would link it against libpython.
 crates=(--locked --workspace --exclude mufu-python)
 
-install() {
+packages() {
+    command -v apt-get >/dev/null || { echo "Please install: $*" >&2 && exit 1; }
+    local as_root=()
+    ((EUID == 0)) || as_root=(sudo)
+    "${as_root[@]}" apt-get update
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "$@"
+}
+
+# Each argument is PROGRAM:PACKAGES. Those of a program that is missing are installed.
+programs() {
     local missing=()
-    for need in cc:gcc c++:g++ make:make m4:m4 iverilog:iverilog python3:python3; do
-        command -v "${need%:*}" >/dev/null || missing+=("${need#*:}")
+    for need in "$@"; do
+        command -v "${need%:*}" >/dev/null || read -ra missing <<<"${missing[*]} ${need#*:}"
     done
-    python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
-    if ((${#missing[@]})); then
-        command -v apt-get >/dev/null || { echo "Please install: ${missing[*]}" >&2 && exit 1; }
-        local as_root=()
-        ((EUID == 0)) || as_root=(sudo)
-        "${as_root[@]}" apt-get update
-        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y "${missing[@]}"
-    fi
+    ((${#missing[@]} == 0)) || packages "${missing[@]}"
+}
+
+install() {
+    programs 'cc:gcc libc6-dev' c++:g++ make:make m4:m4 iverilog:iverilog python3:python3
+    python3 -c 'import ensurepip' 2>/dev/null || packages python3-venv
     cargo fmt --version >/dev/null && cargo clippy --version >/dev/null || rustup component add rustfmt clippy
     [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
     "$venv/bin/pip" install -q --disable-pip-version-check 'maturin>=1.9.4,<2' 'mypy~=2.5' 'ruff~=0.17.8' numpy ml_dtypes \
@@ -58,7 +65,6 @@ stage_exhaustive() {
     if grep 'not run:' "$scratch/verify" | grep -v 'not checked on a card'; then return 1; fi
 }
 
-# The compiler's commands for the examples are those of docs/c.md.
 stage_c() {
     cargo build --release "${crates[@]}"
     local strict=(-Wall -Wextra -Werror -pedantic)
@@ -68,7 +74,7 @@ stage_c() {
     "$scratch/warp" | grep -x 'MUFU.LG2(0.5) = -0.999999881'
 
     cc -O1 bindings/c/tests/library.c -I bindings/c/include target/release/libmufu.a -lpthread -ldl -lm -o "$scratch/library" "${strict[@]}"
-    MUFU_BACKEND= "$scratch/library" | grep passed
+    MUFU_BACKEND='' "$scratch/library" | grep passed
     MUFU_BACKEND=scalar "$scratch/library" | grep passed
     for need in neon:asimd avx2:avx2 avx512bw:avx512bw avx512:avx512vbmi; do
         if grep -qsw "${need#*:}" /proc/cpuinfo; then
@@ -76,6 +82,8 @@ stage_c() {
         fi
     done
     MUFU_BACKEND=mmx "$scratch/library" | grep refused
+    programs cmake:cmake pkg-config:pkgconf
+    bindings/c/tests/installed/run.sh
 }
 
 # Runs pytest on a folder, with the wheel in a new environment outside the checkout.
@@ -130,8 +138,33 @@ stage_package() {
     )
 }
 
+# The NEON back end, under emulation. conda-forge has a toolchain for machines where rustup has none.
+stage_arm() (
+    programs 'aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu libc6-dev-arm64-cross' qemu-aarch64:qemu-user
+    local target=aarch64-unknown-linux-gnu qemu=(qemu-aarch64 -L /usr/aarch64-linux-gnu)
+    if [[ ! -d $(rustc --print target-libdir --target $target) ]] && command -v micromamba >/dev/null; then
+        export RUSTC=$root/target/arm-rust/bin/rustc
+        [[ -x $RUSTC ]] || micromamba create -qy -p "$root/target/arm-rust" -c conda-forge rust=1.94 rust-std-$target=1.94
+    else
+        rustup target add $target
+    fi
+    export CARGO_TARGET_DIR=$root/target/arm CARGO_BUILD_TARGET=$target
+    export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
+    export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER=${qemu[*]}
+    local built=$CARGO_TARGET_DIR/$target/release
+    local mufu=("${qemu[@]}" "$built/mufu")
+
+    cargo build --locked --release -p mufu-cli -p mufu-c
+    cargo test --locked --release -p mufu --test backends
+    cargo test --locked --release -p mufu-replay --lib
+    "${mufu[@]}" verify sin cos ex2 lg2 rcp rsqrt sqrt tanh --blocks 127..128
+    "${mufu[@]}" run tests/data/kernels/*.safetensors
+    aarch64-linux-gnu-gcc -O1 bindings/c/tests/library.c -I bindings/c/include "$built/libmufu.a" -lpthread -ldl -lm -o "$scratch/on_arm"
+    "${qemu[@]}" "$scratch/on_arm" | grep 'passed on neon'
+)
+
 stages=("$@")
-((${#stages[@]})) || stages=(lint rust exhaustive c python toolkits release package)
+((${#stages[@]})) || stages=(lint rust exhaustive c python toolkits release package arm)
 for stage in "${stages[@]}"; do
     declare -F "stage_$stage" >/dev/null || { echo "There is no stage '$stage'." >&2 && exit 2; }
 done

@@ -7,7 +7,12 @@ use model::{Format, Operation};
 fn main() -> std::io::Result<()> {
     let folder = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets this"));
     let declarations: Vec<_> = model::operations().map(declaration).collect();
-    let header = include_str!("src/mufu.h.in").replace("@FUNCTIONS@", &declarations.join("\n\n"));
+    let header = include_str!("src/mufu.h.in")
+        .replace("@VERSION@", env!("CARGO_PKG_VERSION"))
+        .replace("@MAJOR@", env!("CARGO_PKG_VERSION_MAJOR"))
+        .replace("@MINOR@", env!("CARGO_PKG_VERSION_MINOR"))
+        .replace("@PATCH@", env!("CARGO_PKG_VERSION_PATCH"))
+        .replace("@FUNCTIONS@", &declarations.join("\n\n"));
     std::fs::write(folder.join("mufu.h"), header)?;
     std::fs::write(
         folder.join("functions.rs"),

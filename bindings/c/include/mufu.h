@@ -8,9 +8,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define MUFU_VERSION "0.1.0"
+#define MUFU_VERSION_MAJOR 0
+#define MUFU_VERSION_MINOR 1
+#define MUFU_VERSION_PATCH 0
+
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* The library's version, which may be later than this header's MUFU_VERSION. */
+const char *mufu_version(void);
 
 /* An operation. One of the catalog lives as long as the library. */
 typedef struct mufu_op mufu_op;

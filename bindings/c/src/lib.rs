@@ -182,6 +182,11 @@ pub extern "C" fn mufu_op_element_size(op: Option<&Op>) -> usize {
 }
 
 #[unsafe(no_mangle)]
+pub extern "C" fn mufu_version() -> *const c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}
+
+#[unsafe(no_mangle)]
 pub extern "C" fn mufu_backend() -> *const c_char {
     BACKEND.as_ref().map_or(ptr::null(), |(_, name)| name.as_ptr())
 }

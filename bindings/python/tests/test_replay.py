@@ -25,7 +25,7 @@ def test_functions_give_a_cards_digests():
 
 def test_those_digests_need_the_assemblers_rules():
     functions = json.loads((digests.DATA / "functions.json").read_text())
-    assert random_functions.misses(functions[-20:], "as-written")
+    assert random_functions.misses(functions[-40:], "as-written")
 
 
 def test_instructions_give_a_cards_digests():

@@ -115,11 +115,10 @@ impl Steps<'_> {
                 "a division by a constant is a product with the correctly rounded reciprocal",
                 "a division by a constant is a product with the unit's reciprocal",
             ];
-            if rounded == on_silicon(by_unit, [bits; 4])
-                || judge.rewrites(Rule::Reciprocal, self.line, true, decisions)
-            {
-                return Operand::Constant(rounded);
-            }
+            let units = on_silicon(by_unit, [bits; 4]);
+            let is_rounded =
+                rounded == units || judge.rewrites(Rule::Reciprocal, self.line, true, decisions);
+            return Operand::Constant(if is_rounded { rounded } else { units });
         }
         let result = self.routine.new_value(F32);
         self.push(by_unit, &[b], result);

@@ -1,0 +1,13 @@
+cmake_minimum_required(VERSION 3.16)
+project(installed C CXX)
+find_package(mufu 0.1 REQUIRED)
+add_compile_definitions(WITH_MUFU)
+add_compile_options(-Wall -Wextra -Werror -pedantic)
+configure_file(host.c host.cpp COPYONLY)
+
+foreach(library mufu static)
+  add_executable(${library}_c host.c)
+  add_executable(${library}_cpp ${CMAKE_CURRENT_BINARY_DIR}/host.cpp)
+  target_link_libraries(${library}_c mufu::${library} m)
+  target_link_libraries(${library}_cpp mufu::${library})
+endforeach()
