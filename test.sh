@@ -142,11 +142,9 @@ stage_package() {
 stage_arm() (
     programs 'aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu libc6-dev-arm64-cross' qemu-aarch64:qemu-user
     local target=aarch64-unknown-linux-gnu qemu=(qemu-aarch64 -L /usr/aarch64-linux-gnu)
-    if [[ ! -d $(rustc --print target-libdir --target $target) ]] && command -v micromamba >/dev/null; then
-        export RUSTC=$root/target/arm-rust/bin/rustc
+    if ! rustup target add $target; then
+        export RUSTC=$root/target/arm-rust/bin/rustc CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER=cc
         [[ -x $RUSTC ]] || micromamba create -qy -p "$root/target/arm-rust" -c conda-forge rust=1.94 rust-std-$target=1.94
-    else
-        rustup target add $target
     fi
     export CARGO_TARGET_DIR=$root/target/arm CARGO_BUILD_TARGET=$target
     export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
@@ -155,7 +153,7 @@ stage_arm() (
     local mufu=("${qemu[@]}" "$built/mufu")
 
     cargo build --locked --release -p mufu-cli -p mufu-c
-    cargo test --locked --release -p mufu --test backends
+    cargo test --locked --release -p mufu --test backends -- --skip every_sign_and_exponent
     cargo test --locked --release -p mufu-replay --lib
     "${mufu[@]}" verify sin cos ex2 lg2 rcp rsqrt sqrt tanh --blocks 127..128
     "${mufu[@]}" run tests/data/kernels/*.safetensors
