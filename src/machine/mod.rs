@@ -1,12 +1,13 @@
 //! The instruction set in which every operation is written, once.
 //!
-//! Three kinds of machine run it: [`Scalar`], the specification; the tracer, which records what
-//! the scalar machine does; and the vector back ends.
+//! Four kinds of machine run it: [`Scalar`], the specification; the tracer, which records what
+//! the scalar machine does; the writer, which lists every instruction; and the vector back ends.
 
 mod idioms;
 pub(crate) mod instructions;
 #[cfg(test)]
 pub(crate) mod listing;
+mod program;
 mod scalar;
 mod sequence;
 pub mod trace;

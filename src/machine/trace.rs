@@ -5,6 +5,7 @@ use core::cell::RefCell;
 use super::idioms::Idioms;
 pub use super::instructions::Condition;
 use super::instructions::Machine;
+pub use super::program::{Program, Statement, Word};
 use super::scalar::Scalar;
 use super::sequence::{MAX_OPERANDS, MAX_RESULTS, Sequence, pad};
 use crate::arithmetic::{Rounding, Subnormals};
@@ -20,6 +21,7 @@ pub struct Trace {
     steps: [Option<Step>; MAX_STEPS],
     results: [Value; MAX_RESULTS],
     result_count: usize,
+    program: fn() -> Program,
 }
 
 /// One instruction that ran.
@@ -85,12 +87,18 @@ impl Trace {
         &self.results[..self.result_count]
     }
 
+    /// All the operation's instructions, with those that this evaluation skipped.
+    pub fn program(&self) -> Program {
+        (self.program)()
+    }
+
     pub(crate) fn of<S: Sequence>(rom: &Rom, words: [u32; MAX_OPERANDS]) -> Self {
         let tracer = Tracer { scalar: Scalar(rom), steps: RefCell::default() };
         let operands =
             core::array::from_fn(|i| Value { bits: words[i], source: Source::Operand(i) });
         let results = S::run(&tracer, operands);
-        Self { steps: tracer.steps.into_inner(), results, result_count: S::RESULTS }
+        let steps = tracer.steps.into_inner();
+        Self { steps, results, result_count: S::RESULTS, program: Program::of::<S> }
     }
 }
 

@@ -6,3 +6,4 @@ pub mod expression;
 pub mod fit;
 pub mod silicon;
 mod versioned;
+pub mod whole_unit;
