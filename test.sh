@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs every check, and installs what they need. Name stages to run only those:
-#   ./test.sh [lint] [rust] [exhaustive] [c] [python] [toolkits] [release] [package] [arm]
+#   ./test.sh [lint] [rust] [exhaustive] [c] [python] [toolkits] [release] [package] [manual] [arm]
 set -euo pipefail
 cd "$(dirname "$0")"
 root=$PWD
@@ -32,7 +32,7 @@ install() {
     python3 -c 'import ensurepip' 2>/dev/null || packages python3-venv
     cargo fmt --version >/dev/null && cargo clippy --version >/dev/null || rustup component add rustfmt clippy
     [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
-    "$venv/bin/pip" install -q --disable-pip-version-check 'maturin>=1.9.4,<2' 'mypy~=2.5' 'ruff~=0.17.8' numpy ml_dtypes \
+    "$venv/bin/pip" install -q --disable-pip-version-check 'maturin>=1.9.4,<2' 'mypy~=2.5' 'ruff~=0.17.8' numpy ml_dtypes 'wgpu==0.33.*' \
         nvidia-cuda-nvrtc==13.0.88 'nvidia-cuda-runtime==13.0.*'
     # The recorded digests are of that NVRTC's code, and mufu looks in the active environment first.
     export VIRTUAL_ENV=$venv
@@ -52,6 +52,9 @@ stage_lint() {
 }
 
 stage_rust() {
+    programs verilator:verilator yosys:yosys
+    [[ -e /usr/include/CL/cl.h && -e /etc/OpenCL/vendors/pocl.icd ]] || packages pocl-opencl-icd ocl-icd-opencl-dev
+    compgen -G '/usr/share/vulkan/icd.d/lvp_icd*' >/dev/null || packages mesa-vulkan-drivers libvulkan1
     cargo test --release "${crates[@]}"
     # The model and the replay again, with overflow checks.
     cargo test --locked -p mufu -p mufu-replay --tests
@@ -100,6 +103,12 @@ pytest_on_wheel() {
 stage_python() {
     pytest_on_wheel bindings/python/tests
     pytest_on_wheel bindings/python/examples/rmsnorm.py
+}
+
+# The README and the guides, followed as a reader would.
+stage_manual() {
+    cargo build --release "${crates[@]}"
+    pytest_on_wheel tests/manual
 }
 
 # Older versions of NVRTC. The result for expf is one that a user of CUDA 11.8 published.
@@ -162,7 +171,7 @@ stage_arm() (
 )
 
 stages=("$@")
-((${#stages[@]})) || stages=(lint rust exhaustive c python toolkits release package arm)
+((${#stages[@]})) || stages=(lint rust exhaustive c python toolkits release package manual arm)
 for stage in "${stages[@]}"; do
     declare -F "stage_$stage" >/dev/null || { echo "There is no stage '$stage'." >&2 && exit 2; }
 done

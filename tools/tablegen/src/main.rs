@@ -29,7 +29,7 @@ enum Command {
     Recover(recover::Args),
     /// Search for the best table of a function, and score it on every input
     Design(Box<design::Args>),
-    /// Write a table as CSV, JSON, a C header, ROM words and SystemVerilog
+    /// Write the whole unit as C, WGSL and RTL, or a table as CSV, JSON, C, ROM words and RTL
     Export(export::Args),
 }
 
