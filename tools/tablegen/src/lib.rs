@@ -4,6 +4,7 @@ pub mod design;
 pub mod export;
 pub mod expression;
 pub mod fit;
+mod netlist;
 pub mod silicon;
 mod versioned;
 pub mod whole_unit;

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 
-/// The version of the spec, the adjustments and a design.
+/// The version of the spec, the adjustments and a table's design.
 pub const VERSION: u32 = 1;
 
 /// A file's version, read before the rest, which a later version may lay out otherwise.
@@ -14,11 +14,17 @@ pub struct Versioned {
 
 impl Versioned {
     pub fn check(self) -> Result<()> {
+        self.check_up_to(VERSION).map(drop)
+    }
+
+    /// The version, for a format that has later ones too.
+    pub fn check_up_to(self, latest: u32) -> Result<u32> {
         let version = self.version;
+        let later = if latest > VERSION { format!(" to {latest}") } else { String::new() };
         ensure!(
-            version == VERSION,
-            "it has version {version}, and this tablegen reads version {VERSION}"
+            (VERSION..=latest).contains(&version),
+            "it has version {version}, and this tablegen reads version {VERSION}{later}"
         );
-        Ok(())
+        Ok(version)
     }
 }

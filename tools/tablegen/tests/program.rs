@@ -1,84 +1,11 @@
-//! The `tablegen` program, run from an empty folder.
+//! The `tablegen` program: its own tables, and designs of tables.
+
+mod common;
 
 use std::fs;
-use std::process::Command;
 
+use common::{Folder, number};
 use serde_json::Value;
-use tempfile::TempDir;
-
-struct Folder(TempDir);
-
-impl Folder {
-    fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
-    }
-
-    /// The exit status, and all that was printed.
-    fn run(&self, program: &str, arguments: &str) -> (i32, String) {
-        let output = Command::new(program).args(arguments.split(' ')).current_dir(&self.0).output();
-        let output =
-            output.unwrap_or_else(|error| panic!("{program}: {error}; ./test.sh installs it"));
-        (
-            output.status.code().unwrap(),
-            String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
-        )
-    }
-
-    fn tablegen(&self, arguments: &str) -> (i32, String) {
-        self.run(env!("CARGO_BIN_EXE_tablegen"), arguments)
-    }
-
-    fn json(&self, arguments: &str) -> Value {
-        let (status, text) = self.tablegen(&format!("{arguments} --json"));
-        assert_eq!(status, 0, "{text}");
-        serde_json::from_str(&text).unwrap()
-    }
-
-    fn read(&self, file: &str) -> String {
-        fs::read_to_string(self.0.path().join(file)).unwrap()
-    }
-
-    fn write(&self, file: &str, text: &str) {
-        fs::write(self.0.path().join(file), text).unwrap();
-    }
-
-    /// Runs an exported table's test bench, and its C header on the same vectors.
-    fn simulate(&self, name: &str) -> [(i32, String); 2] {
-        let compiled =
-            self.run("iverilog", &format!("-g2012 -o bench {name}_interpolator.sv {name}_tb.sv"));
-        assert_eq!(compiled.0, 0, "{}", compiled.1);
-        self.write(
-            "check.c",
-            &format!(
-                r#"#include <stdio.h>
-                #include "{name}.h"
-                int main(void) {{
-                    FILE *file = fopen("{name}_vectors.hex", "r");
-                    unsigned x, y, count = 0;
-                    while (fscanf(file, "%x %x", &x, &y) == 2 && ++count)
-                        if ({name}_evaluate(x) != y) return puts("FAIL"), 1;
-                    printf("PASS: %u vectors\n", count);
-                }}"#
-            ),
-        );
-        assert_eq!(
-            self.run("cc", "-std=c99 -Wall -Wextra -Werror -o check check.c"),
-            (0, String::new())
-        );
-        [self.run("vvp", "bench"), self.run(self.0.path().join("check").to_str().unwrap(), "-")]
-    }
-
-    fn assert_simulates(&self, table: &str, name: &str) {
-        self.json(&format!("export {table} --out ."));
-        for (status, text) in self.simulate(name) {
-            assert!(status == 0 && text.contains("PASS: 10"), "{name}: {text}");
-        }
-    }
-}
-
-fn number(value: &Value) -> f64 {
-    value.as_f64().unwrap()
-}
 
 #[test]
 fn generating_works_anywhere_and_check_sees_a_change() {
@@ -130,6 +57,7 @@ fn the_sigmoid_is_within_one_ulp_and_runs_as_rtl_and_c() {
     assert_eq!(found["score"]["inputs"], 1 << 24);
     assert!(number(&found["score"]["largest_error"]) < 2_f64.powi(-20), "{found}");
     folder.assert_simulates("sigmoid.json", "sigmoid");
+    assert!(folder.vectors("sigmoid").len() > 10_000);
 
     // The same bound, from the exported vectors and a sigmoid that tablegen had no part in.
     for line in folder.read("sigmoid_vectors.hex").lines() {
@@ -142,7 +70,7 @@ fn the_sigmoid_is_within_one_ulp_and_runs_as_rtl_and_c() {
 #[test]
 fn the_silicons_tables_run_as_rtl_and_c_and_a_wrong_vector_fails() {
     let folder = Folder::new();
-    for table in ["rcp", "sqrt", "lg2", "tanh", "sin"] {
+    for table in ["rcp", "rsq", "sqrt", "ex2", "lg2", "tanh", "sin"] {
         folder.assert_simulates(table, table);
     }
     let vectors = folder.read("sin_vectors.hex");
@@ -206,6 +134,81 @@ fn a_target_gives_a_small_rom_and_a_plot() {
 }
 
 #[test]
+fn a_bench_fails_without_its_vectors_in_both_simulators() {
+    let folder = Folder::new();
+    folder.json("design ex2 --input-bits 10 --index-bits 3");
+    folder.assert_simulates("ex2.json", "ex2");
+    let built =
+        folder.run("verilator", "--binary -Wall --top-module ex2_tb ex2_interpolator.sv ex2_tb.sv");
+    assert_eq!(built.0, 0, "{}", built.1);
+    // Verilator aborts at a $fatal, which a shell turns into a status.
+    folder.write("verilated.sh", "obj_dir/Vex2_tb; exit $?");
+    let benches = || [folder.run("vvp", "bench"), folder.run("sh", "verilated.sh")];
+    assert!(benches().iter().all(|(status, text)| *status == 0 && text.contains("PASS")));
+
+    let assert_fails = || {
+        for (status, text) in benches() {
+            assert!(status != 0 && text.contains("the vectors are missing"), "{text}");
+        }
+    };
+    folder.write("ex2_vectors.hex", &folder.read("ex2_vectors.hex")[..18 * 100]);
+    assert_fails();
+    fs::remove_file(folder.0.path().join("ex2_vectors.hex")).unwrap();
+    assert_fails();
+}
+
+#[test]
+fn a_width_of_zero_leaves_a_term_out() {
+    let folder = Folder::new();
+    // On rows of h = 1/64, the best line misses 2^x by h² f'' / 16, and the best constant by h f' / 2.
+    for (widths, good_bits, rom_bits) in [("22,14,0", 16.07, 64 * 36), ("22,0,0", 6.54, 64 * 22)] {
+        let score = &folder.json(&format!("design ex2 --input-bits 16 --widths {widths}"))["score"];
+        assert!((number(&score["good_bits"]) - good_bits).abs() < 0.15, "{score}");
+        assert_eq!(score["rom_bits"], rom_bits);
+        folder.assert_simulates("ex2.json", "ex2");
+    }
+}
+
+#[test]
+fn monotonicity_costs_little_where_the_function_turns_or_is_flat() {
+    let folder = Folder::new();
+    // Any parabola that turns where gelu does is 1.2 bits worse on that row than the best.
+    for (function, cost) in
+        [("gelu", 1.5), ("silu", 0.5), ("tanh", 0.2), ("sin(x) --from 0 --to 7", 0.2)]
+    {
+        let [free, monotonic] = ["", " --monotonic"].map(|demand| {
+            folder.json(&format!("design {function} --input-bits 16{demand}"))["score"].take()
+        });
+        assert_eq!(monotonic["monotonicity_breaks"], 0);
+        assert!(
+            number(&monotonic["good_bits"]) > number(&free["good_bits"]) - cost,
+            "{function}: {monotonic}"
+        );
+    }
+}
+
+#[test]
+fn a_table_that_the_search_picks_can_be_asked_for_and_a_demand_never_shrinks_it() {
+    let folder = Folder::new();
+    let search = |options: &str| {
+        folder.json(&format!("design gelu --input-bits 16 --target-bits 8{options}"))
+    };
+    let (free, pinned) = (search(""), search(" --pin 0=0"));
+    assert!(number(&free["score"]["rom_bits"]) <= number(&pinned["score"]["rom_bits"]));
+
+    let unit = &pinned["unit"];
+    let (widths, index_bits) =
+        (&unit["alignment"]["widths"], number(&unit["spans"][0]["rows"]).log2());
+    let same_rows = search(&format!(" --index-bits {index_bits}"));
+    assert!(number(&same_rows["score"]["rom_bits"]) <= number(&pinned["score"]["rom_bits"]));
+    let asked = folder.json(&format!(
+        "design gelu --input-bits 16 --pin 0=0 --index-bits {index_bits} --widths {},{},{} --output-bits {}",
+        widths[0], widths[1], widths[2], unit["output"]["bits"]
+    ));
+    assert_eq!((&asked["unit"], &asked["score"]), (unit, &pinned["score"]));
+}
+
+#[test]
 fn bad_requests_get_clear_messages() {
     let folder = Folder::new();
     let deep = format!("{}x{} --from 0 --to 1", "(".repeat(40), ")".repeat(40));
@@ -221,6 +224,7 @@ fn bad_requests_get_clear_messages() {
         ("ex2 --from 1 --to 0", "is empty"),
         ("ex2 --fraction-bits 25,30,23", "too narrow for c1"),
         ("sigmoid --widths 4,2,2 --output-bits 20", "too narrow"),
+        ("ex2 --widths 0,8,8", "or 0 for c1 and c2"),
         ("ex2 --index-bits 20", "1 to 12 index bits"),
         ("ex2 --input-bits 40", "at most 28 bits"),
         ("tanh --unsigned", "must be signed"),

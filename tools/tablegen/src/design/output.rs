@@ -1,5 +1,6 @@
 //! The stage that turns a sum into a result.
 
+use anyhow::{Result, ensure};
 use mufu::format::Layout;
 use mufu::rom::Table;
 use mufu::unit::{Lookup, pack};
@@ -27,7 +28,67 @@ pub enum Rounding {
     Truncate,
 }
 
+/// The least `n` with `size < 2^n`; 0 for no size at all.
+pub(super) fn bits_above_point(size: f64) -> i32 {
+    if size > 0.0 { libm::frexp(size).1 } else { 0 }
+}
+
 impl Output {
+    /// A fixed-point result with as few integer bits as hold zero, `least` and `greatest`. By
+    /// default it is signed if `least` is negative.
+    pub(super) fn holding(
+        (least, greatest): (f64, f64),
+        bits: u32,
+        signed: Option<bool>,
+        round: Rounding,
+    ) -> Result<Self> {
+        let signed = signed.unwrap_or(least < 0.0);
+        ensure!(
+            signed || least >= 0.0,
+            "the function falls to {least}, so its result must be signed"
+        );
+        Self::validate_fixed(bits, 0)?;
+        let integer_bits = bits_above_point(greatest.max((-least).next_down()));
+        let fraction_bits = bits as i32 - i32::from(signed) - integer_bits;
+        Self::validate_fixed(bits, fraction_bits)?;
+        Ok(Self::Fixed { bits, fraction_bits, signed, round })
+    }
+
+    pub(super) fn validate_fixed(bits: u32, fraction_bits: i32) -> Result<()> {
+        ensure!((2..=32).contains(&bits), "the result may have 2 to 32 bits, not {bits}");
+        ensure!(
+            (-500..500).contains(&fraction_bits),
+            "the function's values are too large or too small"
+        );
+        Ok(())
+    }
+
+    /// The width at which the last place of such a result is a quarter of 2^-`target_bits` or less.
+    pub(super) fn bits_for(self, target_bits: f64) -> u32 {
+        let lacking = target_bits.ceil() + 2.0 + libm::log2(self.ulp(0.0));
+        (f64::from(self.bits()) + lacking).clamp(2.0, 32.0) as u32
+    }
+
+    pub(super) fn check_pinned(self, y: f64) -> Result<()> {
+        let nearest = self.nearest(y);
+        ensure!(
+            nearest == y,
+            "the pinned result {y} is not one that the unit can give; the nearest is {nearest}"
+        );
+        Ok(())
+    }
+
+    /// The least and the greatest of the results, as integers.
+    pub(super) fn integers(self) -> (i64, i64) {
+        Self::limits(self.bits(), matches!(self, Self::Fixed { signed: true, .. }))
+    }
+
+    /// The value of a fixed-point result's bits.
+    pub(super) fn decode(self, word: u32) -> f64 {
+        let wraps = i64::from(word) > self.integers().1;
+        (i64::from(word) - (i64::from(wraps) << self.bits())) as f64 * self.ulp(0.0)
+    }
+
     /// The width of the result.
     pub fn bits(self) -> u32 {
         match self {

@@ -4,7 +4,8 @@ use anyhow::{Result, ensure};
 use mufu::rom::Table;
 use rayon::prelude::*;
 
-use super::unit::{MAX_INDEX_BITS, MAX_WIDTH};
+use super::output::bits_above_point;
+use super::unit::{MAX_INDEX_BITS, validate_widths};
 use super::{Alignment, Output, Rounding, Unit};
 use crate::expression::Expression;
 use crate::fit::{self, Minimax, Segment, Span};
@@ -38,10 +39,8 @@ pub struct Request {
     pub input_bits: u32,
     /// By default, all the input's bits below the index, padded to [`LEAST_OFFSET_BITS`].
     pub offset_bits: Option<u32>,
-    /// By default five more than c2 has, or as many as fit if `wide_square` is set.
+    /// By default five more than c2 has, or as many as fit for a monotonic result.
     pub square_bits: Option<u32>,
-    /// A wide squarer has no jumps that could break monotonicity.
-    pub wide_square: bool,
     pub output_bits: u32,
     /// By default, whether the function is ever negative.
     pub signed: Option<bool>,
@@ -88,8 +87,7 @@ impl Request {
     /// The width of a result whose last place is a quarter of 2^-`target_bits` or less.
     pub fn output_bits_for(&self, target_bits: f64) -> Result<u32> {
         let index_bits = self.input_bits.saturating_sub(1).clamp(1, 8);
-        let lacking = target_bits.ceil() + 2.0 + libm::log2(self.fit(index_bits)?.ulp());
-        Ok((f64::from(self.output_bits) + lacking).clamp(2.0, 32.0) as u32)
+        Ok(self.fit(index_bits)?.unit.output.bits_for(target_bits))
     }
 
     /// The result's format, with as few integer bits as hold the function.
@@ -102,14 +100,7 @@ impl Request {
                 (least, greatest) = (least.min(value), greatest.max(value));
             }
         }
-        let signed = self.signed.unwrap_or(least < 0.0);
-        ensure!(
-            signed || least >= 0.0,
-            "the function falls to {least}, so its result must be signed"
-        );
-        let integer_bits = bits_above_point(greatest.max((-least).next_down()));
-        let fraction_bits = self.output_bits as i32 - i32::from(signed) - integer_bits;
-        Ok(Output::Fixed { bits: self.output_bits, fraction_bits, signed, round: self.round })
+        Output::holding((least, greatest), self.output_bits, self.signed, self.round)
     }
 }
 
@@ -121,11 +112,6 @@ pub(super) fn fit_rows(unit: &Unit) -> Result<Vec<Minimax>> {
         .map(|at| fit::minimax(&Segment::new(&unit.function, at)?))
         .collect();
     fits.into_iter().collect()
-}
-
-/// The least `n` with `size < 2^n`; 0 for no size at all.
-fn bits_above_point(size: f64) -> i32 {
-    if size > 0.0 { libm::frexp(size).1 } else { 0 }
 }
 
 impl Fitted<'_> {
@@ -146,23 +132,29 @@ impl Fitted<'_> {
         std::array::from_fn(|i| bits_above_point(self.largest(i)))
     }
 
-    pub fn unit(&self, widths: [u32; 3]) -> Result<Unit> {
-        ensure!(
-            widths.iter().all(|w| (1..=MAX_WIDTH).contains(w)),
-            "a width may be 1 to {MAX_WIDTH} bits"
-        );
+    /// A wide squarer has no jumps that could break monotonicity.
+    pub fn unit(&self, widths: [u32; 3], wide_square: bool) -> Result<Unit> {
+        validate_widths(widths)?;
         let request = self.request;
         let output_fraction = -bits_above_point(self.ulp()) + 1;
+        let mut sizes = self.sizes();
+        if widths[2] == 0 {
+            // c1 is then the slope of the chord.
+            let chord =
+                |fit: &Minimax| (fit.coefficients[1].to_f64() + fit.coefficients[2].to_f64()).abs();
+            sizes[1] =
+                bits_above_point(self.fits.iter().map(chord).fold(self.ulp() / 4.0, f64::max));
+        }
         // Bits that far below the result's last place change nothing.
         let fill = |i: usize, size: i32| (widths[i] as i32 - size).min(output_fraction + 10);
-        let [f0, f1, _] = std::array::from_fn(|i| fill(i, self.sizes()[i]));
+        let [f0, f1, _] = std::array::from_fn(|i| fill(i, sizes[i]));
         // c2 also takes up what rounding c1 loses.
         let filled = [f0, f1, fill(2, bits_above_point(self.largest(2) + libm::ldexp(0.5, -f1)))];
         let fractions: [i32; 3] = request.fraction_bits.unwrap_or(filled);
 
         let mut unit = self.unit.clone();
         let room = 59 - self.sizes()[0] - fractions[2];
-        let wanted = if request.wide_square { room.max(1) as u32 } else { widths[2] + 5 };
+        let wanted = if wide_square { room.max(1) as u32 } else { widths[2] + 5 };
         unit.square_bits =
             request.square_bits.unwrap_or(wanted.min((2 * unit.offset_bits).saturating_sub(1)));
         let factors = [0, unit.offset_bits, unit.square_bits];

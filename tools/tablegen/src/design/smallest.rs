@@ -2,7 +2,8 @@
 //!
 //! For each of the fewest index bits that could do, find how narrow each coefficient can be while
 //! the others are wide. Then try the widths from there up, smallest ROM first: on a sample of the
-//! inputs, and on them all if the sample passes.
+//! inputs, and on them all if the sample passes. The samples know nothing of the demands, so those
+//! can only strike widths from the list.
 
 use std::collections::BTreeMap;
 
@@ -10,9 +11,9 @@ use anyhow::{Result, bail, ensure};
 use mufu_pages::{Axis, Chart, Mark};
 
 use super::request::Fitted;
-use super::search::estimate;
+use super::search::{estimate, narrowest_c0};
 use super::unit::{MAX_INDEX_BITS, MAX_ROW_BITS, MAX_WIDTH};
-use super::{Demands, Design, Request, Score};
+use super::{Demands, Request, Score, TableDesign};
 
 /// How many bits each width may have beyond its least.
 const SLACK: u32 = 4;
@@ -20,7 +21,7 @@ const SLACK: u32 = 4;
 const MAX_FAILURES: usize = 24;
 
 pub struct Smallest {
-    pub design: Design,
+    pub design: TableDesign,
     pub score: Score,
     target_bits: f64,
     /// For each number of index bits, the ROM bits and good bits of every estimate.
@@ -37,7 +38,7 @@ pub fn smallest(
     let limit = libm::exp2(-target_bits);
     let fewest = request.input_bits.saturating_sub(MAX_ROW_BITS).clamp(1, MAX_INDEX_BITS);
     let most = MAX_INDEX_BITS.min(request.input_bits.saturating_sub(1)).max(fewest);
-    let (mut best, mut trials) = (None::<(Design, Score)>, BTreeMap::new());
+    let (mut best, mut trials) = (None::<(TableDesign, Score)>, BTreeMap::new());
     let mut last_failure = None;
     for bits in index_bits.map_or(fewest..=most, |bits| bits..=bits) {
         let fitted = match request.fit(bits) {
@@ -58,7 +59,8 @@ pub fn smallest(
         if fitted.fits.iter().any(|fit| fit.error >= limit) {
             continue;
         }
-        let mut widths = Widths { fitted, limit, estimates: BTreeMap::new() };
+        let least_c0 = narrowest_c0(request.output_bits);
+        let mut widths = Widths { fitted, limit, least_c0, estimates: BTreeMap::new() };
         let found =
             widths.smallest(best.as_ref().map_or(u64::MAX, |(_, score)| score.rom_bits), demands);
         let points = widths
@@ -86,6 +88,8 @@ pub fn smallest(
 struct Widths<'a> {
     fitted: Fitted<'a>,
     limit: f64,
+    /// The narrowest c0 that may also be asked for by --widths.
+    least_c0: u32,
     /// ROM bits and sampled error; `None` for widths that make no valid unit.
     estimates: BTreeMap<[u32; 3], Option<(u64, f64)>>,
 }
@@ -95,21 +99,23 @@ impl Widths<'_> {
     fn passes(&mut self, widths: [u32; 3]) -> Option<u64> {
         let fitted = &self.fitted;
         let estimate = self.estimates.entry(widths).or_insert_with(|| {
-            let unit = fitted.unit(widths).ok()?;
+            let unit = fitted.unit(widths, false).ok()?;
             let (error, rows) = estimate(&unit, &fitted.fits).ok()?;
             Some((unit.rom_bits(&rows), error))
         });
         estimate.filter(|&(_, error)| error <= self.limit).map(|(size, _)| size)
     }
 
-    fn smallest(&mut self, size_to_beat: u64, demands: &Demands) -> Option<(Design, Score)> {
+    fn smallest(&mut self, size_to_beat: u64, demands: &Demands) -> Option<(TableDesign, Score)> {
         let target = -libm::log2(self.limit).floor() as i32;
-        let wide =
-            self.fitted.sizes().map(|size| (size + target + 4).clamp(1, MAX_WIDTH as i32) as u32);
+        let (sizes, narrowest) = (self.fitted.sizes(), [self.least_c0, 1, 1]);
+        let wide: [u32; 3] = std::array::from_fn(|i| {
+            (sizes[i] + target + 4).clamp(narrowest[i] as i32, MAX_WIDTH as i32) as u32
+        });
         self.passes(wide)?;
         let least: [u32; 3] = std::array::from_fn(|i| {
             let with = |width| std::array::from_fn(|j| if j == i { width } else { wide[j] });
-            (1..wide[i])
+            (narrowest[i]..wide[i])
                 .rev()
                 .take_while(|&width| self.passes(with(width)).is_some())
                 .last()
@@ -121,28 +127,34 @@ impl Widths<'_> {
             .collect();
         all.sort_by_key(|widths| widths.iter().sum::<u32>());
 
+        // Past the size to beat, go on while the samples give smaller tables, so that the plot has
+        // the smallest of every number of rows.
         let rows = self.fitted.fits.len() as u64;
-        let mut failures = 0;
+        let (mut best, mut size_to_beat) = (None, size_to_beat);
+        let (mut failures, mut smallest_sampled) = (0, u64::MAX);
         for widths in all {
-            if rows * u64::from(widths.iter().sum::<u32>()) >= size_to_beat
-                || failures == MAX_FAILURES
+            let size_without_signs = rows * u64::from(widths.iter().sum::<u32>());
+            if size_without_signs >= size_to_beat.max(smallest_sampled) || failures == MAX_FAILURES
             {
                 break;
             }
-            if self.passes(widths).is_some_and(|size| size < size_to_beat) {
-                let design = self
-                    .fitted
-                    .unit(widths)
-                    .and_then(|unit| Design::refine(unit, &self.fitted.fits, demands));
+            let size = self.passes(widths);
+            smallest_sampled = smallest_sampled.min(size.unwrap_or(u64::MAX));
+            if size.is_some_and(|size| size < size_to_beat) {
+                let unit = self.fitted.unit(widths, demands.monotonic);
+                let design =
+                    unit.and_then(|unit| TableDesign::refine(unit, &self.fitted.fits, demands));
                 match design.and_then(|design| Ok((design.score()?, design))) {
-                    Ok((score, design)) if score.largest_error <= self.limit => {
-                        return Some((design, score));
+                    Ok((score, design))
+                        if score.largest_error <= self.limit && score.rom_bits < size_to_beat =>
+                    {
+                        (size_to_beat, best) = (score.rom_bits, Some((design, score)));
                     }
                     _ => failures += 1,
                 }
             }
         }
-        None
+        best
     }
 }
 

@@ -97,13 +97,7 @@ impl Unit {
 
     /// The function at an input's argument.
     pub(super) fn truth(&self, x: f64) -> Result<f64> {
-        let value = self.function.at(x);
-        ensure!(
-            value.is_finite(),
-            "{} is {value} at x = {x}; choose an interval without that point",
-            self.function
-        );
-        Ok(value)
+        finite_value(&self.function, x)
     }
 
     #[inline]
@@ -159,15 +153,8 @@ impl Unit {
             Output::Fixed { bits, fraction_bits, .. } => {
                 let Alignment { widths, shifts } =
                     self.alignment.context("the alignment is missing")?;
-                ensure!((2..=32).contains(&bits), "the result may have 2 to 32 bits, not {bits}");
-                ensure!(
-                    widths.iter().all(|w| (1..=MAX_WIDTH).contains(w)),
-                    "a width may be 1 to {MAX_WIDTH} bits"
-                );
-                ensure!(
-                    (-500..500).contains(&fraction_bits),
-                    "the function's values are too large or too small"
-                );
+                Output::validate_fixed(bits, fraction_bits)?;
+                validate_widths(widths)?;
                 let factors = [0, self.offset_bits, self.square_bits];
                 let terms =
                     (0..3).map(|i| i64::from(widths[i] + factors[i]) + i64::from(shifts[i]));
@@ -185,12 +172,7 @@ impl Unit {
     }
 
     pub(super) fn validate_inputs(&self) -> Result<()> {
-        let is_identifier = self.name.starts_with(|c: char| c.is_ascii_alphabetic())
-            && self.name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        ensure!(
-            is_identifier && self.name.len() <= 64,
-            "a name is a letter, then up to 63 letters, digits or underscores"
-        );
+        validate_name(&self.name)?;
         for Span { from, to, rows } in &self.spans {
             ensure!(
                 from < to && (to - from).is_finite() && *rows > 0,
@@ -211,4 +193,32 @@ impl Unit {
         );
         Ok(())
     }
+}
+
+/// A width of zero leaves a term out.
+pub(super) fn validate_widths(widths: [u32; 3]) -> Result<()> {
+    ensure!(
+        widths[0] > 0 && widths.iter().all(|&width| width <= MAX_WIDTH),
+        "a width may be 1 to {MAX_WIDTH} bits, or 0 for c1 and c2"
+    );
+    Ok(())
+}
+
+pub(super) fn validate_name(name: &str) -> Result<()> {
+    let is_identifier = name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    ensure!(
+        is_identifier && name.len() <= 64,
+        "a name is a letter, then up to 63 letters, digits or underscores"
+    );
+    Ok(())
+}
+
+pub(super) fn finite_value(function: &Expression, x: f64) -> Result<f64> {
+    let value = function.at(x);
+    ensure!(
+        value.is_finite(),
+        "{function} is {value} at x = {x}; choose an interval without that point"
+    );
+    Ok(value)
 }

@@ -2,12 +2,12 @@
 
 use super::fields::{Field, Fields};
 use super::{fill, ignored_bits};
-use crate::design::{Design, Output, Rounding};
+use crate::design::{Output, Rounding, TableDesign};
 
 /// The clock edges from an input to its result.
-const LATENCY: u32 = 4;
+pub(super) const LATENCY: u32 = 4;
 
-pub(super) fn module(design: &Design) -> String {
+pub(super) fn module(design: &TableDesign) -> String {
     let (unit, fields) = (&design.unit, Fields::of(design));
     let (index_bits, word_bits) = (unit.index_bits(), fields.word_bits());
     let entry = |(row, word)| format!("      {index_bits}'d{row}: word_1 <= {word_bits}'h{word};");
@@ -24,6 +24,9 @@ pub(super) fn module(design: &Design) -> String {
 
     let mut top = word_bits;
     let mut slice = |(i, field): (usize, &Field)| {
+        if field.bits == 0 {
+            return format!("  wire signed [1:0] c{i} = '0;  // Synthesis removes this term.");
+        }
         let sign = if field.signed { format!("word_1[{}]", top - 1) } else { "1'b0".into() };
         let line = format!(
             "  wire signed [{}:0] c{i} = {{{sign}, word_1[{}:{}]}};",
@@ -56,7 +59,7 @@ pub(super) fn module(design: &Design) -> String {
 }
 
 /// The constant that the adder takes for rounding, and the logic that sets `result` from `sum_3`.
-fn output_stage(design: &Design, sum_bits: u32) -> (i64, String) {
+fn output_stage(design: &TableDesign, sum_bits: u32) -> (i64, String) {
     let scale = design.unit.scale;
     match design.unit.output {
         Output::Float { table } => {
@@ -68,9 +71,9 @@ fn output_stage(design: &Design, sum_bits: u32) -> (i64, String) {
   endfunction
   wire [SUM_BITS-1:0] size = sum_3 >> {ignored} << {ignored};
   wire [7:0] top = leading_one(size);
-  wire [SUM_BITS-1:0] normal = size << (8'(SUM_BITS - 1) - top);
+  wire [22:0] fraction = 23'((size << (8'(SUM_BITS - 1) - top)) >> (SUM_BITS - 24));
   wire [7:0] exponent = top + 8'd{};
-  wire [31:0] result = size == 0 ? 32'd0 : {{1'b0, exponent, normal[SUM_BITS-2-:23]}};",
+  wire [31:0] result = size == 0 ? 32'd0 : {{1'b0, exponent, fraction}};",
                 127 - scale,
                 ignored = ignored_bits(table)
             );
@@ -83,17 +86,11 @@ fn output_stage(design: &Design, sum_bits: u32) -> (i64, String) {
                 "  // Drop the low bits and saturate.
   localparam signed [SUM_BITS-1:0] LEAST = -{sum_bits}'sd{}, GREATEST = {sum_bits}'sd{greatest};
   wire signed [SUM_BITS-1:0] whole = sum_3 >>> {dropped};
-  wire signed [SUM_BITS-1:0] clamped = whole < LEAST ? LEAST : whole > GREATEST ? GREATEST : whole;
-  wire [{top}:0] result = clamped[{top}:0];",
+  wire [{top}:0] result = {bits}'(whole < LEAST ? LEAST : whole > GREATEST ? GREATEST : whole);",
                 -least,
                 top = bits - 1
             );
             (i64::from(round == Rounding::Nearest) << (dropped - 1), logic)
         }
     }
-}
-
-pub(super) fn bench(design: &Design, vectors: usize) -> String {
-    let values = [("VECTORS", vectors.to_string()), ("LATENCY", LATENCY.to_string())];
-    fill(include_str!("bench.sv.in"), &design.unit, &values)
 }

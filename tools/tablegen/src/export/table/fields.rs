@@ -1,11 +1,12 @@
 //! A table as ROM words: c0, c1 and c2 side by side, each as narrow as its values allow.
 
-use crate::design::Design;
+use crate::design::TableDesign;
 
 /// One coefficient's column: `a = (±stored << shift) + bias`.
 pub(super) struct Field {
     /// The stored integers; with `negated`, their magnitudes.
     values: Vec<i64>,
+    /// Zero for a term that the design leaves out.
     pub bits: u32,
     /// The column has both signs, and is stored in two's complement.
     pub signed: bool,
@@ -18,7 +19,7 @@ pub(super) struct Field {
 pub(super) struct Fields(pub [Field; 3]);
 
 impl Fields {
-    pub fn of(design: &Design) -> Self {
+    pub fn of(design: &TableDesign) -> Self {
         let (unit, rows) = (&design.unit, design.rows());
         Self(std::array::from_fn(|i| {
             let shift = (0..rows.len()).map(|row| unit.grid(row).shifts[i]).min().unwrap_or(0);
@@ -32,7 +33,11 @@ impl Fields {
             let values = stored.into_iter().map(|c| if negated { -c } else { c }).collect();
             Field {
                 values,
-                bits: largest.ilog2() + 1 + u32::from(signed),
+                bits: if unit.grid(0).bits[i] == 0 {
+                    0
+                } else {
+                    largest.ilog2() + 1 + u32::from(signed)
+                },
                 signed,
                 negated,
                 shift,

@@ -3,9 +3,9 @@
 use mufu::rom::Row;
 
 use super::{fill, ignored_bits};
-use crate::design::{Design, Output, Rounding};
+use crate::design::{Output, Rounding, TableDesign};
 
-pub(super) fn header(design: &Design) -> String {
+pub(super) fn header(design: &TableDesign) -> String {
     let unit = &design.unit;
     let row = |Row { a0, a1, a2 }| format!("    {{{a0}, {a1}, {a2}}},");
     let output = match unit.output {
