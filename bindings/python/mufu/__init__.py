@@ -8,6 +8,7 @@ array([0.8414709, 0.       ], dtype=float32)
 """
 
 from . import cuda, ptx, sass, triton
+from ._analysis import Accuracy, Diff, accuracy, diff
 from ._catalog import backend, op, ops
 from ._explain import Explanation, explain
 from ._kernel import KernelWarning, RawKernel
@@ -16,13 +17,17 @@ from ._operation import Operation
 from ._threads import get_num_threads, set_num_threads
 
 __all__ = [
+    "Accuracy",
+    "Diff",
     "Explanation",
     "KernelWarning",
     "Operation",
     "RawKernel",
     "__version__",
+    "accuracy",
     "backend",
     "cuda",
+    "diff",
     "explain",
     "get_num_threads",
     "op",

@@ -2,6 +2,7 @@
 //! and dtypes are left to the Python code.
 #![allow(unsafe_code, reason = "this is a binding")]
 
+mod analysis;
 mod errors;
 mod kernel;
 mod parallel;
@@ -18,6 +19,7 @@ use numpy::npyffi::NPY_ARRAY_WRITEABLE;
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 
 /// One function, on the back end that `MUFU_BACKEND` names.
 #[pyclass(frozen, module = "mufu._mufu")]
@@ -139,6 +141,27 @@ impl Native {
         };
         // SAFETY: the arrays were checked above, and outlive the call.
         py.detach(|| unsafe { job.run(threads) })
+    }
+
+    /// For each result, its accuracy as JSON, as text and as HTML.
+    fn accuracy(
+        &self,
+        py: Python,
+        request: analysis::Request,
+        threads: usize,
+    ) -> PyResult<Vec<analysis::Views>> {
+        analysis::accuracy(py, self.model(), &request, threads)
+    }
+
+    /// A comparison with observed results. `arrays` are the operands and then those results.
+    fn diff(
+        &self,
+        py: Python,
+        arrays: Vec<PyBackedBytes>,
+        packages: Vec<PathBuf>,
+    ) -> PyResult<analysis::Views> {
+        py.detach(|| with_default_modes(|| analysis::diff(self.model(), &arrays, packages)))
+            .map_err(value_error)
     }
 
     /// The explanation of one evaluation, as JSON and as text.

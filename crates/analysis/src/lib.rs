@@ -4,6 +4,7 @@
 pub mod accuracy;
 mod alternatives;
 mod buffers;
+mod cost;
 pub mod diff;
 mod differences;
 pub mod explain;
@@ -11,5 +12,6 @@ mod progress;
 pub mod sweep;
 
 pub use buffers::BufferComparison;
+pub use cost::{Cost, Count};
 pub use differences::{Case, Differences};
 pub use progress::Progress;

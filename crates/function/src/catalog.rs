@@ -7,7 +7,7 @@ use mufu::{Format, Gpu, Operation, Simulator, UnknownOperation};
 use mufu_numbers::{Type, Words};
 
 use crate::card_code::{CardCode, cuda_kernel};
-use crate::function::{Engine, Function, Port};
+use crate::function::{Engine, Function, Port, Truths};
 use crate::identity::Identity;
 use crate::trace::{Step, UnitSteps};
 
@@ -41,6 +41,7 @@ fn function(op: &'static Operation) -> Arc<Function> {
         sass: Some(op.sass),
         operands: op.operands.iter().map(|name| port(name, None)).collect(),
         results: results.map(|(name, &meaning)| port(name, Some(meaning))).collect(),
+        truths: Truths::Known(op.meanings.iter().map(|&meaning| meaning.into()).collect()),
         same_results_as: equals.map(|other| other.name).collect(),
         instructions_key: first_alike.unwrap_or(op).name.into(),
         ptx: None,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use mufu::{Meaning, Simulator};
+use mufu_numbers::formula::Formula;
 use mufu_numbers::{Outcome, Shown, Type};
 
 use crate::card_code::CardCode;
@@ -30,6 +31,7 @@ pub struct Function {
     pub sass: Option<&'static str>,
     pub operands: Vec<Port>,
     pub results: Vec<Port>,
+    pub truths: Truths,
     /// The names of the other functions that give the same bits.
     pub same_results_as: Vec<&'static str>,
     /// Functions with the same key run the same instructions, so one sweep serves them all.
@@ -37,6 +39,21 @@ pub struct Function {
     /// The PTX that is replayed, if any.
     pub ptx: Option<Arc<str>>,
     pub(crate) engine: Box<dyn Engine>,
+}
+
+/// What a function's results would be in exact arithmetic.
+#[derive(Clone, Debug)]
+pub enum Truths {
+    /// A formula for each result.
+    Known(Vec<Formula>),
+    /// Why there is none.
+    Unknown(String),
+}
+
+impl Default for Truths {
+    fn default() -> Self {
+        Self::Unknown("PTX does not say which function it approximates".into())
+    }
 }
 
 /// An operand or a result.

@@ -14,7 +14,7 @@ mod trace;
 pub use batch::{Batch, Column, Evaluator, Model};
 pub use card_code::{CardCode, MAP_KERNEL};
 pub use catalog::{catalog, find};
-pub use function::{Function, MAX_PORTS, Port};
+pub use function::{Function, MAX_PORTS, Port, Truths};
 pub use identity::{Identity, Origin, Place};
 pub use ptx_header::PtxHeader;
 pub use replayed::{Cuda, Replay};

@@ -8,7 +8,7 @@ use mufu_numbers::Type;
 use mufu_replay::{self as replay, Options, PlaceName, Reading};
 
 use crate::card_code::{CardCode, cuda_kernel};
-use crate::function::{Engine, Function, MAX_PORTS, Port};
+use crate::function::{Engine, Function, MAX_PORTS, Port, Truths};
 use crate::identity::{Identity, Origin};
 use crate::ptx_header::PtxHeader;
 use crate::trace::{Step, element_type};
@@ -28,6 +28,7 @@ pub struct Replay {
     pub options: Options,
     /// The mathematical function of each result, if that is known.
     pub meanings: Vec<Meaning>,
+    pub truths: Truths,
     pub cuda: Option<Cuda>,
 }
 
@@ -109,6 +110,7 @@ impl Replay {
             sass: None,
             operands,
             results,
+            truths: self.truths.clone(),
             same_results_as: Vec::new(),
             ptx: Some(self.ptx.clone()),
             engine: Box::new(Replayed { replay: self, loaded }),

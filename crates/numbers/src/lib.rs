@@ -4,13 +4,13 @@
 
 mod blocks;
 mod float;
+pub mod formula;
 mod literal;
 mod outcome;
 mod random;
 pub mod reference;
 mod shown;
 mod spread;
-mod turns;
 mod types;
 
 pub use blocks::{BLOCK_INPUTS, Blocks, Digests};

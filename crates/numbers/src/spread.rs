@@ -35,6 +35,17 @@ impl Spread {
         self.0[(SIDE as i64 + ulps.signum() * side) as usize] += count;
     }
 
+    /// The greatest distance that shares a bucket with this one.
+    #[inline]
+    pub fn last_in_bucket(ulps: i64) -> i64 {
+        let far = ulps.unsigned_abs().next_power_of_two() as i64;
+        match ulps {
+            0 => 0,
+            1.. => far,
+            _ => -(far / 2 + 1).min(far),
+        }
+    }
+
     pub fn merge(&mut self, other: &Self) {
         self.0.iter_mut().zip(other.0).for_each(|(count, more)| *count += more);
     }

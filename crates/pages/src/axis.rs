@@ -2,6 +2,9 @@
 
 use mufu_numbers::significant;
 
+/// The width that a level axis has for each tick.
+const LETTERS_FOR_A_TICK: f64 = 11.0;
+
 pub struct Axis {
     /// The quantity and its unit.
     pub label: String,
@@ -46,23 +49,33 @@ impl Axis {
     pub(crate) fn position(&self, value: f64) -> f64 {
         match self.scale {
             Scale::Log(base) => value.log(base),
+            // The span between two such values must not overflow.
+            Scale::Linear if value.abs() > f64::MAX / 4.0 => f64::NAN,
             _ => value,
         }
     }
 
     /// An extent that holds every value, so that no outlier is hidden, with room for about
-    /// `ticks` labels.
-    pub(crate) fn fit(&self, values: impl Iterator<Item = f64>, ticks: f64) -> Extent {
+    /// `ticks` labels. An upright axis has room for every name.
+    pub(crate) fn fit(
+        &self,
+        values: impl Iterator<Item = f64>,
+        ticks: f64,
+        is_upright: bool,
+    ) -> Extent {
         let positions = values.map(|value| self.position(value)).filter(|p| p.is_finite());
         let (low, high) = positions.fold((f64::NAN, f64::NAN), |(a, b), p| (a.min(p), b.max(p)));
         let (low, high) = if low.is_nan() { (0.0, 1.0) } else { (low, high) };
         let margin = match self.scale {
             Scale::Linear if high > low => 0.04 * (high - low),
+            Scale::Named(_) => 0.6,
             Scale::Linear if low != 0.0 => 0.1 * low.abs(),
             _ => (0.04 * (high - low)).max(0.1),
         };
         let (mut from, mut to) = (low - margin, high + margin);
-        if matches!(self.scale, Scale::Log(_)) && to.floor() <= from.ceil() {
+        // A decade has ticks at 1, 2 and 5, so half of one is enough to show two.
+        let has_ticks = matches!(self.scale, Scale::Log(10.0)) && to - from > 0.7;
+        if matches!(self.scale, Scale::Log(_)) && to.floor() <= from.ceil() && !has_ticks {
             (from, to) = (from.floor(), to.ceil());
         }
 
@@ -84,10 +97,19 @@ impl Axis {
                 .collect(),
             Scale::Log(base) => every(step.max(1.0)).map(|at| (at, power(*base, at))).collect(),
             Scale::Named(names) => {
-                let stride = (names.len() as f64 / (1.5 * ticks)).ceil().max(1.0) as usize;
+                let longest = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
+                let room = ticks * LETTERS_FOR_A_TICK / (longest + 2) as f64;
+                let stride = if is_upright {
+                    1
+                } else {
+                    (names.len() as f64 / room).ceil().max(1.0) as usize
+                };
+                // Zero, where there is one, is among the names that are shown.
+                let zero = names.iter().position(|name| name == "0").unwrap_or(0);
                 names
                     .iter()
                     .enumerate()
+                    .skip(zero % stride)
                     .step_by(stride)
                     .map(|(i, name)| (i as f64, name.clone()))
                     .collect()

@@ -18,6 +18,7 @@ pub struct Series {
 }
 
 /// A point that an axis cannot show, such as NaN, or zero on a logarithmic axis, leaves a gap.
+#[derive(Clone)]
 pub enum Mark {
     Line(Vec<(f64, f64)>),
     /// A dashed line, for a limit or an ideal.
@@ -28,6 +29,12 @@ pub enum Mark {
     Bars(Vec<(f64, f64)>),
     /// Dots, each with a note beside it, which may be empty.
     Dots(Vec<(f64, f64, String)>),
+    /// A pale rectangle between two corners, behind whatever follows.
+    Area([(f64, f64); 2]),
+    /// Nothing is drawn, but the axes hold these two corners.
+    Room([(f64, f64); 2]),
+    /// Rectangles between two corners, each shaded by a size, with a scale in the legend.
+    Cells(Vec<([(f64, f64); 2], f64)>),
 }
 
 impl Chart {
@@ -53,8 +60,10 @@ impl Mark {
                 band.iter().flat_map(|&(x, low, high)| [(x, low), (x, high)]).collect()
             }
             Self::Bars(bars) => {
-                bars.iter().flat_map(|&(x, y)| [(x - 0.5, y), (x + 0.5, 0.0)]).collect()
+                bars.iter().flat_map(|&(x, y)| [(x - 0.5, y), (x + 0.5, y), (x, 0.0)]).collect()
             }
+            Self::Area(corners) | Self::Room(corners) => corners.into(),
+            Self::Cells(cells) => cells.iter().flat_map(|cell| cell.0).collect(),
             Self::Dots(dots) => dots.iter().map(|&(x, y, _)| (x, y)).collect(),
         }
     }

@@ -1,6 +1,7 @@
 //! Drawing a chart as SVG.
 
 use anyhow::Result;
+use mufu_numbers::significant;
 use plotters::coord::Shift;
 use plotters::element::DashedPathElement;
 use plotters::prelude::*;
@@ -41,7 +42,11 @@ struct Canvas<'a> {
 
 impl Chart {
     pub fn to_svg(&self) -> Result<String> {
-        let points: Vec<_> = self.series.iter().flat_map(|series| series.mark.points()).collect();
+        // A point that leaves a gap takes no room on the other axis either.
+        let is_shown =
+            |&(x, y): &(f64, f64)| self.x.position(x).is_finite() && self.y.position(y).is_finite();
+        let points = self.series.iter().flat_map(|series| series.mark.points());
+        let points: Vec<_> = points.filter(is_shown).collect();
         let legend = legend_places(self);
         let top = legend.iter().map(|place| place.1).max().unwrap_or(0).max(26) + 18;
         let mut svg = String::new();
@@ -49,8 +54,8 @@ impl Chart {
         let mut canvas = Canvas {
             area: SVGBackend::with_string(&mut svg, size).into_drawing_area(),
             chart: self,
-            x: self.x.fit(points.iter().map(|point| point.0), 9.0),
-            y: self.y.fit(points.iter().map(|point| point.1), 8.0),
+            x: self.x.fit(points.iter().map(|point| point.0), 9.0, false),
+            y: self.y.fit(points.iter().map(|point| point.1), 8.0, true),
             top,
             taken: Vec::new(),
         };
@@ -65,6 +70,18 @@ impl Chart {
         drop(canvas);
         Ok(svg)
     }
+}
+
+fn size_range(cells: &[([(f64, f64); 2], f64)]) -> [f64; 2] {
+    let sizes = || cells.iter().map(|cell| cell.1).filter(|size| size.is_finite());
+    [sizes().fold(f64::NAN, f64::min), sizes().fold(f64::NAN, f64::max)]
+}
+
+/// From pale to dark blue, as `share` goes from 0 to 1.
+fn shade(share: f64) -> RGBColor {
+    let share = if share.is_nan() { 0.5 } else { share };
+    let channel = |pale: f64, dark: f64| (pale + share * (dark - pale)) as u8;
+    RGBColor(channel(236.0, 3.0), channel(244.0, 45.0), channel(250.0, 110.0))
 }
 
 /// The legend runs in lines above the plot, where it can hide nothing.
@@ -156,6 +173,28 @@ impl Canvas<'_> {
         Ok(())
     }
 
+    fn rectangle(&self, corners: [(f64, f64); 2], colour: RGBAColor) -> Result<()> {
+        if let [Some(from), Some(to)] = corners.map(|(x, y)| self.pixel(x, y)) {
+            self.area.draw(&Rectangle::new([from, to], colour.filled()))?;
+        }
+        Ok(())
+    }
+
+    /// The shades of the cells, between their least size and their greatest.
+    fn scale(&self, cells: &[([(f64, f64); 2], f64)], (x, y): Pixel) -> Result<()> {
+        const STEPS: i32 = 12;
+        let [least, most] = size_range(cells).map(|size| significant(size, 3));
+        self.label(&least, (x - 6, y), HPos::Right)?;
+        for step in 0..STEPS {
+            let colour = shade(f64::from(step) / f64::from(STEPS - 1)).filled();
+            self.area.draw(&Rectangle::new(
+                [(x + 10 * step, y - 6), (x + 10 * step + 10, y + 6)],
+                colour,
+            ))?;
+        }
+        self.label(&most, (x + 10 * STEPS + 6, y), HPos::Left)
+    }
+
     fn mark(&mut self, mark: &Mark, colour: RGBColor) -> Result<()> {
         match mark {
             Mark::Line(points) | Mark::Guide(points) => {
@@ -188,6 +227,14 @@ impl Canvas<'_> {
                     }
                 }
             }
+            Mark::Room(_) => (),
+            Mark::Area(corners) => self.rectangle(*corners, colour.mix(0.15))?,
+            Mark::Cells(cells) => {
+                let [least, most] = size_range(cells);
+                for &(corners, size) in cells.iter().filter(|cell| cell.1.is_finite()) {
+                    self.rectangle(corners, shade((size - least) / (most - least)).mix(1.0))?;
+                }
+            }
             Mark::Dots(dots) => {
                 for (x, y) in
                     dots.iter().filter_map(|&(x, y, _)| self.pixel(x, y)).collect::<Vec<_>>()
@@ -211,6 +258,16 @@ impl Canvas<'_> {
             _ if label.is_empty() => return Ok(()),
             Mark::Line(_) | Mark::Guide(_) => {
                 self.stroke(vec![(x, y), (x + 20, y)], matches!(mark, Mark::Guide(_)), colour)?;
+            }
+            Mark::Cells(cells) => {
+                self.scale(cells, (RIGHT - 180, y))?;
+                return self.label(label, (x, y), HPos::Left);
+            }
+            Mark::Area(_) => {
+                self.area.draw(&Rectangle::new(
+                    [(x, y - 5), (x + 20, y + 5)],
+                    colour.mix(0.15).filled(),
+                ))?;
             }
             Mark::Dots(_) => self.area.draw(&Circle::new((x + 12, y), 4, colour.filled()))?,
             _ => self

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use pulldown_cmark::{Event, Options, Parser, Tag, html};
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd, html};
 
 use crate::chart::Chart;
 use crate::provenance::Provenance;
@@ -64,10 +64,17 @@ impl Page {
     }
 
     /// Ends the page with what made it.
-    pub fn sign(&mut self, Provenance { command, version, rom, card }: &Provenance) {
+    pub fn sign(&mut self, Provenance { command, version, rom, card, card_run }: &Provenance) {
         let card = card.as_deref().map_or("none; the results are the model's".into(), text);
+        let earlier = card_run.as_deref().map(|run| {
+            format!(
+                " The card's figures are stored ones, from {}; no card ran for this page.",
+                code(run)
+            )
+        });
+        let earlier = earlier.unwrap_or_default();
         self.paragraph(format!(
-            "---\n\nMade by {}, version {version}. ROM: {}. Card: {card}.",
+            "---\n\nMade by {}, version {version}. ROM: {}. Card: {card}.{earlier}",
             code(command),
             text(rom)
         ));
@@ -82,25 +89,48 @@ impl Page {
         mufu_files::write(&folder.join(file), &self.markdown)
     }
 
+    /// HTML with the plots inside it, for a notebook.
+    pub fn to_fragment(&self) -> String {
+        let (mut plots, mut in_image) = (self.plots.iter(), false);
+        let events = self.events().filter_map(|event| match event {
+            Event::Start(Tag::Image { .. }) => {
+                in_image = true;
+                plots.next().map(|(_, svg)| Event::Html(svg.as_str().into()))
+            }
+            Event::End(TagEnd::Image) => {
+                in_image = false;
+                None
+            }
+            other => (!in_image).then_some(other),
+        });
+        let mut fragment = String::new();
+        // A title would be too loud beside a notebook's own headings.
+        html::push_html(
+            &mut fragment,
+            events.skip_while(|event| !matches!(event, Event::End(TagEnd::Heading(_)))).skip(1),
+        );
+        fragment
+    }
+
+    fn events(&self) -> impl Iterator<Item = Event<'_>> {
+        Parser::new_ext(&self.markdown, Options::ENABLE_TABLES).map(|event| match event {
+            Event::Start(Tag::Link { link_type, dest_url, title, id }) => Event::Start(Tag::Link {
+                link_type,
+                dest_url: html_name(&dest_url).into(),
+                title,
+                id,
+            }),
+            Event::Html(markup) | Event::InlineHtml(markup) => Event::Text(markup),
+            other => other,
+        })
+    }
+
     fn to_html(&self) -> String {
-        let events =
-            Parser::new_ext(&self.markdown, Options::ENABLE_TABLES).map(|event| match event {
-                Event::Start(Tag::Link { link_type, dest_url, title, id }) => {
-                    Event::Start(Tag::Link {
-                        link_type,
-                        dest_url: html_name(&dest_url).into(),
-                        title,
-                        id,
-                    })
-                }
-                Event::Html(markup) | Event::InlineHtml(markup) => Event::Text(markup),
-                other => other,
-            });
         let mut page =
             String::from("<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<title>");
         html::push_html(&mut page, [Event::Text(self.title.as_str().into())].into_iter());
         page += concat!("</title>\n<style>\n", include_str!("page.css"), "</style>\n");
-        html::push_html(&mut page, events);
+        html::push_html(&mut page, self.events());
         page
     }
 }

@@ -8,6 +8,9 @@ pub struct Provenance {
     pub version: &'static str,
     pub rom: String,
     pub card: Option<String>,
+    /// The earlier command whose figures stand in for the card, if no card ran.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub card_run: Option<String>,
 }
 
 impl Provenance {
@@ -24,6 +27,7 @@ impl Provenance {
             version: env!("CARGO_PKG_VERSION"),
             rom: rom.into(),
             card,
+            card_run: None,
         }
     }
 }

@@ -39,9 +39,11 @@ enum Command {
     Run(run::Args),
     /// Check all 2^32 inputs against a card's recorded digests, or against a real card
     Verify(verify::Args),
-    /// Measure an operation's error on every input of a range
+    /// Measure a function's error on every input of a range
     Accuracy(accuracy::Args),
-    /// Write the accuracy report, with plots and an audit of the documented bounds
+    /// Put several ways of writing one function on one page, with their errors and costs
+    Compare(compare::Args),
+    /// Write a report with plots: on some functions, on activations, or on CUDA's library
     Report(report::Args),
     /// Compare recipes for sine and cosine: their errors, and with --gpu their times
     Study(study::Args),
@@ -62,6 +64,7 @@ fn run(Cli { command, common }: Cli) -> Result<Exit> {
         Command::Run(args) => run::run(&args, json),
         Command::Verify(args) => verify::run(&args, json),
         Command::Accuracy(args) => accuracy::run(&args, json),
+        Command::Compare(args) => compare::run(&args, json),
         Command::Report(args) => report::run(&args, json),
         Command::Study(args) => study::run(&args, json),
     }

@@ -6,11 +6,13 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use mufu::{Backend, Rom, Simulator};
-use mufu_analysis::accuracy::{Interval, Subject};
+use mufu_analysis::accuracy::{Domain, references};
 use mufu_files::array::{Reader, TextOptions};
 use mufu_function::{Function, Model, Port};
 use mufu_numbers::Type;
+use mufu_numbers::reference::Reference;
 use mufu_nvidia::{FAST_MATH, FLOAT_TYPES, Naming};
+use mufu_reports::CardFigures;
 
 use crate::output::print_note;
 
@@ -124,6 +126,19 @@ impl GpuOptions {
 }
 
 #[derive(clap::Args)]
+pub struct StoredOption {
+    /// Draw the pages again with no card, taking what only a card can tell from this figures.json
+    #[arg(long, value_name = "FILE", conflicts_with = "gpu")]
+    card_figures: Option<PathBuf>,
+}
+
+impl StoredOption {
+    pub fn read(&self) -> Result<Option<CardFigures>> {
+        self.card_figures.as_deref().map(CardFigures::read).transpose()
+    }
+}
+
+#[derive(clap::Args)]
 pub struct RangeOptions {
     /// The first input, for every operand [default: -inf]
     #[arg(long, value_name = "A")]
@@ -131,15 +146,21 @@ pub struct RangeOptions {
     /// The last input [default: inf]
     #[arg(long, value_name = "B")]
     to: Option<String>,
+    /// Try only one input in N, for a quick look; an odd N meets every pattern of low bits
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..=1 << 24))]
+    pub every: u64,
+    /// The true value, as a formula such as 'gelu(x)' [default: the function in exact arithmetic]
+    #[arg(long = "true", value_name = "FORMULA")]
+    truth: Option<String>,
 }
 
 impl RangeOptions {
-    pub fn interval(&self, function: &Function) -> Result<Interval> {
-        let format = Subject::format_of(function)?;
-        let end = |text: &Option<String>| {
-            text.as_ref().map(|text| value(text, format.into(), false)).transpose()
-        };
-        Interval::between(format, end(&self.from)?, end(&self.to)?)
+    pub fn domain(&self, function: &Function) -> Result<Domain> {
+        Domain::of(function, self.from.as_deref(), self.to.as_deref(), self.every)
+    }
+
+    pub fn references(&self, function: &Function) -> Result<Vec<Reference>> {
+        references(function, self.truth.as_deref())
     }
 }
 

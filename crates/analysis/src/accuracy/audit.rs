@@ -1,10 +1,11 @@
 //! A documented bound, set against what was measured.
 
 use anyhow::Result;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::bounds::{Bound, Kind};
-use super::domain::{Domain, Interval};
+use super::domain::Domain;
+use super::interval::Interval;
 use super::stats::Metric;
 use super::subject::Subject;
 use super::summary::Worst;
@@ -15,8 +16,12 @@ pub struct Audit {
     pub operation: &'static str,
     pub documented: Kind,
     pub scope: &'static str,
+    /// Only the newer CUDA Programming Guide gives it.
+    #[serde(skip)]
+    pub is_newer: bool,
     /// `None` where none of the bound's inputs was measured.
     pub from_true: Option<Reading>,
+    /// NVIDIA's own reading.
     pub from_rounded: Option<Reading>,
 }
 
@@ -31,7 +36,7 @@ pub struct Reading {
     pub verdict: Verdict,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Holds,
@@ -42,15 +47,17 @@ pub enum Verdict {
 
 /// Audits a bound on a survey that was cut at the bound's [cuts](Bound::cuts).
 pub fn audit(bound: &Bound, subject: Subject, survey: &Survey) -> Result<Audit> {
-    let (swept, format) = (survey.domain.0[0], subject.format);
-    let divisors = bound.divisors(format).map(|divisors| divisors.intersect(survey.domain.0[1]));
+    let (swept, ty) = (survey.domain.range(), survey.domain.range().ty);
+    let divisors = bound.divisors(ty).map(|divisors| divisors.intersect(survey.domain.ranges[1]));
     let resampled = divisors
         .flatten()
-        .map(|b| Survey::run(subject, Domain(vec![swept, b]), &[], &|_| ()))
+        .map(|b| {
+            Survey::run(subject, Domain::new(vec![swept, b], survey.domain.every), &[], &|_| ())
+        })
         .transpose()?;
     let survey = resampled.as_ref().unwrap_or(survey);
 
-    let intervals = if divisors == Some(None) { Vec::new() } else { bound.intervals(format) };
+    let intervals = if divisors == Some(None) { Vec::new() } else { bound.intervals(ty) };
     let pieces = || intervals.iter().flat_map(|&interval| survey.within(interval));
     let complete =
         !survey.domain.is_sampled() && intervals.iter().all(|&interval| swept.contains(interval));
@@ -89,6 +96,7 @@ pub fn audit(bound: &Bound, subject: Subject, survey: &Survey) -> Result<Audit> 
         operation: bound.operation,
         documented: bound.kind,
         scope: bound.place,
+        is_newer: bound.is_newer,
         from_true,
         from_rounded,
     })

@@ -1,12 +1,14 @@
-//! The error bounds in NVIDIA's PTX ISA 9.1 and CUDA C++ Programming Guide.
+//! The error bounds in NVIDIA's PTX ISA 9.1, the CUDA C++ Programming Guide, and the newer CUDA
+//! Programming Guide that follows it.
 
 use std::f64::consts::PI;
 
-use mufu::Format;
 use mufu_function::Function;
+use mufu_numbers::Type;
 use serde::Serialize;
 
-use super::domain::Interval;
+use super::interval::Interval;
+use super::library_bounds::LIBRARY;
 use super::stats::Metric;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -41,6 +43,8 @@ pub struct Bound {
     scope: Scope,
     /// The scope, in words.
     pub place: &'static str,
+    /// Only the newer CUDA Programming Guide gives it.
+    pub is_newer: bool,
 }
 
 const fn bound(
@@ -48,7 +52,7 @@ const fn bound(
     kind: Kind,
     (scope, place): (Scope, &'static str),
 ) -> Bound {
-    Bound { operation, kind, scope, place }
+    Bound { operation, kind, scope, place, is_newer: false }
 }
 
 const fn ulps(base: f64) -> Kind {
@@ -64,7 +68,7 @@ const FAR_FROM_ONE: (Scope, &str) = (Scope::Beyond(0.5, 2.0), "outside [0.5, 2]"
 const LEAST_NORMAL: f64 = f32::MIN_POSITIVE as f64;
 
 #[rustfmt::skip]
-pub const BOUNDS: [Bound; 27] = {
+const BOUNDS: [Bound; 28] = {
     use Kind::{Absolute, Relative, Ulps};
     [
         bound("sin.approx.f32", Absolute(-20.5), TURN),
@@ -86,6 +90,7 @@ pub const BOUNDS: [Bound; 27] = {
         bound("tanh.approx.bf16", Absolute(-8.0), ALL),
         bound("__sinf", Absolute(-21.41), HALF_TURN),
         bound("__cosf", Absolute(-21.19), HALF_TURN),
+        Bound { is_newer: true, ..bound("__cosf", Absolute(-21.41), HALF_TURN) },
         bound("__expf", Ulps { base: 2.0, slope: 1.173 }, ALL),
         bound("__exp10f", Ulps { base: 2.0, slope: 2.97 }, ALL),
         bound("__logf", Absolute(-21.41), NEAR_ONE),
@@ -130,23 +135,36 @@ impl std::fmt::Display for Kind {
 impl Bound {
     /// The bounds on a function, or on another with the same results.
     pub fn on(function: &Function) -> impl Iterator<Item = &'static Self> {
-        BOUNDS.iter().filter(|bound| {
-            bound.operation == function.name()
+        // An intrinsic that was compiled for another type keeps its name, but not its bound.
+        let is_retyped = function.identity.origin.is_some() && function.results[0].ty != Type::F32;
+        BOUNDS.iter().filter(move |bound| {
+            bound.operation == function.name() && !is_retyped
                 || function.same_results_as.contains(&bound.operation)
         })
     }
 
+    /// The bound on a function of CUDA's library, under default flags.
+    pub fn in_library(name: &str) -> Option<Self> {
+        let &(operation, most) = LIBRARY.iter().find(|entry| entry.0 == name)?;
+        let scope = match operation {
+            "lgammaf" => (Scope::Beyond(-10.001, -2.264), "outside [-10.001, -2.264]"),
+            "j0f" | "j1f" | "y0f" | "y1f" => (Scope::Open(-8.0, 8.0), "for |x| < 8"),
+            _ => ALL,
+        };
+        Some(bound(operation, ulps(most), scope))
+    }
+
     /// The first operand's values to which it applies.
-    pub fn intervals(&self, format: Format) -> Vec<Interval> {
-        let all = Interval::all(format);
+    pub fn intervals(&self, ty: Type) -> Vec<Interval> {
+        let all = Interval::all(ty);
         let inside = |from: f64, to: f64, open: bool| {
-            let near = Interval::nearest(format, from, to);
+            let near = Interval::nearest(ty, from, to);
             let [low, high] = near.ends();
             let (first, last) = (
                 near.first + i64::from(open || low < from),
                 near.last - i64::from(open || high > to),
             );
-            Interval { first, last, format }
+            Interval { first, last, ty }
         };
         let outside = |hole: Interval| {
             vec![Interval { last: hole.first - 1, ..all }, Interval { first: hole.last + 1, ..all }]
@@ -161,19 +179,18 @@ impl Bound {
     }
 
     /// The second operand's values to which it applies, if not all.
-    pub(super) fn divisors(&self, format: Format) -> Option<Interval> {
+    pub(super) fn divisors(&self, ty: Type) -> Option<Interval> {
         let Scope::Divisor(from, to) = self.scope else { return None };
-        Some(Interval::nearest(format, from, to))
+        Some(Interval::nearest(ty, from, to))
     }
 
     /// The ranks at which a survey must be cut, for the bound to be constant on each piece.
-    pub fn cuts(&self, format: Format) -> Vec<i64> {
-        let mut cuts: Vec<_> =
-            self.intervals(format).into_iter().flat_map(Interval::cuts).collect();
+    pub fn cuts(&self, ty: Type) -> Vec<i64> {
+        let mut cuts: Vec<_> = self.intervals(ty).into_iter().flat_map(Interval::cuts).collect();
         if let Kind::Ulps { slope: slope @ 1.0.., .. } = self.kind {
             // Beyond this many steps, every result is zero or infinite.
             let steps = (-150..=150).map(|step| f64::from(step) / slope);
-            cuts.extend(steps.flat_map(|x| Interval::nearest(format, x, x).cuts()));
+            cuts.extend(steps.flat_map(|x| Interval::nearest(ty, x, x).cuts()));
         }
         cuts
     }

@@ -1,10 +1,11 @@
 //! The running totals of a run of inputs.
 
-use mufu_numbers::{Float, Spread};
-use serde::Serialize;
+use mufu_numbers::reference::Truth;
+use mufu_numbers::{Float, Spread, significant, ulps_text};
+use serde::{Deserialize, Serialize};
 
 /// A measure of one result's error: its kind, and what it is measured from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Metric {
     Absolute,
@@ -13,6 +14,33 @@ pub enum Metric {
     AbsoluteFromRounded,
     RelativeFromRounded,
     UlpsFromRounded,
+}
+
+pub(super) const METRICS: usize = 6;
+
+impl Metric {
+    /// The measure that says most, given the largest relative error and the most ulps. Where a
+    /// result has lost all its digits, as near a zero, those two are huge and say nothing.
+    pub fn telling(relative: f64, ulps: f64) -> Self {
+        match (relative, ulps) {
+            (0.1.., _) => Self::Absolute,
+            (_, 100.0..) => Self::Relative,
+            _ => Self::Ulps,
+        }
+    }
+
+    /// An error in this measure, with its unit.
+    pub fn text(self, error: f64) -> String {
+        match self {
+            Self::Absolute | Self::AbsoluteFromRounded => {
+                format!("{} absolute", significant(error, 3))
+            }
+            Self::Relative | Self::RelativeFromRounded => {
+                format!("{} relative", significant(error, 3))
+            }
+            Self::Ulps | Self::UlpsFromRounded => format!("{} ulp", ulps_text(error)),
+        }
+    }
 }
 
 /// The largest error of one kind, and the last input that has it.
@@ -46,7 +74,7 @@ pub struct Stats {
     pub measured: u64,
     /// Inputs outside the function's domain.
     pub undefined: u64,
-    pub(super) peaks: [Peak; 6],
+    pub(super) peaks: [Peak; METRICS],
     pub absolute: Signed,
     pub ulps: Signed,
     /// Ulps from the correctly rounded result, wherever neither is NaN.
@@ -65,19 +93,13 @@ pub struct Stats {
 
 impl Default for Stats {
     fn default() -> Self {
-        let signed = Signed {
-            least: f64::INFINITY,
-            greatest: f64::NEG_INFINITY,
-            sum: 0.0,
-            sum_of_sizes: 0.0,
-        };
         let none = Hits::default();
         Self {
             measured: 0,
             undefined: 0,
-            peaks: [Peak { error: -1.0, at: 0 }; 6],
-            absolute: signed,
-            ulps: signed,
+            peaks: [Peak { error: -1.0, at: 0 }; METRICS],
+            absolute: Signed::NONE,
+            ulps: Signed::NONE,
             spread: Spread::default(),
             flushed: none,
             saturated: none,
@@ -95,13 +117,14 @@ impl Stats {
 
     /// Adds the input `at`, whose result has these `bits`.
     #[inline(always)]
-    pub(super) fn add(&mut self, float: Float, ceiling: f64, at: u64, bits: u64, truth: f64) {
+    pub(super) fn add(&mut self, float: Float, ceiling: f64, at: u64, bits: u64, exact: Truth) {
+        let truth = exact.value;
         if truth.is_nan() {
             self.undefined += 1;
             return;
         }
-        let (result, rounded_bits) = (float.value(bits), float.round(truth));
-        let steps = float.steps(bits) - float.steps(rounded_bits);
+        let (result, rounded_bits) = (float.value(bits), exact.rounded(float));
+        let steps = float.steps(bits).saturating_sub(float.steps(rounded_bits));
         if !result.is_nan() {
             self.spread.add(steps, 1);
         }
@@ -118,8 +141,7 @@ impl Stats {
             self.flushed.add(at);
         }
 
-        let error = result - truth;
-        let ulps = float.in_ulps(error, truth);
+        let (error, ulps) = exact.error_of(result, float);
         self.measured += 1;
         self.absolute.add(error);
         self.ulps.add(ulps);
@@ -136,7 +158,7 @@ impl Stats {
             (ulps.abs(), 1.0),
             (gap, 1.0),
             (gap, size(rounded)),
-            (steps.abs() as f64, 1.0),
+            (steps.unsigned_abs() as f64, 1.0),
         ];
         for (peak, (error, unit)) in self.peaks.iter_mut().zip(errors) {
             // Few errors are a new peak, so few need the division.
@@ -160,6 +182,13 @@ impl Stats {
         self.reversals.merge(other.reversals);
         self.differing.merge(other.differing);
     }
+}
+
+/// Whether, from one input to the next, the result moved one way and the true value the other.
+#[inline]
+pub(super) fn is_reversal((y0, t0): (f64, Truth), (y1, t1): (f64, Truth)) -> bool {
+    let (t0, t1) = ((t0.value, t0.rest), (t1.value, t1.rest));
+    y1 < y0 && t1 > t0 || y1 > y0 && t1 < t0
 }
 
 impl Peak {
@@ -187,6 +216,13 @@ impl Hits {
 }
 
 impl Signed {
+    pub(super) const NONE: Self =
+        Self { least: f64::INFINITY, greatest: f64::NEG_INFINITY, sum: 0.0, sum_of_sizes: 0.0 };
+
+    pub(super) fn largest(self) -> f64 {
+        self.least.abs().max(self.greatest.abs())
+    }
+
     #[inline(always)]
     fn add(&mut self, error: f64) {
         self.merge(Self { least: error, greatest: error, sum: error, sum_of_sizes: error.abs() });
@@ -194,7 +230,7 @@ impl Signed {
 
     /// No NaN gets here, so plain comparisons do, and they are faster than `min` and `max`.
     #[inline(always)]
-    fn merge(&mut self, other: Self) {
+    pub(super) fn merge(&mut self, other: Self) {
         self.least = if other.least < self.least { other.least } else { self.least };
         self.greatest = if other.greatest > self.greatest { other.greatest } else { self.greatest };
         self.sum += other.sum;

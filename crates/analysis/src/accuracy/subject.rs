@@ -2,148 +2,180 @@
 
 use std::ops::Range;
 
-use anyhow::{Context, Result};
-use mufu::{Format, MAX_OPERANDS, Meaning};
-use mufu_function::{Batch, Column, Evaluator, Function};
-use mufu_numbers::reference::true_value;
-use mufu_numbers::{Float, Type, Words};
+use anyhow::{Result, bail, ensure};
+use mufu::Backend;
+use mufu_function::{Batch, Column, Evaluator, Function, Model, Truths};
+use mufu_numbers::formula::Formula;
+use mufu_numbers::reference::{Reference, Truth};
+use mufu_numbers::{Float, Type};
 
+use super::dense::{self, Dense};
 use super::domain::Domain;
-use super::stats::Stats;
+use super::interval::{Interval, counted_as, counted_bits};
+use super::stats::{Stats, is_reversal};
+
+/// Up to this many inputs, a function of the catalog is cheap to evaluate at each.
+const SMALL_SWEEP: u64 = 1 << 26;
 
 /// One result of one function, and who computes it.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
     pub function: &'a Function,
     pub result: usize,
-    pub meaning: Meaning,
-    /// Of the operands and the result alike.
-    pub format: Format,
+    pub reference: &'a Reference,
     pub evaluator: &'a dyn Evaluator,
     /// A second evaluator, whose differences from the first are counted.
     pub compared_with: Option<&'a dyn Evaluator>,
+    /// It runs the loops that take the totals, and changes none of them.
+    pub backend: Backend,
+}
+
+/// The reference for each result of a function: a user's `formula`, or else its own true value.
+pub fn references(function: &Function, formula: Option<&str>) -> Result<Vec<Reference>> {
+    let formulas = match (formula, &function.truths) {
+        (Some(text), _) => {
+            let count = function.results.len();
+            ensure!(
+                count == 1,
+                "{function} has {count} results, but a formula gives one true value"
+            );
+            let names: Vec<_> = function.operands.iter().map(|port| port.name.as_str()).collect();
+            // One operand is x, whatever the function calls it.
+            let as_x = Formula::parse(text, &["x"]).ok().filter(|_| names.len() == 1);
+            vec![as_x.map_or_else(|| Formula::parse(text, &names), Ok)?]
+        }
+        (None, Truths::Known(formulas)) => formulas.clone(),
+        (None, Truths::Unknown(reason)) => bail!(
+            "no true value is known for {function}: {reason}; give one with --true, as in --true 'exp(x)'"
+        ),
+    };
+    let results = formulas.into_iter().zip(&function.results);
+    Ok(results.map(|(formula, port)| Reference::new(formula, counted_as(port.ty))).collect())
 }
 
 /// The buffers of one thread.
 pub(super) struct Scratch {
     batch: Batch,
-    /// The words of each operand's first lane, and of the result's.
-    operands: Vec<Vec<u32>>,
-    results: Vec<u32>,
-    truths: Vec<f64>,
+    dense: dense::Scratch,
 }
 
 impl Scratch {
     pub fn new(function: &Function) -> Self {
-        let operands = vec![Vec::new(); function.operands.len()];
-        Self { batch: Batch::new(function, 0), operands, results: Vec::new(), truths: Vec::new() }
+        Self { batch: Batch::new(function, 0), dense: dense::Scratch::default() }
     }
 }
 
 impl<'a> Subject<'a> {
-    /// The format in which a function's errors are measured.
-    ///
-    /// # Errors
-    /// If they cannot be measured.
-    pub fn format_of(function: &Function) -> Result<Format> {
-        let ty = function.results[0].ty;
-        let is_uniform =
-            function.operands.iter().chain(&function.results).all(|port| port.ty == ty);
-        let is_known = function.results.iter().all(|port| port.meaning.is_some());
-        let format = ty.format().filter(|_| is_uniform && is_known);
-        format.with_context(|| {
-            format!("no true value is known for {function}, so its error cannot be measured")
-        })
+    /// A result as the model gives it.
+    pub fn new(model: &'a Model, result: usize, reference: &'a Reference) -> Self {
+        let (function, backend) = (model.function, model.simulator.backend);
+        Self { function, result, reference, evaluator: model, compared_with: None, backend }
     }
 
-    pub fn new(
-        function: &'a Function,
-        result: usize,
-        evaluator: &'a dyn Evaluator,
-    ) -> Result<Self> {
-        let format = Self::format_of(function)?;
-        let meaning = function.results[result].meaning.context("the result has no true value")?;
-        Ok(Self { function, result, meaning, format, evaluator, compared_with: None })
+    /// The format in which the errors are measured.
+    pub fn float(&self) -> Float {
+        counted_as(self.function.results[self.result].ty)
+    }
+
+    /// The size at which a result has saturated.
+    fn ceiling(&self) -> f64 {
+        if self.reference.formula().lone_call() == Some("tanh") { 1.0 } else { f64::INFINITY }
     }
 
     pub(super) fn measure(
         &self,
         domain: &Domain,
         inputs: Range<u64>,
-        scratch: &mut Scratch,
+        Scratch { batch, dense }: &mut Scratch,
     ) -> Result<Stats> {
-        // The usual format gets a copy of the loops in which it is a constant.
-        match self.format == Format::F32 {
-            true => self.measure_as::<true>(domain, inputs, scratch),
-            false => self.measure_as::<false>(domain, inputs, scratch),
-        }
-    }
-
-    #[inline(never)]
-    fn measure_as<const F32: bool>(
-        &self,
-        domain: &Domain,
-        inputs: Range<u64>,
-        scratch: &mut Scratch,
-    ) -> Result<Stats> {
-        let Scratch { batch, operands, results, truths } = scratch;
-        let format = if F32 { Format::F32 } else { self.format };
-        let float = || if F32 { Float::F32 } else { format.word_float() };
         // One input more at the start, to see a reversal across the pieces' border.
-        let start = inputs.start.saturating_sub(1);
+        let start = inputs.start.saturating_sub((!domain.is_sampled()).into());
         let lead = (inputs.start - start) as usize;
         batch.resize((inputs.end - start) as usize);
-        // An x2 element gets the same value in both halves.
-        let copies = Type::from(format).in_every_lane(1);
-        for (operand, (words, column)) in operands.iter_mut().zip(&mut batch.operands).enumerate() {
-            words.clear();
-            words.extend(
-                (start..inputs.end).map(|i| float().at_rank(domain.rank(operand, i)) as u32),
-            );
-            column.fill(|row| format.element(words[row]) * copies);
-        }
+        let f32_stride = domain.stride().filter(|_| domain.range().ty == Type::F32);
+        self.fill_operands(domain, start, f32_stride, batch);
         let evaluate_other = |other: &dyn Evaluator| {
             other.evaluate(batch).map(|()| batch.results[self.result].clone())
         };
         let other_results = self.compared_with.map(evaluate_other).transpose()?;
         self.evaluator.evaluate(batch)?;
+
         let column = &batch.results[self.result];
-        results.resize(batch.rows(), 0);
-        column.for_each(|row, bits| results[row] = format.word(Type::from(format).lane(bits, 0)));
-
-        let value = |word: u32| float().value(word.into());
-        let values = |row| -> [f64; MAX_OPERANDS] {
-            std::array::from_fn(|i| {
-                operands.get(i).map_or(0.0, |words: &Vec<u32>| value(words[row]))
-            })
-        };
-        truths.clear();
-        match &operands[..] {
-            [x] => truths.extend(x.iter().map(|&x| true_value(self.meaning, [value(x), 0.0, 0.0]))),
-            _ => truths.extend((0..batch.rows()).map(|row| true_value(self.meaning, values(row)))),
-        }
-
-        let mut stats = Stats::default();
-        let ceiling = if self.meaning == Meaning::Tanh { 1.0 } else { f64::INFINITY };
-        for ((&word, &truth), at) in results[lead..].iter().zip(&truths[lead..]).zip(inputs) {
-            stats.add(float(), ceiling, at, word.into(), truth);
-        }
-        if !domain.is_sampled() {
-            for ((words, truths), at) in results.windows(2).zip(truths.windows(2)).zip(start + 1..)
+        let is_cheap =
+            self.reference.formula().meaning().is_some() && domain.inputs() <= SMALL_SWEEP;
+        let mut stats = match (&batch.operands[0], column) {
+            (Column::U32(x), Column::U32(y))
+                if f32_stride.is_some() && self.float() == Float::F32 && !is_cheap =>
             {
-                let (before, after) = (value(words[0]), value(words[1]));
-                if (after < before) & (truths[1] > truths[0])
-                    | (after > before) & (truths[1] < truths[0])
-                {
-                    stats.reversals.add(at);
-                }
+                let (reference, ceiling) = (self.reference, self.ceiling());
+                let counts_reversals = !domain.is_sampled();
+                let run = Dense { reference, ceiling, x, y, start, lead, counts_reversals };
+                self.backend.vectorize(
+                    #[inline(always)]
+                    || run.measure(dense),
+                )?
             }
-        }
+            _ => self.measure_each(domain, start, lead, batch)?,
+        };
         if let Some(other) = other_results.filter(|other| other != column) {
             let bits = |column: &Column, row| self.function.compared(self.result, column.get(row));
             let differing =
                 (lead..batch.rows()).filter(|&row| bits(&other, row) != bits(column, row));
             differing.for_each(|row| stats.differing.add(start + row as u64));
+        }
+        Ok(stats)
+    }
+
+    fn fill_operands(
+        &self,
+        domain: &Domain,
+        start: u64,
+        f32_stride: Option<u64>,
+        batch: &mut Batch,
+    ) {
+        if let Some(stride) = f32_stride {
+            // The usual case gets a loop that can be vectorised. Ranks of f32 fit in 32 bits.
+            let (first, stride) = (domain.rank(0, start) as i32, stride as i32);
+            let rank = move |row: usize| first.wrapping_add((row as i32).wrapping_mul(stride));
+            return self.backend.vectorize(
+                #[inline(always)]
+                || batch.operands[0].fill(|row| Float::F32.at_rank(rank(row).into())),
+            );
+        }
+        for (operand, column) in batch.operands.iter_mut().enumerate() {
+            let range: Interval = domain.ranges[operand];
+            column.fill(|row| range.element(domain.rank(operand, start + row as u64)));
+        }
+    }
+
+    /// Takes a true value for each input. The batch's first row is the input `start`, and its
+    /// first `lead` rows belong to the piece before.
+    fn measure_each(
+        &self,
+        domain: &Domain,
+        start: u64,
+        lead: usize,
+        batch: &Batch,
+    ) -> Result<Stats> {
+        let (float, ceiling, ty) =
+            (self.float(), self.ceiling(), self.function.results[self.result].ty);
+        let (mut stats, mut operands) = (Stats::default(), vec![0.0; domain.ranges.len()]);
+        let mut before = (f64::NAN, Truth::from(f64::NAN));
+        for (row, element) in batch.results[self.result].iter().enumerate() {
+            for ((value, range), column) in
+                operands.iter_mut().zip(&domain.ranges).zip(&batch.operands)
+            {
+                *value = range.float().value(counted_bits(range.ty, column.get(row)));
+            }
+            let (at, bits) = (start + row as u64, counted_bits(ty, element));
+            let now = (float.value(bits), self.reference.at(&operands)?);
+            if row >= lead {
+                stats.add(float, ceiling, at, bits, now.1);
+            }
+            if !domain.is_sampled() && is_reversal(before, now) {
+                stats.reversals.add(at);
+            }
+            before = now;
         }
         Ok(stats)
     }

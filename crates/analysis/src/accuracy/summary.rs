@@ -6,7 +6,7 @@ use mufu_function::Identity;
 use mufu_numbers::{Shown, Spread, as_power_of_two, grouped, significant, ulps_text};
 use serde::Serialize;
 
-use super::domain::Interval;
+use super::interval::Interval;
 use super::stats::{Hits, Metric, Signed, Stats};
 use super::subject::Subject;
 use super::survey::Survey;
@@ -19,10 +19,14 @@ pub struct Summary {
     #[serde(flatten)]
     pub function: Identity,
     pub result: String,
+    /// What the result is measured against.
+    pub true_value: String,
     /// The first operand's range.
     pub range: Interval,
-    /// The inputs are a sample with a fixed seed, not every one.
+    /// Some inputs of the range were left out.
     pub sampled: bool,
+    /// Which were tried, in words.
+    pub coverage: String,
     pub inputs: u64,
     /// The inputs outside the function's domain, which count for nothing below.
     pub undefined: u64,
@@ -102,7 +106,9 @@ impl Survey {
             function: subject.function.identity.clone(),
             result: subject.function.results[subject.result].name.clone(),
             range,
+            true_value: subject.reference.formula().to_string(),
             sampled: self.domain.is_sampled(),
+            coverage: self.domain.coverage(),
             inputs,
             undefined: total.undefined,
             largest_absolute: self.worst(&total, Metric::Absolute),
@@ -123,6 +129,23 @@ impl Survey {
 }
 
 impl Summary {
+    /// The measure that says most about these errors.
+    pub fn telling_metric(&self) -> Metric {
+        let size = |worst: &Option<Worst>| worst.as_ref().map_or(0.0, |worst| worst.error);
+        Metric::telling(size(&self.largest_relative), size(&self.largest_ulps_from_true))
+    }
+
+    /// The largest error in one of the measures that it has.
+    pub fn largest(&self, metric: Metric) -> Option<&Worst> {
+        match metric {
+            Metric::Absolute => self.largest_absolute.as_ref(),
+            Metric::Relative => self.largest_relative.as_ref(),
+            Metric::Ulps => self.largest_ulps_from_true.as_ref(),
+            Metric::UlpsFromRounded => self.largest_ulps_from_rounded.as_ref(),
+            Metric::AbsoluteFromRounded | Metric::RelativeFromRounded => None,
+        }
+    }
+
     /// Each figure's label, and the figure in words.
     pub fn lines(&self) -> Vec<(&'static str, String)> {
         let or_none = |text: Option<String>| text.unwrap_or("not measured".into());
@@ -140,13 +163,12 @@ impl Summary {
                 )
             }))
         };
-        let how = if self.sampled { "sampled with a fixed seed" } else { "every one" };
         let outside = match self.undefined {
             0 => String::new(),
             count => format!("; {} are outside the function's domain", grouped(count)),
         };
         vec![
-            ("inputs", format!("{}, {how}{outside}", grouped(self.inputs))),
+            ("inputs", format!("{}, {}{outside}", grouped(self.inputs), self.coverage)),
             ("largest absolute error", worst(&self.largest_absolute, true)),
             ("largest relative error", worst(&self.largest_relative, true)),
             ("most ulps from the true value", worst(&self.largest_ulps_from_true, false)),

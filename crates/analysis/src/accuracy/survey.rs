@@ -5,7 +5,8 @@ use std::ops::Range;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::domain::{Domain, Interval};
+use super::domain::Domain;
+use super::interval::Interval;
 use super::stats::Stats;
 use super::subject::{Scratch, Subject};
 use crate::progress::Progress;
@@ -22,18 +23,29 @@ pub struct Survey {
     pub pieces: Vec<Piece>,
 }
 
-impl Survey {
-    /// Sweeps a domain on all threads. No piece has one of the ranks `cuts` inside it.
-    pub fn run(subject: Subject, domain: Domain, cuts: &[i64], progress: Progress) -> Result<Self> {
+impl Piece {
+    /// Measures each run of inputs, on all threads.
+    pub(super) fn measure_all(
+        subject: Subject,
+        domain: &Domain,
+        runs: Vec<Range<u64>>,
+        progress: Progress,
+    ) -> Result<Vec<Self>> {
         let new_scratch = || Scratch::new(subject.function);
         let piece = |scratch: &mut Scratch, inputs: Range<u64>| {
-            let stats = subject.measure(&domain, inputs.clone(), scratch)?;
+            let stats = subject.measure(domain, inputs.clone(), scratch)?;
             progress(inputs.end - inputs.start);
-            Ok(Piece { span: domain.span(&inputs), inputs, stats })
+            Ok(Self { span: domain.span(&inputs), inputs, stats })
         };
-        let pieces =
-            domain.pieces(cuts).into_par_iter().with_max_len(32).map_init(new_scratch, piece);
-        Ok(Self { pieces: pieces.collect::<Result<_>>()?, domain })
+        runs.into_par_iter().with_max_len(32).map_init(new_scratch, piece).collect()
+    }
+}
+
+impl Survey {
+    /// Sweeps a domain. No piece has one of the ranks `cuts` inside it.
+    pub fn run(subject: Subject, domain: Domain, cuts: &[i64], progress: Progress) -> Result<Self> {
+        let pieces = Piece::measure_all(subject, &domain, domain.pieces(cuts), progress)?;
+        Ok(Self { domain, pieces })
     }
 
     /// The pieces that lie wholly in an interval.

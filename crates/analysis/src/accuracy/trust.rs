@@ -1,10 +1,14 @@
 //! How far from a function's centre its error stays within a limit.
 
-use anyhow::Result;
+use std::ops::Range;
+
+use anyhow::{Result, ensure};
 use mufu::Meaning;
+use mufu_numbers::{decimal, significant};
 use serde::Serialize;
 
-use super::domain::{Domain, Interval};
+use super::domain::Domain;
+use super::interval::Interval;
 use super::stats::{Metric, Stats};
 use super::subject::Subject;
 use super::survey::{Piece, Survey};
@@ -22,29 +26,49 @@ pub struct Trust {
     pub range: Option<Interval>,
 }
 
-/// The widest range about the centre, within a survey of one operand, in which every result is
-/// defined and within `limit`.
+impl Trust {
+    /// # Errors
+    /// If no range can be found in such a domain.
+    pub fn check(domain: &Domain) -> Result<()> {
+        ensure!(
+            domain.ranges.len() == 1,
+            "--max-abs, --max-rel and --max-ulp need an operation with one operand"
+        );
+        Ok(())
+    }
+
+    /// The question and its answer, in words.
+    pub fn line(&self) -> (String, String) {
+        let metric = format!("{:?}", self.metric).to_lowercase();
+        let answer = match self.range {
+            Some(range) => format!("on {range}"),
+            None => format!("not even at the centre, x = {}", decimal(self.centre)),
+        };
+        (format!("{metric} within {}", significant(self.limit, 4)), answer)
+    }
+}
+
+/// The widest range about the centre, within a survey of one operand, in which every result that
+/// was tried is defined and within `limit`.
 pub fn trust(subject: Subject, survey: &Survey, metric: Metric, limit: f64) -> Result<Trust> {
-    use Meaning::*;
-    let whole = survey.domain.0[0];
-    let centre = match subject.meaning {
-        Log | Log2 | Log10 | Reciprocal | ReciprocalSqrt | Sqrt => 1.0,
-        _ => 0.0,
-    };
-    let rank = Interval::nearest(whole.format, centre, centre).first.clamp(whole.first, whole.last);
-    let search = Search { subject, metric, limit };
-    let above = search.first_failure(survey, Interval { first: rank, ..whole }, true)?;
-    let below = search.first_failure(survey, Interval { last: rank, ..whole }, false)?;
-    let range = (above != Some(rank)).then(|| Interval {
-        first: below.map_or(whole.first, |rank| rank + 1),
-        last: above.map_or(whole.last, |rank| rank - 1),
-        ..whole
-    });
-    Ok(Trust { metric, limit, centre: Interval { first: rank, ..whole }.ends()[0], range })
+    let (domain, inputs) = (&survey.domain, survey.domain.inputs());
+    Trust::check(domain)?;
+    let is_root = subject.reference.formula().meaning() == Some(Meaning::Sqrt);
+    let centre =
+        if is_root || !subject.reference.at(&[0.0])?.value.is_finite() { 1.0 } else { 0.0 };
+    let index =
+        domain.index(Interval::nearest(domain.range().ty, centre, centre).first).min(inputs - 1);
+    let search = Search { subject, domain, metric, limit };
+    let above = search.first_failure(&survey.pieces, index..inputs, true)?;
+    let below = search.first_failure(&survey.pieces, 0..index + 1, false)?;
+    let good = below.map_or(0, |index| index + 1)..above.unwrap_or(inputs);
+    let range = (above != Some(index)).then(|| domain.span(&good));
+    Ok(Trust { metric, limit, centre: domain.range().value(domain.rank(0, index)), range })
 }
 
 struct Search<'a> {
     subject: Subject<'a>,
+    domain: &'a Domain,
     metric: Metric,
     limit: f64,
 }
@@ -54,23 +78,31 @@ impl Search<'_> {
         stats.peak(self.metric).error > self.limit || stats.undefined > 0 || stats.lost.count > 0
     }
 
-    /// The rank of the first input in `side` that fails, going up or down.
-    fn first_failure(&self, survey: &Survey, side: Interval, upward: bool) -> Result<Option<i64>> {
-        let mut suspects: Vec<&Piece> =
-            survey.pieces.iter().filter(|piece| self.fails(&piece.stats)).collect();
+    /// The index of the first input in `side` that fails, going up or down.
+    fn first_failure(
+        &self,
+        pieces: &[Piece],
+        side: Range<u64>,
+        upward: bool,
+    ) -> Result<Option<u64>> {
+        let mut suspects: Vec<_> = pieces.iter().filter(|piece| self.fails(&piece.stats)).collect();
         if !upward {
             suspects.reverse();
         }
-        for piece in suspects {
-            let Some(part) = piece.span.intersect(side) else { continue };
-            if piece.span.count() == 1 {
-                return Ok(Some(part.first));
+        for Piece { inputs, .. } in suspects {
+            let part = inputs.start.max(side.start)..inputs.end.min(side.end);
+            if part.is_empty() {
+                continue;
             }
-            let step = part.count().div_ceil(FAN_OUT) as usize;
-            let cuts: Vec<_> = (part.first..=part.last).step_by(step).collect();
-            let finer = Survey::run(self.subject, Domain(vec![part]), &cuts, &|_| ())?;
-            if let Some(rank) = self.first_failure(&finer, part, upward)? {
-                return Ok(Some(rank));
+            if inputs.end - inputs.start == 1 {
+                return Ok(Some(part.start));
+            }
+            let step = (part.end - part.start).div_ceil(FAN_OUT);
+            let runs =
+                part.clone().step_by(step as usize).map(|start| start..part.end.min(start + step));
+            let finer = Piece::measure_all(self.subject, self.domain, runs.collect(), &|_| ())?;
+            if let Some(index) = self.first_failure(&finer, part, upward)? {
+                return Ok(Some(index));
             }
         }
         Ok(None)

@@ -1,9 +1,10 @@
 //! The same rows of every file in a comparison.
 
 use anyhow::Result;
-use mufu_files::array::Reader;
 use mufu_function::{Batch, Function};
 use mufu_numbers::Outcome;
+
+use super::source::Source;
 
 pub(super) struct Chunk<'a> {
     pub function: &'a Function,
@@ -11,13 +12,22 @@ pub(super) struct Chunk<'a> {
     start: u64,
     /// Elements' bits: the operands, then the observed results.
     pub columns: Vec<Vec<u64>>,
-    pub readers: &'a [Reader],
+    pub readers: Vec<&'a dyn Source>,
 }
 
 impl<'a> Chunk<'a> {
-    pub fn read(function: &'a Function, start: u64, readers: &'a mut [Reader]) -> Result<Self> {
-        let columns = readers.iter_mut().map(Reader::next_chunk).collect::<Result<_>>()?;
+    pub fn read(
+        function: &'a Function,
+        start: u64,
+        readers: &'a mut [impl Source],
+    ) -> Result<Self> {
+        let columns = readers.iter_mut().map(Source::next_chunk).collect::<Result<_>>()?;
+        let readers = readers.iter().map(|reader| reader as &dyn Source).collect();
         Ok(Self { function, start, columns, readers })
+    }
+
+    pub fn rows(&self) -> usize {
+        self.columns[0].len()
     }
 
     pub fn batch(&self) -> Batch {

@@ -1,54 +1,40 @@
 //! Comparing a user's results with the model, and looking for what else could have made them.
 
+mod candidate;
 mod chunk;
+mod finding;
+mod origins;
 mod printing;
-
-use std::sync::Arc;
+mod search;
+mod source;
 
 use anyhow::Result;
+use candidate::Narrowing;
 use chunk::Chunk;
-use mufu_files::array::{CHUNK, Layout, Reader};
-use mufu_function::{Evaluator, Function, Identity, Model};
-use serde::{Serialize, Serializer};
+pub use finding::Finding;
+use mufu_files::array::{CHUNK, Layout};
+use mufu_function::{Evaluator, Model};
+pub use origins::Finder;
+use search::{Matches, Search};
+pub use source::{InMemory, Source};
 
-use crate::alternatives::simplest;
 use crate::differences::{Case, Differences};
 use crate::progress::Progress;
 
-#[derive(Serialize)]
-pub struct Finding {
-    #[serde(flatten)]
-    pub function: Identity,
-    /// The number of inputs compared.
-    pub count: u64,
-    pub differences: Differences,
-    /// The function's alternatives that give every observed result.
-    #[serde(serialize_with = "by_arguments")]
-    pub matches: Vec<Arc<Function>>,
-    /// Every observed result is correctly rounded, and some differ from the model's.
-    pub correctly_rounded: bool,
-    /// Set if nothing else matches, and printing with fewer digits accounts for every difference.
-    pub digits_needed: Option<u32>,
-    /// Every difference is the model's bits, printed as a decimal integer and read as a value.
-    pub decimal_bits: bool,
-    /// The command that explains the first difference.
-    pub explain: Option<String>,
-}
-
-fn by_arguments<S: Serializer>(functions: &[Arc<Function>], to: S) -> Result<S::Ok, S::Error> {
-    to.collect_seq(functions.iter().map(|function| &function.arguments))
-}
-
-/// `readers` are the operands, then the observed results.
+/// `readers` are the operands, then the observed results. `find` compiles what the frameworks run.
 pub fn diff(
     model: Model,
-    readers: &mut [Reader],
+    readers: &mut [impl Source],
     layout: &Layout,
+    find: Finder,
     progress: Progress,
 ) -> Result<Finding> {
     let function = model.function;
     let mut differences = Differences::default();
     let (mut correctly_rounded, mut decimal_bits, mut lost_in_print) = (true, true, true);
+    // The 16-bit types that hold every observed result, and those that hold all of the model's.
+    let (mut observed_fit, mut ours_fit) =
+        (Narrowing::types_for(function), Narrowing::types_for(function));
     for start in (0..layout.elements()).step_by(CHUNK) {
         let chunk = Chunk::read(function, start, readers)?;
         let mut batch = chunk.batch();
@@ -64,47 +50,32 @@ pub fn diff(
         }
         correctly_rounded =
             correctly_rounded && (0..batch.rows()).all(|row| chunk.is_correctly_rounded(row));
+        let observed = || chunk.columns[function.operands.len()..].iter().flatten();
+        observed_fit.retain(|&ty| observed().all(|&bits| Narrowing::fits(ty, bits)));
+        let ours = || batch.results.iter().flat_map(|column| column.iter());
+        ours_fit.retain(|&ty| ours().all(|bits| Narrowing::fits(ty, bits)));
         progress(batch.rows() as u64);
     }
 
     let differs = differences.count > 0;
-    let matches = if differs { matching_alternatives(model, readers, layout)? } else { Vec::new() };
-    let blame_text = differs && matches.is_empty() && lost_in_print && !correctly_rounded;
+    observed_fit.retain(|ty| !ours_fit.contains(ty));
+    let mut search = Search { model, readers, elements: layout.elements() };
+    let found = if differs { search.run(&observed_fit, find)? } else { Matches::default() };
+    let blame_text = differs && found.is_empty() && lost_in_print && !correctly_rounded;
     let explain =
         |case: &Case| format!("mufu explain {} {}", function.arguments, case.operands_text());
+    let result_type = function.results[0].ty;
     Ok(Finding {
         function: function.identity.clone(),
         count: layout.elements(),
-        matches,
+        matches: found.alternatives,
+        origins: found.origins,
+        rounded: found.rounded,
         correctly_rounded: differs && correctly_rounded,
-        digits_needed: function.results[0]
-            .ty
-            .float()
-            .filter(|_| blame_text)
-            .map(printing::digits_needed),
+        digits_needed: result_type.float().filter(|_| blame_text).map(printing::digits_needed),
         decimal_bits: differs && decimal_bits,
         explain: differences.first.first().map(explain),
         differences,
+        result_type,
     })
-}
-
-fn matching_alternatives(
-    model: Model,
-    readers: &mut [Reader],
-    layout: &Layout,
-) -> Result<Vec<Arc<Function>>> {
-    readers.iter_mut().try_for_each(Reader::rewind)?;
-    let mut candidates = model.function.alternatives();
-    for start in (0..layout.elements()).step_by(CHUNK) {
-        if candidates.is_empty() {
-            break;
-        }
-        let chunk = Chunk::read(model.function, start, readers)?;
-        let mut batch = chunk.batch();
-        candidates.retain(|function| {
-            let ran = Model { function, ..model }.evaluate(&mut batch).is_ok();
-            ran && (0..batch.rows()).all(|row| chunk.agrees(row, &batch))
-        });
-    }
-    Ok(simplest(candidates))
 }

@@ -64,7 +64,7 @@ fn printed_values(chunk: &Chunk, row: usize) -> Option<Vec<Printed>> {
         .map(|(file, port)| {
             let float = port.ty.float().filter(|_| port.ty.lanes() == 1)?;
             let value = float.value(chunk.columns[file][row]);
-            let printing = chunk.readers[file].printing;
+            let printing = chunk.readers[file].printing();
             let slack =
                 printing.map_or(0.0, |printing| printing.slack(value, digits_needed(float)));
             Some(Printed { float, value, slack })

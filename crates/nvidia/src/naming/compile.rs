@@ -58,6 +58,7 @@ impl Compilation {
             ptx: header.before(String::from_utf8_lossy(&ptx).trim_end_matches('\0'))?.into(),
             options,
             meanings: source.meanings.clone(),
+            truths: source.truths(users_flags),
             cuda: Some(Cuda {
                 source: code,
                 flags: flags::without_target(&needed),

@@ -16,7 +16,8 @@ pub use flags::FAST_MATH;
 pub use kernel::{CompiledKernel, KernelSource};
 use mufu::Layer;
 use mufu_files::read_text;
-use mufu_function::{Function, PtxHeader, Replay};
+use mufu_function::{Function, PtxHeader, Replay, Truths};
+use mufu_numbers::formula::Formula;
 use mufu_replay::{ErrorKind, Options, Reading, Type, instruction_ptx, limits};
 use source::Source;
 
@@ -63,6 +64,18 @@ impl Naming {
     #[must_use]
     pub fn with_flag(&self, flag: &str) -> Self {
         Self { flags: [&self.flags[..], &[flag.into()]].concat(), ..self.clone() }
+    }
+
+    /// The function that a text names with this type and these flags, in place of its own choices.
+    pub fn find_as(&self, text: &str, float: &str, flags: &[String]) -> Result<Arc<Function>> {
+        let (packages, nvrtc) = (self.packages.clone(), self.nvrtc.clone());
+        let other = Self { packages, nvrtc, ..Self::new(Some(float), flags, None)? };
+        let function = other.find(text);
+        // Looking for NVRTC is slow, so what was found is kept.
+        if let Some(nvrtc) = other.nvrtc.into_inner() {
+            self.nvrtc.get_or_init(|| nvrtc);
+        }
+        function
     }
 
     pub fn kernel(&self, source: &KernelSource) -> Result<CompiledKernel> {
@@ -142,8 +155,10 @@ impl Naming {
             flags: Vec::new(),
         };
         let (ptx, options) = (header.before(&ptx)?.into(), self.options(None, None));
-        Replay { name: opcode.into(), arguments: opcode.into(), ptx, options, ..Replay::default() }
-            .load()
+        let formula = Formula::of_name(opcode, signature.operands.len());
+        let truths = formula.map_or_else(Truths::default, |formula| Truths::Known(vec![formula]));
+        let (name, arguments) = (opcode.into(), opcode.into());
+        Replay { name, arguments, ptx, options, truths, ..Replay::default() }.load()
     }
 
     fn in_file(&self, text: &str, path: &Path, name: Option<&str>) -> Result<Arc<Function>> {

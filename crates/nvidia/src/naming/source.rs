@@ -4,7 +4,8 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use mufu::Meaning;
-use mufu_function::Cuda;
+use mufu_function::{Cuda, Truths};
+use mufu_numbers::formula::{CudaSource, Formula};
 use mufu_replay::Type::{self, Bf16, F16, F32, F64, S32, S64};
 
 use super::library::{Entry, Shape};
@@ -26,6 +27,8 @@ pub(super) struct Source {
     pub operands: Vec<(String, Type)>,
     pub results: Vec<(String, Type)>,
     pub meanings: Vec<Meaning>,
+    /// The name of the library's function, if it is no more than that.
+    library_name: Option<String>,
     /// The flags that it needs, which are not the user's.
     pub flags: Vec<String>,
 }
@@ -64,6 +67,7 @@ impl Source {
             operands: ports(operands, ty),
             results: ports(&["y"], ty),
             meanings: Vec::new(),
+            library_name: None,
             flags: Vec::new(),
         }
     }
@@ -100,7 +104,8 @@ impl Source {
                 source.body = format!("mufu_pair y; {name}(x, &y.first, &y.second); return y;");
             }
         }
-        // The true values are computed in f64, which is too coarse to judge an f64.
+        source.library_name = Some(name.clone());
+        // A meaning's true value is computed in f64, which is too coarse to judge an f64.
         source.meanings = if ty == F64 { Vec::new() } else { meanings.clone() };
         source
     }
@@ -146,6 +151,35 @@ impl Source {
         let folder = std::path::absolute(path)?.with_file_name("");
         source.flags.push(format!("-I{}", folder.display()));
         Ok(source)
+    }
+
+    /// What the source means in exact arithmetic, given the macros that the `flags` define.
+    pub fn truths(&self, flags: &[String]) -> Truths {
+        if !self.meanings.is_empty() {
+            return Truths::Known(self.meanings.iter().map(|&meaning| meaning.into()).collect());
+        }
+        if let Some(name) = &self.library_name {
+            let names = match name.trim_start_matches('_').trim_end_matches('f') {
+                "sincos" => vec!["sin", "cos"],
+                "sincospi" => vec!["sinpi", "cospi"],
+                _ => vec![name.as_str()],
+            };
+            let formulas = names.iter().map(|name| Formula::of_name(name, self.operands.len()));
+            let unknown = || Truths::Unknown(format!("the formula language has no {name}"));
+            return formulas.collect::<Option<_>>().map_or_else(unknown, Truths::Known);
+        }
+        let macros = flags.iter().filter_map(|flag| {
+            let definition = flag.strip_prefix("-D").or(flag.strip_prefix("--define-macro="))?;
+            let (name, value) = definition.trim().split_once('=').unwrap_or((definition, "1"));
+            Some(format!("#define {name} {value}\n"))
+        });
+        let file: String = macros.chain([self.prelude.clone()]).collect();
+        let operands: Vec<_> = self.operands.iter().map(|(name, _)| name.as_str()).collect();
+        let source = CudaSource { file: &file, body: &self.body, operands: &operands };
+        match Formula::of_cuda("the same formula in exact arithmetic".into(), &source) {
+            Ok(formula) => Truths::Known(vec![formula]),
+            Err(reason) => Truths::Unknown(reason.to_string()),
+        }
     }
 
     /// The source that defines [`Cuda::BODY`], and the line that makes [`FUNCTION`] of it.

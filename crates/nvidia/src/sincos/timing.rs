@@ -3,7 +3,7 @@
 use anyhow::Result;
 use cudarc::driver::sys::{CUdevice_attribute as Attribute, CUevent_flags};
 use cudarc::driver::{CudaFunction, CudaSlice, DriverError, LaunchConfig, PushKernelArg};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::kernels::Kernels;
 use crate::card::Card;
@@ -44,7 +44,7 @@ const PAUSE_CYCLES: i64 = 600_000;
 const CHECKED: usize = 4096;
 
 /// A recipe's median time in its best launch shape.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Timing {
     pub phases: u64,
     pub seconds: f64,
@@ -55,7 +55,7 @@ pub struct Timing {
 }
 
 /// What bounds any recipe on a card.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Limits {
     pub multiprocessors: u32,
     pub clock_hertz: f64,

@@ -1,8 +1,38 @@
 //! The table that sets documented bounds against measured errors.
 
 use mufu_analysis::accuracy::{Audit, Kind, Reading, Verdict};
-use mufu_numbers::as_power_of_two;
 use mufu_pages::{Page, code, text};
+
+pub(super) fn documented(audit: &Audit) -> String {
+    let source = if audit.is_newer { ", in the newer Guide" } else { "" };
+    format!("{} {}{source}", audit.documented, audit.scope)
+}
+
+/// An error in a bound's own terms, with as many digits as it takes to tell it from the limit.
+fn size_text(kind: Kind, Reading { worst, limit, .. }: &Reading) -> String {
+    let is_ulps = matches!(kind, Kind::Ulps { .. });
+    let [size, bound] = [worst.error, *limit].map(|x| if is_ulps { x } else { x.log2() });
+    let rounded = |x: f64, decimals| format!("{x:.decimals$}").parse::<f64>().unwrap_or(x);
+    let tells = |&decimals: &usize| {
+        worst.error == *limit || rounded(size, decimals) != rounded(bound, decimals)
+    };
+    let size = rounded(size, (3..15).find(tells).unwrap_or(15));
+    match kind {
+        Kind::Ulps { slope: 0.0, .. } => format!("{size} ulp"),
+        Kind::Ulps { .. } => format!("{size} of {limit} ulp"),
+        _ if worst.error == 0.0 => "0".into(),
+        _ if worst.error == *limit => format!("exactly 2^{size}"),
+        _ => format!("2^{size}"),
+    }
+}
+
+pub(crate) fn verdict_text(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Holds => "holds",
+        Verdict::HoldsWhereTried => "holds where tried",
+        Verdict::Fails => "**fails**",
+    }
+}
 
 /// Each audit comes with the name of its operation's page.
 pub(super) fn audit_table<'a>(
@@ -10,43 +40,32 @@ pub(super) fn audit_table<'a>(
     audits: impl Iterator<Item = (&'a String, &'a Audit)>,
 ) {
     let row = |(file, audit): (&String, &Audit)| {
-        let cells = |reading: &Option<Reading>| {
-            let Some(Reading { worst, limit, verdict }) = reading else {
-                return ["–".into(), "not swept".into()];
-            };
-            let size = match audit.documented {
-                Kind::Ulps { slope: 0.0, .. } => worst.size(false),
-                Kind::Ulps { .. } => format!("{} of {limit}", worst.size(false)),
-                _ => as_power_of_two(worst.error),
-            };
-            let operands: Vec<_> =
-                worst.operands.iter().map(|operand| code(&operand.hex())).collect();
-            let verdict = match verdict {
-                Verdict::Holds => "holds",
-                Verdict::HoldsWhereTried => "holds where tried",
-                Verdict::Fails => "**fails**",
-            };
-            [format!("{size} at {}", operands.join(", ")), verdict.to_owned()]
+        let cell = |reading: &Option<Reading>| match reading {
+            Some(reading) => {
+                format!("{} at {}", size_text(audit.documented, reading), reading.worst.place())
+            }
+            None => "–".into(),
         };
-        let ([a, b], [c, d]) = (cells(&audit.from_true), cells(&audit.from_rounded));
+        let is_beyond =
+            audit.from_true.as_ref().is_some_and(|reading| reading.verdict == Verdict::Fails);
         [
             format!("[{}]({file}.md)", code(audit.operation)),
-            text(&format!("{} {}", audit.documented, audit.scope)),
-            a,
-            b,
-            c,
-            d,
+            text(&documented(audit)),
+            audit
+                .from_rounded
+                .as_ref()
+                .map_or("not swept", |reading| verdict_text(reading.verdict))
+                .into(),
+            cell(&audit.from_rounded),
+            cell(&audit.from_true) + if is_beyond { ", which is more" } else { "" },
         ]
     };
-    page.table(
-        [
-            "operation",
-            "documented",
-            "from the true value",
-            "verdict",
-            "from the correctly rounded",
-            "verdict",
-        ],
-        audits.map(row),
-    );
+    let header = [
+        "operation",
+        "documented",
+        "verdict",
+        "from the correctly rounded result",
+        "from the true value",
+    ];
+    page.table(header, audits.map(row));
 }

@@ -13,6 +13,14 @@ pub(super) struct Figures {
     /// On all that was swept.
     pub whole: Summary,
     pub bounds: Vec<Audit>,
+    /// Those that only the newer CUDA Programming Guide gives.
+    pub newer_bounds: Vec<Audit>,
     /// Where the card and the model differ; `None` without a card.
     pub card_differs: Option<Region>,
+}
+
+impl Figures {
+    pub fn audits(&self) -> impl Iterator<Item = (&String, &Audit)> {
+        self.bounds.iter().chain(&self.newer_bounds).map(|audit| (&self.page, audit))
+    }
 }

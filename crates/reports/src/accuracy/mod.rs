@@ -5,23 +5,24 @@ mod audit_table;
 mod figures;
 mod function_page;
 mod overview;
-mod plots;
 mod sine_plots;
+mod table_plot;
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+pub(crate) use audit_table::verdict_text;
 use figures::Figures;
 use mufu::Simulator;
 use mufu_analysis::Progress;
-use mufu_analysis::accuracy::{Interval, Subject};
-use mufu_function::{Evaluator, Function, Model};
+use mufu_analysis::accuracy::{Domain, Region, Subject};
+use mufu_function::{Function, Model};
+use mufu_numbers::reference::Reference;
 use mufu_nvidia::Card;
 use mufu_pages::Provenance;
 use serde_json::json;
 
-/// The version of `figures.json`.
-const VERSION: u32 = 1;
+use crate::stored::{self, CardFigures};
 
 /// One operation for each function and format, and every one that has a documented bound. The
 /// others differ from these only at subnormals, or are exact.
@@ -56,6 +57,8 @@ pub struct Report<'a> {
     simulator: Simulator<'a>,
     /// If there is one, the results are its own.
     card: Option<&'a Card>,
+    /// An earlier report from a card, whose comparison with the model is repeated.
+    stored: Option<&'a CardFigures>,
     provenance: Provenance,
     figures: Vec<Figures>,
 }
@@ -65,28 +68,57 @@ impl<'a> Report<'a> {
         folder: &'a Path,
         simulator: Simulator<'a>,
         card: Option<&'a Card>,
+        stored: Option<&'a CardFigures>,
         provenance: Provenance,
     ) -> Self {
-        Self { folder, simulator, card, provenance, figures: Vec::new() }
+        Self { folder, simulator, card, stored, provenance, figures: Vec::new() }
     }
 
     /// Sweeps a function, and writes a page for each of its results.
-    pub fn add(&mut self, function: &Function, range: Interval, progress: Progress) -> Result<()> {
+    pub fn add(
+        &mut self,
+        function: &Function,
+        references: &[Reference],
+        domain: &Domain,
+        progress: Progress,
+    ) -> Result<()> {
         let model = Model { simulator: self.simulator, function };
         let on_card = self.card.map(|card| card.function(function)).transpose()?;
-        let (evaluator, compared_with): (&dyn Evaluator, Option<&dyn Evaluator>) = match &on_card {
-            Some(on_card) => (on_card, Some(&model)),
-            None => (&model, None),
-        };
-        for result in 0..function.results.len() {
-            let subject = Subject { compared_with, ..Subject::new(function, result, evaluator)? };
-            let (mut page, figures) =
-                function_page::build(subject, self.simulator, range, progress)?;
+        for (result, reference) in references.iter().enumerate() {
+            let mut subject = Subject::new(&model, result, reference);
+            if let Some(on_card) = &on_card {
+                subject = Subject { evaluator: on_card, compared_with: Some(&model), ..subject };
+            }
+            let name = self.page_name(function, result);
+            let (mut page, mut figures) =
+                function_page::build(name, subject, self.simulator, domain, progress)?;
+            if let Some(stored) = self.stored {
+                figures.card_differs = Some(stored_comparison(stored, &figures)?);
+            }
+            if figures.card_differs.as_ref().is_some_and(|region| region.count == 0) {
+                page.paragraph(
+                    "The card and the model gave the same bits on every one of these inputs.",
+                );
+            }
             page.sign(&self.provenance);
             page.save(self.folder)?;
             self.figures.push(figures);
         }
         Ok(())
+    }
+
+    /// Formulas that differ only in their signs have the same identifier, so a number tells them apart.
+    fn page_name(&self, function: &Function, result: usize) -> String {
+        let name = match &function.results[..] {
+            [_] => function.identifier.clone(),
+            several => format!("{}_{}", function.identifier, several[result].name),
+        };
+        let is_free = |name: &String| {
+            let taken = self.figures.iter().map(|figures| figures.page.as_str());
+            !taken.chain(["README", "index", "bounds"]).any(|page| page.eq_ignore_ascii_case(name))
+        };
+        let numbered = (2..).map(|number| format!("{name}_{number}"));
+        [name.clone()].into_iter().chain(numbered).find(is_free).unwrap_or_default()
     }
 
     /// Writes the overview, the audit and `figures.json`, and returns the figures.
@@ -95,12 +127,22 @@ impl<'a> Report<'a> {
             page.sign(&self.provenance);
             page.save(self.folder)?;
         }
-        let figures =
-            json!({"version": VERSION, "made_by": self.provenance, "operations": self.figures});
-        mufu_files::write(
-            &self.folder.join("figures.json"),
-            serde_json::to_string_pretty(&figures)? + "\n",
-        )?;
+        let figures = json!({"version": stored::VERSION, "made_by": self.provenance, "operations": self.figures});
+        stored::write(self.folder, &figures)?;
         Ok(figures)
     }
+}
+
+/// The model can stand in for a card only where that card agreed with it, on the same inputs.
+fn stored_comparison(stored: &CardFigures, figures: &Figures) -> Result<Region> {
+    let now = json!(figures.whole);
+    let is_same = |then: &serde_json::Value| {
+        let keys = ["operation", "result", "flags", "range", "inputs", "ulps_from_rounded"];
+        then["card_differs"]["count"] == 0 && keys.iter().all(|&key| then["whole"][key] == now[key])
+    };
+    ensure!(
+        stored.figures["operations"].as_array().is_some_and(|all| all.iter().any(is_same)),
+        "the stored figures do not show that the card gave these results on these inputs"
+    );
+    Ok(Region { count: 0, within: Vec::new() })
 }

@@ -31,10 +31,10 @@ fn at(meaning: Meaning, x: f32) -> f64 {
 
 /// The steps that the fixed-point angle leaves where the function is near zero.
 pub(super) fn staircase(subject: Subject) -> Result<Option<Chart>> {
-    let (zero, label) = match subject.meaning {
+    let (zero, label) = match subject.reference.formula().meaning() {
         _ if !runs(subject, "MUFU") => return Ok(None),
-        Meaning::Sin => (0.0, "x (radians)"),
-        Meaning::Cos => (FRAC_PI_2, "x − π/2 (radians)"),
+        Some(Meaning::Sin) => (0.0, "x (radians)"),
+        Some(Meaning::Cos) => (FRAC_PI_2, "x − π/2 (radians)"),
         _ => return Ok(None),
     };
     let offsets = (-400..=400).map(|i| f64::from(i) * 3e-9);
@@ -51,18 +51,18 @@ pub(super) fn staircase(subject: Subject) -> Result<Option<Chart>> {
 }
 
 /// The largest error of each positive binade, split at the product in turns that FMUL.RZ writes.
-pub(super) fn growth(subject: Subject, swept: Interval) -> Result<Option<Chart>> {
-    let (meaning, format) = (subject.meaning, subject.format);
-    let in_turns = match meaning {
-        Meaning::Sin => Meaning::SinTurns,
-        Meaning::Cos => Meaning::CosTurns,
+pub(super) fn growth(subject: Subject, swept: &Domain) -> Result<Option<Chart>> {
+    let (every, swept) = (swept.every, swept.range());
+    let (meaning, in_turns) = match subject.reference.formula().meaning() {
+        Some(Meaning::Sin) => (Meaning::Sin, Meaning::SinTurns),
+        Some(Meaning::Cos) => (Meaning::Cos, Meaning::CosTurns),
         _ => return Ok(None),
     };
-    let range = Interval::nearest(format, 2_f64.powi(-6), f32::next_down(2_f32.powi(26)).into())
+    let range = Interval::nearest(swept.ty, 2_f64.powi(-6), f32::next_down(2_f32.powi(26)).into())
         .intersect(swept);
     let Some(range) = range.filter(|_| runs(subject, "FMUL.RZ")) else { return Ok(None) };
 
-    let domain = Domain(vec![range]);
+    let domain = Domain::new(vec![range], every);
     let largest = |a: [f64; 3], b: [f64; 3]| std::array::from_fn(|i| a[i].max(b[i].abs()));
     let piece = |inputs| {
         let span = domain.span(&inputs);
@@ -73,8 +73,8 @@ pub(super) fn growth(subject: Subject, swept: Interval) -> Result<Option<Chart>>
             );
             [y - truth, reduced - truth, y - reduced]
         };
-        let results =
-            evaluate(subject, (span.first..=span.last).map(|rank| f32::from_bits(rank as u32)))?;
+        let ranks = (span.first..=span.last).step_by(every as usize);
+        let results = evaluate(subject, ranks.map(|rank| f32::from_bits(rank as u32)))?;
         Ok((span.first >> 23, results.into_iter().map(parts).fold([0.0; 3], largest)))
     };
     let pieces: Vec<_> = domain.pieces(&[]).into_par_iter().map(piece).collect::<Result<_>>()?;

@@ -17,15 +17,18 @@ const CURE: f64 = 10.0;
 
 pub(super) fn build(findings: &Findings) -> Result<Page> {
     let mut page = Page::new("errors", "The recipes' errors");
-    let inputs = match findings.stride {
+    let inputs = |stride: u32| match stride {
         1 => "every f32".into(),
-        stride => format!("one f32 in {}", grouped(stride.into())),
+        _ => format!("one f32 in {}", grouped(stride.into())),
     };
+    let (inputs, plotted) = (inputs(findings.stride), inputs(findings.plotted_stride));
+    let others =
+        if findings.setting.is_some() { "on the card" } else { "by replaying NVRTC's code" };
     page.paragraph(format!(
         "The largest absolute error of the sine or the cosine, over {inputs} of the range. Near zero \
          is |x| ≤ {NEAR_ZERO}. A recipe that has a CPU version is measured on the model, and the others \
-         on the card. For half-turns x is in units of π. An f64 result is measured after rounding to \
-         f32, which alone costs {}. [Overview](README.md).",
+         {others}. For half-turns x is in units of π. An f64 result is measured after rounding to \
+         f32, which alone costs {}. The plots show {plotted}. [Overview](README.md).",
         significant(f64::from(f32::EPSILON) / 4.0, 1)
     ));
     let large = format!("|x| ≤ {}", grouped(LARGE as u64));
@@ -67,7 +70,7 @@ pub(super) fn build(findings: &Findings) -> Result<Page> {
 }
 
 fn row(entry: &Entry) -> Vec<String> {
-    let errors = entry.errors.as_ref();
+    let errors = entry.errors();
     let picks: [fn(&Errors) -> f64; 4] =
         [|e| e.half_turn, |e| e.large, |e| e.near_zero, |e| e.near_zero_relative];
     let figures =
@@ -75,6 +78,7 @@ fn row(entry: &Entry) -> Vec<String> {
     let check = match (errors.and_then(|errors| errors.card_differences), &entry.not_run) {
         (Some(0), _) => "same bits".into(),
         (Some(count), _) => format!("**{} differ**", grouped(count)),
+        _ if entry.replayed_errors.is_some() => "replayed, with no card".into(),
         (None, Some(reason)) => format!("not run: {}", text(reason)),
         (None, None) => "no CPU version".into(),
     };
@@ -86,8 +90,8 @@ fn row(entry: &Entry) -> Vec<String> {
 fn distinct_approximations(findings: &Findings) -> Vec<&'static str> {
     let mut seen = Vec::new();
     let is_new = |entry: &&Entry| {
-        let Some(errors) = &entry.errors else { return false };
-        let is_new = !seen.contains(&errors.half_turn);
+        let Some(errors) = entry.errors() else { return false };
+        let is_new = !seen.contains(&errors.half_turn) && !errors.by_binade.is_empty();
         seen.push(errors.half_turn);
         is_new
     };

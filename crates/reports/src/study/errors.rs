@@ -3,18 +3,19 @@
 use std::f64::consts::PI;
 
 use anyhow::Result;
-use mufu::{Format, Meaning};
+use mufu::Meaning;
 use mufu_analysis::Progress;
 use mufu_analysis::accuracy::{Domain, Interval};
-use mufu_numbers::Float;
 use mufu_numbers::reference::true_value;
+use mufu_numbers::{Float, Type};
 use mufu_nvidia::sincos::Kernels;
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::on_cpu::{CpuVersion, Run};
 use super::plan::Study;
 use super::recipes::{PHASE_STEP, Phases, Recipe};
+use super::replayed::Replayed;
 
 /// The widest range that may be asked about. The recipes' reductions fail not far beyond it.
 pub const MAX_RANGE: f64 = 1e6;
@@ -22,7 +23,7 @@ pub(super) const LARGE: f64 = 1e4;
 pub(super) const NEAR_ZERO: f64 = 0.125;
 
 /// A recipe's largest errors, over its sine and its cosine. They are absolute unless named.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Errors {
     /// For |x| ≤ π.
     pub half_turn: f64,
@@ -51,18 +52,26 @@ struct Tally {
 }
 
 fn within(limit: f64) -> Interval {
-    Interval::nearest(Format::F32, -limit, limit)
+    Interval::nearest(Type::F32, -limit, limit)
 }
 
 pub(super) fn domain(range: f64) -> Domain {
-    Domain(vec![within(range.max(LARGE))])
+    Domain::new(vec![within(range.max(LARGE))], 1)
 }
 
-/// `None` for a recipe with neither a CPU version nor kernels.
+/// What a recipe can run on, besides any CPU version.
+#[derive(Clone, Copy)]
+pub(super) enum Runner<'a> {
+    Card(&'a Kernels<'a>),
+    Replay(&'a Replayed),
+    Nothing,
+}
+
+/// `None` for a recipe that has nothing to run on.
 pub(super) fn measure(
     study: &Study,
     recipes: &[Recipe],
-    kernels: &[Option<&Kernels>],
+    runners: &[Runner],
     progress: Progress,
 ) -> Result<Vec<Option<Errors>>> {
     let (domain, range) = (domain(study.question.range), study.question.range);
@@ -73,10 +82,8 @@ pub(super) fn measure(
         let ranks = (span.first..=span.last).step_by(study.stride as usize);
         let piece =
             Piece::new(ranks.map(|rank| f32::from_bits(Float::F32.at_rank(rank) as u32)).collect());
-        let tallies = recipes
-            .iter()
-            .zip(kernels)
-            .map(|(recipe, kernels)| piece.tally(study, recipe, *kernels));
+        let tallies =
+            recipes.iter().zip(runners).map(|(recipe, runner)| piece.tally(study, recipe, *runner));
         let tallies = tallies.collect::<Result<Vec<_>>>()?;
         progress(span.count());
         Ok((span, tallies))
@@ -100,7 +107,7 @@ pub(super) fn measure(
             let size = 2_f64.powi(exponent);
             (size, largest(&|span| (size..2.0 * size).contains(&span.ends()[0].abs())))
         };
-        let compared = recipes[index].on_cpu.is_some() && kernels[index].is_some();
+        let compared = recipes[index].on_cpu.is_some() && matches!(runners[index], Runner::Card(_));
         Errors {
             half_turn: up_to(PI)[0],
             large: up_to(LARGE)[0],
@@ -113,7 +120,10 @@ pub(super) fn measure(
         }
     };
     Ok((0..recipes.len())
-        .map(|i| (recipes[i].on_cpu.is_some() || kernels[i].is_some()).then(|| errors(i)))
+        .map(|i| {
+            (recipes[i].on_cpu.is_some() || !matches!(runners[i], Runner::Nothing))
+                .then(|| errors(i))
+        })
         .collect())
 }
 
@@ -149,16 +159,20 @@ impl Piece {
         [sin, cos]
     }
 
-    fn tally(&self, study: &Study, recipe: &Recipe, kernels: Option<&Kernels>) -> Result<Tally> {
+    fn tally(&self, study: &Study, recipe: &Recipe, runner: Runner) -> Result<Tally> {
         let mut tally = Tally::default();
         for &lane in recipe.lanes {
-            let on_card = kernels.map(|kernels| kernels.evaluate(&self.x, lane)).transpose()?;
-            let results = match (recipe.on_cpu, &on_card) {
-                (Some(on_cpu), _) => self.run_on_cpu(study, recipe, on_cpu, lane),
-                (None, Some(bits)) => {
+            let on_card = match runner {
+                Runner::Card(kernels) => Some(kernels.evaluate(&self.x, lane)?),
+                _ => None,
+            };
+            let results = match (recipe.on_cpu, &on_card, runner) {
+                (Some(on_cpu), ..) => self.run_on_cpu(study, recipe, on_cpu, lane),
+                (_, Some(bits), _) => {
                     [0, 1].map(|i| bits[i].iter().copied().map(f32::from_bits).collect())
                 }
-                (None, None) => break,
+                (.., Runner::Replay(replayed)) => replayed.evaluate(study.simulator, &self.x)?,
+                _ => break,
             };
             for (ours, theirs) in results.iter().zip(on_card.iter().flatten()) {
                 tally.differences +=

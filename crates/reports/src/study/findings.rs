@@ -1,17 +1,18 @@
 //! What the study measured, and the answers that follow from it.
 
+use anyhow::{Context, Result, ensure};
 use mufu_numbers::{grouped, significant};
 use mufu_nvidia::sincos::Timing;
 use mufu_pages::Provenance;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::errors::Errors;
 use super::plan::{Question, Study};
 use super::recipes::{Family, Phases, Recipe};
 use super::speed::{Setting, Speed};
+use crate::stored::{CardFigures, VERSION};
 
-/// The version of `figures.json`.
-const VERSION: u32 = 1;
 /// A recipe is worth the trouble if it takes less than this share of `__sincosf`'s time.
 pub(super) const WORTHWHILE: f64 = 0.9;
 
@@ -21,6 +22,9 @@ pub struct Findings {
     pub(super) made_by: Provenance,
     pub(super) question: Question,
     pub(super) stride: u32,
+    /// That of the plots by binade, which stored figures do not hold.
+    #[serde(skip)]
+    pub(super) plotted_stride: u32,
     /// `None` without a card.
     pub(super) setting: Option<Setting>,
     /// `__sincosf` is the first.
@@ -33,8 +37,28 @@ pub(super) struct Entry {
     pub recipe: Recipe,
     /// Why it did not run on a card.
     pub not_run: Option<String>,
+    /// From its CPU version, or else from a card.
     pub errors: Option<Errors>,
+    /// From a replay of NVRTC's code, if it has neither.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replayed_errors: Option<Errors>,
     pub speed: Option<Speed>,
+}
+
+/// What is taken from the figures of a run on a card.
+#[derive(Deserialize)]
+struct Stored {
+    stride: u32,
+    setting: Setting,
+    recipes: Vec<StoredEntry>,
+}
+
+#[derive(Deserialize)]
+struct StoredEntry {
+    name: String,
+    not_run: Option<String>,
+    errors: Option<Errors>,
+    speed: Option<Speed>,
 }
 
 /// Where the phases come from.
@@ -46,6 +70,10 @@ pub(super) enum PhaseSource {
 }
 
 impl Entry {
+    pub fn errors(&self) -> Option<&Errors> {
+        self.errors.as_ref().or(self.replayed_errors.as_ref())
+    }
+
     pub fn timing(&self, source: PhaseSource) -> Option<Timing> {
         let speed = self.speed.as_ref()?;
         Some(match source {
@@ -68,23 +96,52 @@ impl Findings {
     pub(super) fn new(
         study: &Study,
         made_by: Provenance,
-        recipes: Vec<Recipe>,
-        reasons: Vec<Option<String>>,
-        errors: Vec<Option<Errors>>,
-        speeds: Option<(Setting, Vec<Option<Speed>>)>,
+        setting: Option<Setting>,
+        recipes: Vec<Entry>,
     ) -> Self {
-        let (setting, speeds) = speeds.unzip();
-        let speeds = speeds.into_iter().flatten().chain(std::iter::repeat(None));
-        let entry = |(((recipe, not_run), errors), speed)| Entry { recipe, not_run, errors, speed };
-        let recipes = recipes.into_iter().zip(reasons).zip(errors).zip(speeds).map(entry).collect();
+        let (question, stride) = (study.question, study.stride);
         Self {
             version: VERSION,
             made_by,
-            question: study.question,
-            stride: study.stride,
+            question,
+            stride,
+            plotted_stride: stride,
             setting,
             recipes,
         }
+    }
+
+    /// Takes the times and the errors of an earlier run on a card in place of its own.
+    pub fn adopt(&mut self, card: &CardFigures) -> Result<()> {
+        let stored =
+            Stored::deserialize(&card.figures).context("the stored figures are not a study's")?;
+        ensure!(
+            card.figures["question"]["range"] == json!(self.question.range),
+            "the stored figures are for --range {}",
+            card.figures["question"]["range"]
+        );
+        let sizes = stored.setting.sizes.len();
+        let is_whole = |speed: &Speed| speed.from_memory.len() == sizes;
+        let fits = |(ours, theirs): (&Entry, &StoredEntry)| {
+            ours.recipe.name == theirs.name && theirs.speed.iter().all(is_whole)
+        };
+        ensure!(
+            sizes > 0
+                && stored.recipes.len() == self.recipes.len()
+                && self.recipes.iter().zip(&stored.recipes).all(fits),
+            "the stored figures are for other recipes, or lack some times"
+        );
+        for (entry, StoredEntry { not_run, errors, speed, .. }) in
+            self.recipes.iter_mut().zip(stored.recipes)
+        {
+            let by_binade =
+                entry.errors().map(|errors| errors.by_binade.clone()).unwrap_or_default();
+            entry.errors = errors.map(|errors| Errors { by_binade, ..errors });
+            (entry.not_run, entry.replayed_errors, entry.speed) = (not_run, None, speed);
+        }
+        (self.stride, self.setting) = (stored.stride, Some(stored.setting));
+        self.made_by = card.credited(self.made_by.clone());
+        Ok(())
     }
 
     /// The recipes whose CPU version and kernel gave different bits.
@@ -97,7 +154,7 @@ impl Findings {
 
     /// The errors of the recipe with this name, if they were measured.
     pub(super) fn errors_of(&self, name: &str) -> Option<&Errors> {
-        self.recipes.iter().find(|entry| entry.recipe.name == name)?.errors.as_ref()
+        self.recipes.iter().find(|entry| entry.recipe.name == name)?.errors()
     }
 
     /// Each setting that was timed, with its name.
@@ -132,7 +189,7 @@ impl Findings {
     pub(super) fn suitable(&self, meets: impl Fn(&Entry, &Errors) -> bool) -> Vec<&Entry> {
         self.recipes
             .iter()
-            .filter(|entry| entry.errors.as_ref().is_some_and(|errors| meets(entry, errors)))
+            .filter(|entry| entry.errors().is_some_and(|errors| meets(entry, errors)))
             .collect()
     }
 
@@ -160,8 +217,9 @@ impl Findings {
                 format!("{name}: {verdict}; the fastest is {}, at {ratio:.2}", entry.recipe.name)
             }
         };
-        let question =
-            format!("Does any recipe take under {WORTHWHILE} of __sincosf's time, {demand}?");
+        let question = format!(
+            "Does any recipe for arbitrary f32 radians take under {WORTHWHILE} of __sincosf's time, {demand}?"
+        );
         [question].into_iter().chain(self.sources().into_iter().map(line)).collect()
     }
 }
@@ -179,7 +237,13 @@ mod tests {
             let timing =
                 Timing { phases: 1, seconds, block_threads: 1, blocks: 1, phases_in_flight: 1 };
             let speed = Speed { registers: 1, from_memory: Vec::new(), in_registers: timing };
-            Entry { recipe, not_run: None, errors: Some(Errors::default()), speed: Some(speed) }
+            Entry {
+                recipe,
+                not_run: None,
+                errors: Some(Errors::default()),
+                replayed_errors: None,
+                speed: Some(speed),
+            }
         };
         let limits = Limits { multiprocessors: 1, clock_hertz: 1.0, copy_bandwidth: 1.0 };
         let findings = Findings {
@@ -187,6 +251,7 @@ mod tests {
             made_by: Provenance::new("silicon", None),
             question: Question { max_error: 1.0, range: 1.0 },
             stride: 1,
+            plotted_stride: 1,
             setting: Some(Setting { limits, sizes: Vec::new(), shrunk: Vec::new() }),
             recipes: recipes().into_iter().zip([1.0, 0.905, 0.89]).map(entry).collect(),
         };

@@ -7,6 +7,7 @@ use mufu_pages::{Page, text};
 
 use super::errors::{Errors, LARGE};
 use super::findings::{Entry, Findings, PhaseSource};
+use super::glossary;
 use super::plan::Question;
 use super::plots::error_against_time;
 use super::recipes::Phases;
@@ -23,6 +24,7 @@ const RELATIVE: f64 = 1e-4;
 
 pub(super) fn build(findings: &Findings) -> Result<Page> {
     let mut page = Page::new("README", "Sine and cosine on a GPU: which recipe?");
+    page.paragraph(glossary::INTRODUCTION);
     let sources = findings.sources();
     let plotted = match &sources[..] {
         [.., largest, registers] => Some((largest, registers)),
@@ -38,6 +40,7 @@ pub(super) fn build(findings: &Findings) -> Result<Page> {
         "See also [the errors in full](errors.md), [each recipe's source](recipes.md) and \
          [figures.json](figures.json).",
     );
+    glossary::add(&mut page);
     if let (Some(setting), Some(((source, name), _))) = (&findings.setting, plotted) {
         page.heading("Times");
         page.chart("time-memory", &error_against_time(findings, *source, name))?;

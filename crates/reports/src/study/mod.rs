@@ -4,10 +4,12 @@ mod error_page;
 mod errors;
 mod findings;
 mod front_page;
+mod glossary;
 mod on_cpu;
 mod plan;
 mod plots;
 mod recipes;
+mod replayed;
 mod source_page;
 mod speed;
 
@@ -15,13 +17,18 @@ use std::path::Path;
 
 use anyhow::Result;
 pub use errors::MAX_RANGE;
+use errors::Runner;
+use findings::Entry;
 pub use findings::Findings;
 use mufu_analysis::Progress;
-use mufu_nvidia::GpuError;
+use mufu_nvidia::{GpuError, Naming};
 use mufu_pages::Provenance;
 pub use plan::{Question, Study};
 use rayon::prelude::*;
 use recipes::{Recipe, recipes};
+use replayed::Replayed;
+
+use crate::stored;
 
 impl Study<'_> {
     /// The inputs that [`run`](Self::run) reports to its progress.
@@ -42,11 +49,37 @@ impl Study<'_> {
         };
         let kernels = recipes.par_iter().map(compile).collect::<Result<Vec<_>, _>>()?;
         let runnable: Vec<_> = kernels.iter().map(|kernels| kernels.as_ref().ok()).collect();
-        let errors = errors::measure(self, &recipes, &runnable, progress)?;
-        let speeds =
-            self.card.map(|card| speed::measure(card, &runnable, self.sizes)).transpose()?;
-        let reasons = kernels.iter().map(|kernels| kernels.as_ref().err().cloned()).collect();
-        Ok(Findings::new(self, made_by, recipes, reasons, errors, speeds))
+
+        // With no card, the library's recipes are replayed; with no NVRTC either, they are left out.
+        let naming = Naming::default();
+        let replay = |recipe| match self
+            .card
+            .is_none()
+            .then(|| Replayed::compile(recipe, &naming))
+            .flatten()
+        {
+            Some(Err(error)) if matches!(error.downcast_ref(), Some(GpuError::NoNvrtc)) => Ok(None),
+            other => other.transpose(),
+        };
+        let replayed = recipes.iter().map(replay).collect::<Result<Vec<_>>>()?;
+        let runners = runnable.iter().zip(&replayed).map(|pair| match pair {
+            (Some(kernels), _) => Runner::Card(kernels),
+            (_, Some(replayed)) => Runner::Replay(replayed),
+            _ => Runner::Nothing,
+        });
+        let errors = errors::measure(self, &recipes, &runners.collect::<Vec<_>>(), progress)?;
+        let (setting, speeds) =
+            self.card.map(|card| speed::measure(card, &runnable, self.sizes)).transpose()?.unzip();
+
+        let mut speeds = speeds.into_iter().flatten();
+        let entry = |(index, (recipe, errors)): (usize, _)| {
+            let (errors, replayed_errors) =
+                if replayed[index].is_some() { (None, errors) } else { (errors, None) };
+            let not_run = kernels[index].as_ref().err().cloned();
+            Entry { recipe, not_run, errors, replayed_errors, speed: speeds.next().flatten() }
+        };
+        let entries = recipes.into_iter().zip(errors).enumerate().map(entry).collect();
+        Ok(Findings::new(self, made_by, setting, entries))
     }
 }
 
@@ -59,6 +92,6 @@ impl Findings {
             page.sign(&self.made_by);
             page.save(folder)?;
         }
-        mufu_files::write(&folder.join("figures.json"), serde_json::to_string_pretty(self)? + "\n")
+        stored::write(folder, self)
     }
 }

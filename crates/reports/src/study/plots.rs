@@ -10,60 +10,53 @@ use super::recipes::Family;
 /// A recipe that takes more than this many times `__sincosf`'s time would squeeze the rest together.
 const OFF_THE_PLOT: f64 = 10.0;
 
-/// Shares of `__sincosf`'s time that differ by less than this look the same on the plot.
-const SAME_TIME: f64 = 0.02;
+/// The height of a recipe's row, in pixels.
+const ROW: i32 = 20;
 
-/// Only the recipes that no other beats in both error and time get a name, with the fastest and the
-/// most accurate of each family: more would not be legible.
+/// Each recipe has a row of its own, so that all have a name. The rows are in order of error, but
+/// those that cannot stand in for `__sincosf` come last, where the wanted box does not reach.
 pub(super) fn error_against_time(findings: &Findings, source: PhaseSource, setting: &str) -> Chart {
-    let point =
-        |entry: &Entry| Some((findings.ratio(entry, source)?, entry.errors.as_ref()?.in_range));
-    let (shown, beyond): (Vec<_>, Vec<_>) = findings
+    let point = |entry| Some((entry, findings.ratio(entry, source)?, entry.errors()?.in_range));
+    let (mut rows, beyond): (Vec<_>, Vec<_>) = findings
         .recipes
         .iter()
-        .filter_map(|entry| Some((entry, point(entry)?)))
-        .partition(|(_, (time, _))| *time <= OFF_THE_PLOT);
+        .filter_map(point)
+        .partition(|row: &(&Entry, f64, f64)| row.1 <= OFF_THE_PLOT);
+    rows.sort_by(|a, b| {
+        a.0.is_drop_in().cmp(&b.0.is_drop_in()).then(a.2.total_cmp(&b.2)).then(b.1.total_cmp(&a.1))
+    });
     let beyond: String = beyond
         .iter()
-        .map(|(entry, (time, _))| format!("; off the plot: {} at {time:.0}", entry.recipe.name))
+        .map(|(entry, time, _)| format!("; off the plot: {} at {time:.0}", entry.recipe.name))
         .collect();
     let x = Axis::log10(format!("time, as a share of __sincosf's{beyond}"));
-    let y =
-        Axis::log10(format!("largest error for |x| ≤ {}", significant(findings.question.range, 3)));
-    let mut chart =
-        Chart { height: 480, ..Chart::new(format!("Error against time: {setting}"), x, y) };
+    let label = format!("largest error for |x| ≤ {}", significant(findings.question.range, 3));
+    let y = Axis::named(label, rows.iter().map(|row| format!("{:.1e}", row.2)).collect());
+    let mut chart = Chart::new(format!("Error against time: {setting}"), x, y);
+    chart.height = ROW * (rows.len() as i32 + 1);
 
-    let dot = |&(entry, (time, error)): &(&Entry, (f64, f64))| {
-        let beats = |(other, (t, e)): &(&Entry, (f64, f64))| {
-            other.is_drop_in() && *t < time + SAME_TIME && *e < error
-        };
-        let family =
-            || shown.iter().filter(|(other, _)| other.recipe.family == entry.recipe.family);
-        let leads_family = family().all(|(_, (t, _))| time <= *t)
-            || family().all(|(_, (t, e))| (error, time) <= (*e, *t));
-        let is_named = leads_family
-            || std::ptr::eq(entry, &findings.recipes[0])
-            || !entry.recipe.doubles && !shown.iter().any(beats);
-        (time, error, if is_named { entry.recipe.name.into() } else { String::new() })
-    };
-    for (family, label) in [
-        (Family::Unit, "the unit"),
-        (Family::Table, "tables"),
-        (Family::Polynomial, "polynomials and hybrids"),
-        (Family::Library, "library and f64"),
-    ] {
-        let members = shown.iter().filter(|(entry, _)| entry.recipe.family == family);
-        chart = chart.with(label, Mark::Dots(members.map(dot).collect()));
-    }
+    let times = || rows.iter().map(|row| row.1);
+    let (left, right) =
+        (0.6 * times().fold(WORTHWHILE, f64::min), 1.5 * times().fold(2.0, f64::max));
     let limit = findings.question.max_error;
-    let (left, bottom) = shown
-        .iter()
-        .fold((WORTHWHILE, limit), |(x, y), (_, point)| (x.min(point.0), y.min(point.1)));
-    let corner = vec![(0.8 * left, limit), (WORTHWHILE, limit), (WORTHWHILE, 0.8 * bottom)];
-    chart.with(
-        format!("wanted: under {WORTHWHILE}, within {}", significant(limit, 3)),
-        Mark::Guide(corner),
-    )
+    let first = rows.iter().filter(|row| !row.0.is_drop_in()).count() as f64;
+    let accurate = rows.iter().filter(|row| row.0.is_drop_in() && row.2 <= limit).count() as f64;
+    let wanted = Mark::Area([(left, first - 0.5), (WORTHWHILE, first + accurate - 0.5)]);
+    chart =
+        chart.with(format!("wanted: under {WORTHWHILE}, within {}", significant(limit, 3)), wanted);
+    for (family, label) in [
+        (Some(Family::Unit), "the unit"),
+        (Some(Family::Table), "tables"),
+        (Some(Family::Polynomial), "polynomials and hybrids"),
+        (Some(Family::Library), "the library"),
+        (None, "needs other phases, or f64"),
+    ] {
+        let is_member = |entry: &Entry| entry.is_drop_in().then_some(entry.recipe.family) == family;
+        let members = rows.iter().zip(0..).filter(|(row, _)| is_member(row.0));
+        let dots = members.map(|(row, place)| (row.1, f64::from(place), row.0.recipe.name.into()));
+        chart = chart.with(label, Mark::Dots(dots.collect()));
+    }
+    chart.with("", Mark::Room([(left, 0.0), (right, 0.0)]))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -90,8 +83,8 @@ pub(super) fn error_against_size(
     let shown = if relative { 0.0..NEAR_ZERO } else { 1e-3..f64::INFINITY };
     for entry in findings.recipes.iter().filter(|entry| names.contains(&entry.recipe.name)) {
         let binades = entry
-            .errors
-            .iter()
+            .errors()
+            .into_iter()
             .flat_map(|errors| &errors.by_binade)
             .filter(|(size, _)| shown.contains(size));
         // An error far below an f32's last place only stretches the axis.

@@ -51,6 +51,9 @@ pub(super) struct Recipe {
     pub(super) lanes: &'static [u32],
     #[serde(skip)]
     pub(super) on_cpu: Option<CpuVersion>,
+    /// The functions of CUDA's library that give its results, if it is no more than those.
+    #[serde(skip)]
+    pub(super) calls: &'static [&'static str],
 }
 
 /// Sines and cosines of evenly spaced angles.
@@ -105,6 +108,7 @@ impl Recipe {
             shared_bytes: 0,
             lanes: &[0],
             on_cpu,
+            calls: &[],
         }
     }
 
@@ -144,6 +148,7 @@ pub(super) fn recipes() -> Vec<Recipe> {
     let rotation = |name, angles| {
         new(name, Family::Table, &[cu!("rotation")], Some(on_cpu::rotation)).with_table(Table::new(angles, 0, angles), 8 * 16)
     };
+    let library = |name, code, calls| Recipe { calls, ..new(name, Library, &[code], None) };
     let hybrid = |name, parts: &[&str], on_cpu| Recipe { lanes: &[0, 3], ..new(name, Polynomial, parts, Some(on_cpu)) };
     vec![
         new("__sincosf", Unit, &[cu!("fast")], Some(on_cpu::fast)),
@@ -175,11 +180,11 @@ pub(super) fn recipes() -> Vec<Recipe> {
         hybrid("hybrid, near-minimax", &[&minimax, cu!("polynomial"), "#define BY_UNIT 3\n", cu!("hybrid")], on_cpu::hybrid_near_minimax),
         hybrid("hybrid, whole-turn", &[cu!("whole_turn"), "#define BY_UNIT 2\n", cu!("hybrid")], on_cpu::hybrid_whole_turn),
 
-        new("sincosf", Library, &[cu!("sincosf")], None),
-        new("sincospif", Library, &[cu!("sincospif")], None).taking(Phases::HalfTurns),
-        new("f64 sincos", Library, &[cu!("f64_sincos")], None),
-        new("f64 sin, cos", Library, &[cu!("f64_apart")], None),
-        new("f64 sincospi", Library, &[cu!("f64_sincospi")], None).taking(Phases::HalfTurns),
+        library("sincosf", cu!("sincosf"), &["sincosf"]),
+        library("sincospif", cu!("sincospif"), &["sincospif"]).taking(Phases::HalfTurns),
+        library("f64 sincos", cu!("f64_sincos"), &["sincos"]),
+        library("f64 sin, cos", cu!("f64_apart"), &["sin(x)", "cos(x)"]),
+        library("f64 sincospi", cu!("f64_sincospi"), &["sincospi"]).taking(Phases::HalfTurns),
         new("f64 through __sinf", Library, &[cu!("f64_cast")], Some(on_cpu::fast)),
 
         new("__sincosf before Volta", BeforeVolta, &[cu!("fast")], Some(on_cpu::before_volta)),

@@ -3,9 +3,9 @@
 use anyhow::{Result, ensure};
 use mufu_nvidia::sincos::{Kernels, Limits, Timing};
 use mufu_nvidia::{Card, GpuError};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Speed {
     pub registers: u32,
     /// With phases from memory and results to it, for each size.
@@ -14,7 +14,7 @@ pub struct Speed {
 }
 
 /// What all the recipes' timings share.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Setting {
     pub limits: Limits,
     /// Ascending.

@@ -1,11 +1,9 @@
 //! `mufu accuracy`.
 
-use anyhow::{Result, ensure};
-use mufu_analysis::accuracy::{Domain, Metric, Subject, Summary, Survey, Trust, trust};
+use anyhow::Result;
+use mufu_analysis::accuracy::{Measurement, Metric, Subject, Survey, Trust};
 use mufu_files::say;
-use mufu_numbers::decimal;
 use mufu_program::{Exit, print_json};
-use serde::Serialize;
 use serde_json::json;
 
 use crate::options::{FUNCTION_HELP, FunctionOptions, RangeOptions, RomOption, positive};
@@ -32,16 +30,9 @@ pub struct Args {
     naming: FunctionOptions,
 }
 
-#[derive(Serialize)]
-struct Figures {
-    #[serde(flatten)]
-    summary: Summary,
-    trusted: Vec<Trust>,
-}
-
 pub fn run(args: &Args, json: bool) -> Result<Exit> {
     let (function, setup) = (&*args.naming.find(&args.function)?, args.rom.setup()?);
-    let range = args.range.interval(function)?;
+    let (domain, references) = (args.range.domain(function)?, args.range.references(function)?);
     let limits = [
         (Metric::Absolute, args.max_abs),
         (Metric::Relative, args.max_rel),
@@ -49,24 +40,18 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
     ];
     let limits: Vec<_> =
         limits.into_iter().filter_map(|(metric, limit)| Some((metric, limit?))).collect();
-    let domain = Domain(vec![range; function.operands.len()]);
-    ensure!(
-        limits.is_empty() || !domain.is_sampled(),
-        "--max-abs, --max-rel and --max-ulp need an operation with one operand"
-    );
+    if !limits.is_empty() {
+        Trust::check(&domain)?;
+    }
 
     let model = setup.model(function);
-    let bar = progress_bar(function.name(), domain.inputs() * function.results.len() as u64);
-    let measure = |result| {
-        let subject = Subject::new(function, result, &model)?;
+    let bar = progress_bar(function.name(), domain.inputs() * references.len() as u64);
+    let measure = |(result, reference)| {
+        let subject = Subject::new(&model, result, reference);
         let survey = Survey::run(subject, domain.clone(), &[], &|done| bar.inc(done))?;
-        let trusted = limits.iter().map(|&(metric, limit)| trust(subject, &survey, metric, limit));
-        Ok(Figures {
-            summary: survey.summary(subject, range),
-            trusted: trusted.collect::<Result<_>>()?,
-        })
+        Measurement::new(subject, &survey, &limits)
     };
-    let results = (0..function.results.len()).map(measure).collect::<Result<Vec<_>>>()?;
+    let results = references.iter().enumerate().map(measure).collect::<Result<Vec<_>>>()?;
     drop(bar);
     if json {
         print_json(
@@ -74,21 +59,6 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
         )?;
         return Ok(Exit::Done);
     }
-    let meanings = function.results.iter().flat_map(|port| port.meaning);
-    for (Figures { summary, trusted }, meaning) in results.iter().zip(meanings) {
-        say!("{} against {} on {range}", function.identity, meaning.formula())?;
-        summary.lines().iter().try_for_each(|(label, figure)| say!("  {label:<34}{figure}"))?;
-        for Trust { metric, limit, centre, range } in trusted {
-            let question = format!(
-                "{} within {}",
-                format!("{metric:?}").to_lowercase(),
-                mufu_numbers::significant(*limit, 4)
-            );
-            match range {
-                Some(range) => say!("  {question:<34}on {range}")?,
-                None => say!("  {question:<34}not even at the centre, x = {}", decimal(*centre))?,
-            }
-        }
-    }
+    results.iter().try_for_each(|measurement| say!("{measurement}"))?;
     Ok(Exit::Done)
 }

@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use mufu_analysis::diff::{Finding, diff};
+use mufu_analysis::diff::diff;
 use mufu_files::{array, say};
-use mufu_function::Function;
-use mufu_numbers::grouped;
+use mufu_numbers::Type;
 use mufu_program::{Exit, print_json};
 
 use crate::options::{FUNCTION_HELP, FunctionOptions, RomOption, expect_count, open_arrays};
@@ -37,7 +36,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, json: bool) -> Result<Exit> {
-    let (function, setup) = (&*args.naming.find(&args.function)?, args.rom.setup()?);
+    let naming = args.naming.naming()?;
+    let (function, setup) = (&*naming.find(&args.function)?, args.rom.setup()?);
     expect_count(function, "--input", args.input.len(), &function.operands)?;
     expect_count(function, "--observed", args.observed.len(), &function.results)?;
     let paths = [&args.input[..], &args.observed].concat();
@@ -50,68 +50,13 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
     );
 
     let bar = progress_bar(function.name(), layout.elements());
-    let finding = diff(setup.model(function), &mut readers, &layout, &|done| bar.inc(done))?;
+    let find =
+        |text: &str, ty: Type, flags: &[String]| naming.find_as(text, &ty.to_string(), flags).ok();
+    let finding = diff(setup.model(function), &mut readers, &layout, &find, &|done| bar.inc(done))?;
     drop(bar);
     match json {
         true => print_json(&finding)?,
-        false => print(function, &finding)?,
+        false => say!("{finding}")?,
     }
     Ok(if finding.differences.count == 0 { Exit::Done } else { Exit::Different })
-}
-
-fn print(function: &Function, finding: &Finding) -> Result<()> {
-    let Finding { differences, matches, .. } = finding;
-    let (name, count) = (&function.identity, grouped(finding.count));
-    let nans =
-        if function.identity.nans_compare_equal { ", with any NaN equal to any other" } else { "" };
-    let Some(command) = &finding.explain else {
-        return Ok(say!("{name}: all {count} results equal the model's{nans}")?);
-    };
-    say!(
-        "{name}: {} of {count} results differ from the model's{nans}",
-        grouped(differences.count)
-    )?;
-    say!("  ulps from the model: {}", differences.spread_text())?;
-    for case in &differences.first {
-        say!("  [{}] {case}", case.index)?;
-    }
-    if !matches.is_empty() {
-        let names: Vec<_> = matches
-            .iter()
-            .map(|other| {
-                other.arguments.clone()
-                    + if other.identity.checked_on_a_card { "" } else { " (not checked on a card)" }
-            })
-            .collect();
-        say!("These are the bits of {}.", names.join(" and "))?;
-    }
-    if finding.correctly_rounded {
-        say!(
-            "These are the correctly rounded results, as IEEE arithmetic or a library function gives."
-        )?;
-    }
-    if finding.decimal_bits {
-        say!(
-            "These are the model's bits, printed as decimal integers. Print them in hex, with 0x%08x."
-        )?;
-    } else if let Some(digits) = finding.digits_needed {
-        say!(
-            "The likely cause is the text: fewer than {digits} digits cannot carry an {}, and every \
-             difference is within what was lost. Print with %.{digits}g, or save bits.",
-            function.results[0].ty
-        )?;
-    } else if matches.is_empty() && !finding.correctly_rounded {
-        say!(
-            "{}",
-            match function.identity.origin {
-                Some(_) =>
-                    "No other usual flags, and no other reading of the assembler's rules, give these bits. \
-                        Another version of the compiler may, or the kernel may have fused the function with its neighbours.",
-                None =>
-                    "No operation with the same meaning gives these bits. If they come from CUDA's library or \
-                     from a formula, name that instead, as in `expf` or `'x * __expf(x)'`.",
-            }
-        )?;
-    }
-    Ok(say!("For the first difference, run: {command}")?)
 }

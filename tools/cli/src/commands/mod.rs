@@ -1,6 +1,7 @@
 //! One file for each subcommand.
 
 pub mod accuracy;
+pub mod compare;
 pub mod compile;
 pub mod diff;
 pub mod eval;

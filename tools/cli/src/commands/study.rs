@@ -8,8 +8,8 @@ use mufu_pages::Provenance;
 use mufu_program::{Exit, print_json};
 use mufu_reports::study::{MAX_RANGE, Question, Study};
 
-use crate::options::{GpuOptions, Setup, make_folder, positive};
-use crate::output::progress_bar;
+use crate::options::{GpuOptions, Setup, StoredOption, make_folder, positive};
+use crate::output::{announce_report, progress_bar};
 
 const MAX_PHASES: f64 = 2e9;
 
@@ -20,6 +20,8 @@ pub struct Args {
     out: PathBuf,
     #[command(flatten)]
     gpu: GpuOptions,
+    #[command(flatten)]
+    stored: StoredOption,
     /// The numbers of phases to read from memory
     #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = size, requires = "gpu", default_value = "1024,1e6,2e7,4e8")]
     sizes: Vec<u64>,
@@ -48,7 +50,7 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
         args.range > 0.0 && args.range <= MAX_RANGE,
         "--range must be above 0, and at most {MAX_RANGE}"
     );
-    let (setup, card) = (Setup::new(None)?, args.gpu.open()?);
+    let (setup, card, stored) = (Setup::new(None)?, args.gpu.open()?, args.stored.read()?);
     make_folder(&args.out)?;
     let question = Question { max_error: args.max_error, range: args.range };
     let study = Study {
@@ -60,8 +62,9 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
     };
     let made_by = Provenance::new(&setup.rom_name, card.as_ref().map(|card| card.info.to_string()));
     let bar = progress_bar("study", study.inputs());
-    let findings = study.run(made_by, &|done| bar.inc(done))?;
+    let mut findings = study.run(made_by, &|done| bar.inc(done))?;
     drop(bar);
+    stored.iter().try_for_each(|stored| findings.adopt(stored))?;
     findings.save(&args.out)?;
 
     let unfaithful_models = findings.unfaithful_models();
@@ -72,7 +75,7 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
         unfaithful_models
             .iter()
             .try_for_each(|name| say!("{name}: the card's bits DIFFER from its CPU version's"))?;
-        say!("Wrote the report: open {0}/index.html or {0}/README.md", args.out.display())?;
+        announce_report(&args.out)?;
     }
     Ok(if unfaithful_models.is_empty() { Exit::Done } else { Exit::Different })
 }

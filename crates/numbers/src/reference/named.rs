@@ -1,9 +1,9 @@
-//! The true functions, in f64. They are pure Rust, so every platform gives the same bits.
+//! The catalog's true functions, in f64.
 
 use mufu::rom::{TANH_BINADES, TANH_MIN_EXPONENT, Table, tanh_binade_of};
 use mufu::{MAX_OPERANDS, Meaning};
 
-use crate::turns::Angle;
+use super::turns::Angle;
 
 /// The true value, to within a few of an f64's ulps. An angle in radians must be an f32's value.
 #[inline(always)]

@@ -1,0 +1,176 @@
+//! The true values of a run of neighbouring floats, from few evaluations.
+//!
+//! The formula is first evaluated on one ball that holds the whole run. If that succeeds, no branch,
+//! pole or sharp bend lies within it. Then a polynomial through six true values stands in for the
+//! rest, provided that it also meets five others. Otherwise the run is halved.
+
+use mufu::Meaning;
+
+use super::escalate::{Reference, Unresolved};
+use super::evaluate::Evaluation;
+use super::named::true_value;
+use super::pair::Pair;
+use super::truth::TOLERANCE;
+use super::value::Value;
+use crate::float::power_of_two;
+
+/// The relative error allowed in a run's true values.
+pub const RUN_TOLERANCE: f64 = power_of_two(-40);
+/// How nearly the polynomial must meet the values that check it.
+const FIT: f64 = RUN_TOLERANCE / 8.0;
+/// A shorter run is cheaper to evaluate input by input.
+const SHORTEST: usize = 48;
+
+/// Where in the run the polynomial is fitted, near Chebyshev's points, and where it is checked.
+const NODES: [f64; 6] = [0.0, 1.0, 0.345, 0.655, 0.095, 0.905];
+const CHECKS: [f64; 5] = [0.5, 0.035, 0.965, 0.21, 0.79];
+
+/// The inputs that share one evaluation of the sine and the cosine.
+const ROTATED: usize = 256;
+
+impl Reference {
+    /// Gives the true value for each `x`, within [`RUN_TOLERANCE`] of its size or of the format's
+    /// least normal value. They must be evenly spaced floats of at most 32 bits, in one binade.
+    #[inline(always)]
+    pub fn along(&self, x: &[f64], truths: &mut [f64]) -> Result<(), Unresolved> {
+        if x.len() > ROTATED && self.rotate(x, truths)? {
+            return Ok(());
+        }
+        let mut parts = vec![(0, x.len())];
+        while let Some((start, end)) = parts.pop() {
+            let (x, truths) = (&x[start..end], &mut truths[start..end]);
+            if x.len() < SHORTEST {
+                for (truth, &x) in truths.iter_mut().zip(x) {
+                    *truth = self.within(0.99 * RUN_TOLERANCE, &[x])?.value;
+                }
+            } else if let Some(fit) = self.fit(x)? {
+                truths.iter_mut().zip(x).for_each(|(truth, &x)| *truth = fit.at(x));
+            } else {
+                parts.extend([(start, start.midpoint(end)), (start.midpoint(end), end)]);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn fit(&self, x: &[f64]) -> Result<Option<Polynomial>, Unresolved> {
+        let (first, last) = (x[0], x[x.len() - 1]);
+        if first * last <= 0.0 {
+            return Ok(None);
+        }
+        let whole = Pair::new(first.midpoint(last), 0.0, (last - first).abs() / 2.0);
+        let operand = |_| Value::Finite(whole, None);
+        let mut evaluation =
+            Evaluation::new(&self.program, &self.pair_constants, &operand, Pair::exact(1.0));
+        evaluation.operand_is_even = first % 2.0 == 0.0 && x[1] % 2.0 == 0.0;
+        let floor = self.float.min_normal();
+        match evaluation.result().and_then(Value::plain) {
+            Some(Value::Special(value)) => return Ok(Some(Polynomial::constant(value))),
+            Some(Value::Finite(ball, _))
+                if ball.radius <= TOLERANCE * ball.high.abs().max(floor) =>
+            {
+                return Ok(Some(Polynomial::constant(ball.high)));
+            }
+            Some(Value::Finite(ball, _)) if ball.radius.is_finite() => (),
+            _ => return Ok(None),
+        }
+
+        let point = |share: f64| {
+            let x = x[(share * (x.len() - 1) as f64).round() as usize];
+            self.at(&[x]).map(|truth| (x, truth.value))
+        };
+        let nodes = NODES.into_iter().map(point).collect::<Result<Vec<_>, _>>()?;
+        let crosses_zero = nodes.iter().any(|node| node.1.signum() != nodes[0].1.signum());
+        let least = nodes.iter().map(|node| node.1.abs()).fold(f64::INFINITY, f64::min);
+        let allowed = FIT * if crosses_zero { floor } else { least.max(floor) };
+        let polynomial = Polynomial::through(&nodes);
+        let mut size = f64::INFINITY;
+        for share in CHECKS {
+            let (x, truth) = point(share)?;
+            let miss = (polynomial.at(x) - truth).abs();
+            if miss.is_nan() || miss > allowed {
+                return Ok(None);
+            }
+            size = size.min(truth.abs());
+        }
+        // A run that dips toward zero between its nodes needs more digits there.
+        let largest = nodes.iter().map(|node| node.1.abs()).fold(0.0, f64::max);
+        Ok((largest <= 4.0 * least.min(size).max(floor)).then_some(polynomial))
+    }
+
+    /// Large angles are too far apart to fit. But each is a known angle plus one of a few steps, so
+    /// the addition theorems give their sines and cosines.
+    #[inline(always)]
+    fn rotate(&self, x: &[f64], truths: &mut [f64]) -> Result<bool, Unresolved> {
+        let name = self.formula.lone_call().filter(|name| ["sin", "cos", "tan"].contains(name));
+        let Some(name) = name.filter(|_| x[0].abs() >= 1.0) else { return Ok(false) };
+        let [sin, cos] =
+            [Meaning::Sin, Meaning::Cos].map(|f| move |x| true_value(f, [x, 0.0, 0.0]));
+        let steps = || x[..ROTATED].iter().map(|each| each - x[0]);
+        let (step_sin, step_cos): (Vec<_>, Vec<_>) =
+            steps().map(|step| (sin(step), cos(step))).unzip();
+        let is_tangent = name == "tan";
+        for (x, truths) in x.chunks(ROTATED).zip(truths.chunks_mut(ROTATED)) {
+            let (s, c) = (sin(x[0]), cos(x[0]));
+            // The cosine is the sine a quarter turn further on.
+            let (s, c) = if name == "cos" { (c, -s) } else { (s, c) };
+            let steps = truths.iter_mut().zip(step_sin.iter().zip(&step_cos));
+            if is_tangent {
+                steps.for_each(|(truth, (u, v))| *truth = (s * v + c * u) / (c * v - s * u));
+            } else {
+                steps.for_each(|(truth, (u, v))| *truth = s * v + c * u);
+            }
+            // Those sums err by 2^-50, which is too much where one nearly cancels.
+            let cancels = |t: &f64| (t.abs() < power_of_two(-9)) | (t.abs() > power_of_two(9));
+            for (x, truths) in x.chunks(32).zip(truths.chunks_mut(32)) {
+                if truths.iter().fold(false, |any, truth| any | cancels(truth)) {
+                    for (truth, &x) in truths.iter_mut().zip(x).filter(|pair| cancels(pair.0)) {
+                        *truth = self.at(&[x])?.value;
+                    }
+                }
+            }
+        }
+        Ok(true)
+    }
+}
+
+/// A polynomial in (x - `origin`)·`scale`.
+struct Polynomial {
+    origin: f64,
+    scale: f64,
+    /// From the constant up.
+    coefficients: [f64; NODES.len()],
+}
+
+impl Polynomial {
+    fn constant(value: f64) -> Self {
+        let mut coefficients = [0.0; NODES.len()];
+        coefficients[0] = value;
+        Self { origin: 0.0, scale: 0.0, coefficients }
+    }
+
+    /// Newton's divided differences, multiplied out. The first two points are the run's ends.
+    fn through(points: &[(f64, f64)]) -> Self {
+        let (origin, scale) =
+            (points[0].0.midpoint(points[1].0), 2.0 / (points[1].0 - points[0].0));
+        let u = |i: usize| (points[i].0 - origin) * scale;
+        let mut c: [f64; NODES.len()] = std::array::from_fn(|i| points[i].1);
+        for order in 1..c.len() {
+            for i in (order..c.len()).rev() {
+                c[i] = (c[i] - c[i - 1]) / (u(i) - u(i - order));
+            }
+        }
+        for node in (0..c.len() - 1).rev() {
+            for i in node..c.len() - 1 {
+                c[i] -= u(node) * c[i + 1];
+            }
+        }
+        Self { origin, scale, coefficients: c }
+    }
+
+    #[inline(always)]
+    fn at(&self, x: f64) -> f64 {
+        let (u, [a, b, c, d, e, f]) = ((x - self.origin) * self.scale, self.coefficients);
+        a + u * (b + u * (c + u * (d + u * (e + u * f))))
+    }
+}
