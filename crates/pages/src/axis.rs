@@ -45,6 +45,10 @@ impl Axis {
         Self { label: label.into(), scale: Scale::Named(names) }
     }
 
+    pub(crate) fn is_named(&self) -> bool {
+        matches!(self.scale, Scale::Named(_))
+    }
+
     /// Not finite for a value that the axis cannot show.
     pub(crate) fn position(&self, value: f64) -> f64 {
         match self.scale {

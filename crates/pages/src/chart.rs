@@ -9,6 +9,8 @@ pub struct Chart {
     pub series: Vec<Series>,
     /// Of the plot itself, in pixels.
     pub height: i32,
+    /// Each line is thinner than the one before, so that lines that coincide all show.
+    pub layered: bool,
 }
 
 pub struct Series {
@@ -39,7 +41,7 @@ pub enum Mark {
 
 impl Chart {
     pub fn new(title: impl Into<String>, x: Axis, y: Axis) -> Self {
-        Self { title: title.into(), x, y, series: Vec::new(), height: 330 }
+        Self { title: title.into(), x, y, series: Vec::new(), height: 330, layered: false }
     }
 
     /// Adds a series, unless it has no finite point.

@@ -36,6 +36,8 @@ struct Canvas<'a> {
     x: Extent,
     y: Extent,
     top: i32,
+    /// Of the series that is being drawn.
+    line_width: u32,
     /// The boxes that dots and their notes have taken.
     taken: Vec<[Pixel; 2]>,
 }
@@ -57,11 +59,17 @@ impl Chart {
             x: self.x.fit(points.iter().map(|point| point.0), 9.0, false),
             y: self.y.fit(points.iter().map(|point| point.1), 8.0, true),
             top,
+            line_width: 2,
             taken: Vec::new(),
         };
         canvas.frame()?;
+        let mut layers = self.series.len() as u32;
         for ((series, colour), place) in self.series.iter().zip(COLOURS.iter().cycle()).zip(legend)
         {
+            if self.layered {
+                canvas.line_width = layers;
+                layers -= 1;
+            }
             canvas.mark(&series.mark, *colour)?;
             canvas.legend_entry(&series.label, &series.mark, *colour, place)?;
         }
@@ -145,7 +153,9 @@ impl Canvas<'_> {
         }
         for (position, label) in &self.y.ticks {
             let y = self.line(*position);
-            self.area.draw(&PathElement::new([(LEFT - 4, y), (RIGHT, y)], grid))?;
+            // A line along a named row would strike through the row's notes.
+            let end = if self.chart.y.is_named() { LEFT } else { RIGHT };
+            self.area.draw(&PathElement::new([(LEFT - 4, y), (end, y)], grid))?;
             self.label(label, (LEFT - 8, y), HPos::Right)?;
         }
         self.area.draw(&Rectangle::new([(LEFT, top), (RIGHT, bottom)], RGBColor(120, 120, 120)))?;
@@ -168,7 +178,7 @@ impl Canvas<'_> {
             _ if dashed => {
                 self.area.draw(&DashedPathElement::new(path, 7, 5, colour.stroke_width(2)))?
             }
-            _ => self.area.draw(&PathElement::new(path, colour.stroke_width(2)))?,
+            _ => self.area.draw(&PathElement::new(path, colour.stroke_width(self.line_width)))?,
         }
         Ok(())
     }

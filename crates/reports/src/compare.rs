@@ -59,18 +59,21 @@ impl Form {
                 map: Some(map),
             });
         }
-        let across = |metric, floor: f64| {
+        let across = |metric, [floor, ceiling]: [f64; 2]| {
             let point = |bin: Interval| {
                 let ([from, to], total) = (bin.ends(), survey.total(bin));
                 (total.measured > 0)
-                    .then(|| (from.midpoint(to), total.peak(metric).error.max(floor)))
+                    .then(|| (from.midpoint(to), total.peak(metric).error.clamp(floor, ceiling)))
             };
             Mark::Line(plots::bins(plotted[0]).into_iter().filter_map(point).collect())
         };
+        // Beyond a few times the significand, ulps only say that every digit is lost.
+        let ulps = [FEW_ULPS, 8.0 / subject.float().ulp(1.0)];
+        let absolute = [FEW_ULPS * FEW_ULPS * subject.float().ulp(1.0), f64::INFINITY];
         let lines = [
-            across(Metric::Ulps, FEW_ULPS),
-            across(Metric::Absolute, FEW_ULPS * FEW_ULPS * subject.float().ulp(1.0)),
-            plots::worst_by_binade(&survey, FEW_ULPS),
+            across(Metric::Ulps, ulps),
+            across(Metric::Absolute, absolute),
+            plots::worst_by_binade(&survey, ulps),
         ];
         let within_one_ulp = Some(trust(subject, &survey, Metric::Ulps, 1.0)?);
         Ok(Self { name, summary, within_one_ulp, cost, lines: Some(lines), map: None })
@@ -120,7 +123,8 @@ pub(crate) const METHOD: &str = "Errors are from the true value, and ulps are th
     what runs for one input, over the plotted range: instructions of PTX, with an approximate one counted \
     as its machine instructions; those that run in the special-function unit; and correctly rounded \
     divisions and roots. Each of the last counts as one instruction here, but a card runs it as a routine \
-    of several, with a unit operation of its own. None of these is a time.";
+    of several, with a unit operation of its own. None of these is a time. The plots are cut off at \
+    errors too small to matter, and at so many ulps that no digit is left.";
 
 /// Adds the table and the plots. The plots' files start with `prefix`.
 pub(crate) fn add_to_page(
@@ -139,6 +143,7 @@ pub(crate) fn add_to_page(
         let x = if by_size { Axis::log2("|x|") } else { Axis::linear("x") };
         let mut chart =
             Chart::new(format!("{subject}: {what}"), x, Axis::log10(plots::largest_label(metric)));
+        chart.layered = true;
         for (form, lines) in forms.iter().filter_map(|form| Some((form, form.lines.as_ref()?))) {
             chart = chart.with(plots::shortened(&form.name), lines[index].clone());
         }

@@ -23,9 +23,9 @@ impl Metric {
     /// result has lost all its digits, as near a zero, those two are huge and say nothing.
     pub fn telling(relative: f64, ulps: f64) -> Self {
         match (relative, ulps) {
-            (0.1.., _) => Self::Absolute,
-            (_, 100.0..) => Self::Relative,
-            _ => Self::Ulps,
+            (..0.1, ..100.0) => Self::Ulps,
+            (..0.001, _) => Self::Relative,
+            _ => Self::Absolute,
         }
     }
 

@@ -20,8 +20,8 @@ use crate::compare::{self, Form};
 use crate::stored;
 
 const TYPES: [Type; 3] = [Type::F32, Type::F16, Type::Bf16];
-/// Far beyond what a network feeds an activation, and far enough for `exp` to overflow and underflow.
-const REACH: f64 = 128.0;
+/// Beyond what a network usually feeds an activation, and short of where `expf` overflows.
+const REACH: f64 = 64.0;
 /// The part of that which is plotted.
 const PLOTTED: f64 = 12.0;
 
@@ -57,10 +57,10 @@ impl Activations<'_> {
                 let chosen = advice::choice(forms);
                 format!("{} ({} ulp)", text(&chosen.name), ulps_text(chosen.largest(Metric::Ulps)))
             };
-            let link = format!("[{}]({}.md)", activation.title, activation.formula);
+            let link = format!("[{}]({}.md)", activation.title, activation.page);
             rows.push([link].into_iter().chain(by_type.iter().map(cell)).collect::<Vec<_>>());
             figures.extend(TYPES.iter().zip(&by_type).map(|(ty, forms)| {
-                json!({"activation": activation.formula, "type": ty.to_string(), "forms": forms})
+                json!({"activation": activation.page, "type": ty.to_string(), "forms": forms})
             }));
         }
         let mut page = Page::new("README", "Activations: which way to write each");
@@ -92,7 +92,7 @@ impl Activations<'_> {
 }
 
 fn activation_page(activation: &Activation, by_type: &[Vec<Form>]) -> Result<Page> {
-    let mut page = Page::new(activation.formula, activation.title);
+    let mut page = Page::new(activation.page, activation.title);
     let advice = TYPES
         .iter()
         .zip(by_type)
@@ -104,10 +104,10 @@ fn activation_page(activation: &Activation, by_type: &[Vec<Form>]) -> Result<Pag
     );
     let origin = by_type[0][0].summary.function.origin.as_ref();
     page.paragraph(format!(
-        "Every form is measured against the exact {}, so its error includes that of the formula itself. \
+        "Every form is measured against {} in exact arithmetic, so any difference between the two formulas counts as error. \
          With 16 bits, the operand is widened, the form runs in f32, and its result is rounded once. The \
          compiler is {}. [Overview](README.md).",
-        code(&format!("{}(x)", activation.formula)),
+        code(activation.formula),
         text(&origin.and_then(|origin| origin.compiler_text()).unwrap_or_default()),
     ));
     for (ty, forms) in TYPES.iter().zip(by_type) {
@@ -118,7 +118,7 @@ fn activation_page(activation: &Activation, by_type: &[Vec<Form>]) -> Result<Pag
             grouped(*inputs)
         )));
         let (prefix, subject) =
-            (format!("{}-{ty}-", activation.formula), format!("{} in {ty}", activation.title));
+            (format!("{}-{ty}-", activation.page), format!("{} in {ty}", activation.title));
         compare::add_to_page(&mut page, &prefix, &subject, forms)?;
     }
     page.heading("Method");

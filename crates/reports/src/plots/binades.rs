@@ -44,10 +44,12 @@ fn worst(pieces: &[&Piece], metric: Metric, floor: f64) -> f64 {
     errors.filter(|&error| error >= floor).fold(f64::NAN, f64::max)
 }
 
-/// The most ulps in each binade, of either sign, raised to `floor`.
-pub(crate) fn worst_by_binade(survey: &Survey, floor: f64) -> Mark {
+/// The most ulps in each binade, of either sign, held between two sizes. Tiny inputs are left out
+/// where they are within an ulp, since they would take most of the axis.
+pub(crate) fn worst_by_binade(survey: &Survey, [floor, ceiling]: [f64; 2]) -> Mark {
     levels(survey.pieces.iter(), |pieces| {
-        worst(pieces, Metric::Ulps, 0.0).clamp(floor, f64::INFINITY)
+        let is_tiny = pieces[0].span.ends()[0].abs() < 2_f64.powi(-24);
+        worst(pieces, Metric::Ulps, if is_tiny { 1.0 } else { 0.0 }).clamp(floor, ceiling)
     })
 }
 

@@ -103,12 +103,7 @@ pub(crate) fn error_map(subject: Subject, domain: &Domain, metric: Metric) -> Re
             cells.extend(worst.map(|worst| ([(left, bottom), (right, top)], worst.error)));
         }
     }
-    let worst = cells.iter().copied().max_by(|a, b| a.1.total_cmp(&b.1));
-    let dot = worst.map(|([(left, bottom), (right, top)], _)| {
-        (left.midpoint(right), bottom.midpoint(top), String::new())
-    });
     let (a, b) = (operand_axis(subject, 0), operand_axis(subject, 1));
     Ok(Chart::new(title(subject, "error by both operands, sampled"), a, b)
-        .with(largest_label(metric), Mark::Cells(cells))
-        .with("", Mark::Dots(dot.into_iter().collect())))
+        .with(largest_label(metric), Mark::Cells(cells)))
 }
