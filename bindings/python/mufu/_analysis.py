@@ -101,9 +101,9 @@ def _observed(element: _elements.Element, values: ArrayLike) -> NDArray[Any]:
 def diff(
     function: str | Operation, *operands: ArrayLike, observed: ArrayLike | tuple[ArrayLike, ...]
 ) -> Diff:
-    """Compares a card's results with the model's, bit for bit, and looks for the cause if they differ.
+    """Compares a card's results with the model's, bit for bit, and seeks any difference's cause.
 
-    The operands are broadcast to the shape of `observed`, which is a tuple if there are two results.
+    The operands are broadcast to the shape of `observed`, which is a tuple for two results.
     """
     operation = function if isinstance(function, Operation) else op(function)
     given = observed if isinstance(observed, tuple) else (observed,)

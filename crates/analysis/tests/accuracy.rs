@@ -2,9 +2,10 @@
 
 use std::f64::consts::PI;
 
-use mufu::{Format, Simulator};
+use mufu::{Backend, Simulator};
 use mufu_analysis::accuracy::*;
 use mufu_function::Model;
+use mufu_numbers::Type;
 
 fn surveyed<T>(
     name: &str,
@@ -14,11 +15,12 @@ fn surveyed<T>(
 ) -> T {
     let function = &*mufu_function::find(name).unwrap();
     let model = Model { simulator: Simulator::default(), function };
-    let subject = Subject::new(function, 0, &model).unwrap();
-    let range = Interval::nearest(subject.format, from, to);
-    let cuts: Vec<_> = Bound::on(function).flat_map(|bound| bound.cuts(subject.format)).collect();
-    let survey =
-        Survey::run(subject, Domain(vec![range; function.operands.len()]), &cuts, &|_| ()).unwrap();
+    let references = references(function, None).unwrap();
+    let subject = Subject::new(&model, 0, &references[0]);
+    let range = Interval::nearest(function.operands[0].ty, from, to);
+    let cuts: Vec<_> = Bound::on(function).flat_map(|bound| bound.cuts(range.ty)).collect();
+    let domain = Domain::new(vec![range; function.operands.len()], 1);
+    let survey = Survey::run(subject, domain, &cuts, &|_| ()).unwrap();
     read(subject, &survey, range)
 }
 
@@ -40,9 +42,8 @@ fn the_fast_sine_on_a_half_turn_either_way() {
 
 #[test]
 fn the_cosine_breaks_its_documented_bound() {
-    let bound = BOUNDS.iter().find(|bound| bound.operation == "cos.approx.f32").unwrap();
     let found = surveyed("cos", -2.0 * PI, 2.0 * PI, |subject, survey, _| {
-        audit(bound, subject, survey).unwrap()
+        audit(Bound::on(subject.function).next().unwrap(), subject, survey).unwrap()
     });
     let reading = found.from_true.unwrap();
     assert_eq!(format!("{:.2}", reading.worst.error.log2()), "-20.43");
@@ -88,7 +89,40 @@ fn the_trusted_range_ends_at_the_last_good_input() {
 fn flushing_and_saturation_are_placed() {
     let found = summary("ex2.approx.ftz.bf16", f64::NEG_INFINITY, f64::INFINITY);
     assert_eq!(found.flushed.to_string(), "9, within [-133, -126.5]");
-    assert_eq!(found.saturated.within, [Interval::nearest(Format::Bf16, 128.0, f64::INFINITY)]);
+    assert_eq!(found.saturated.within, [Interval::nearest(Type::Bf16, 128.0, f64::INFINITY)]);
     let quotient = summary("div.approx.f32", 1.0, 1.001);
     assert!(quotient.sampled && quotient.largest_ulps_from_true.unwrap().error < 2.0);
+}
+
+/// A small sweep of a catalog's operation takes a true value for each input, and one against a
+/// formula fits them.
+#[test]
+fn a_fitted_sweep_equals_one_that_takes_every_true_value() {
+    for (name, formula, from, to) in [
+        ("sin", "sin(x)", 3.0, 3.3),
+        ("__tanf", "tan(x)", 1e6, 1.1e6),
+        ("cos", "cos(x) + 0", 0.003, 0.0033),
+        ("__expf.ftz", "exp(x)", -105.0, -85.0),
+        ("__expf", "exp(x)", 87.0, 90.0),
+        ("__expf", "exp(x)", 700.0, 720.0),
+        ("lg2", "log2(x)", 0.95, 1.05),
+        ("rsqrt.approx.ftz.f32", "rsqrt(x)", -1e-40, 1e-40),
+        ("tanh", "tanh(x)", -9.0, -7.0),
+    ] {
+        let function = &*mufu_function::find(name).unwrap();
+        let range = Interval::nearest(Type::F32, from, to);
+        let sweep = |formula, backend| {
+            let model =
+                Model { simulator: Simulator { backend, ..Simulator::default() }, function };
+            let references = references(function, formula).unwrap();
+            let subject = Subject::new(&model, 0, &references[0]);
+            let survey = Survey::run(subject, Domain::new(vec![range], 1), &[], &|_| ()).unwrap();
+            survey.summary(subject, range)
+        };
+        let (each, fitted) = (sweep(None, Backend::best()), sweep(Some(formula), Backend::best()));
+        assert_eq!(each.lines(), fitted.lines(), "{name}");
+        assert_eq!(each.ulps_from_rounded, fitted.ulps_from_rounded, "{name}");
+        let portable = sweep(Some(formula), Backend::SCALAR);
+        assert_eq!(serde_json::json!(portable), serde_json::json!(fitted), "{name}");
+    }
 }

@@ -34,6 +34,8 @@ pub struct Finding {
     pub explain: Option<String>,
     #[serde(skip)]
     pub(super) result_type: Type,
+    #[serde(skip)]
+    pub(super) need_old_nvrtc: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -99,6 +101,10 @@ impl Finding {
         }
         if causes.is_empty() && self.differences.count > 0 {
             causes.push(self.no_cause().into());
+            causes.extend((!self.need_old_nvrtc.is_empty()).then(|| {
+                let operators = self.need_old_nvrtc.join(", and ");
+                format!("To recognise {operators}, name that NVRTC's library in MUFU_NVRTC.")
+            }));
         }
         causes
     }

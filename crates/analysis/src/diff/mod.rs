@@ -77,5 +77,6 @@ pub fn diff(
         explain: differences.first.first().map(explain),
         differences,
         result_type,
+        need_old_nvrtc: found.need_old_nvrtc,
     })
 }

@@ -43,25 +43,30 @@ struct Run {
     /// Empty if nothing has confirmed it.
     #[serde(default)]
     checked: String,
+    /// The version of NVRTC that gives its bits, if that is an old one.
+    nvrtc: Option<String>,
 }
 
-/// The table's functions for the operators that the observed results are near to.
-pub(super) fn candidates(chunk: &Chunk, find: Finder) -> Vec<Candidate> {
+/// The table's functions for the operators that the observed results are near to, and the
+/// operators among those that need an old NVRTC.
+pub(super) fn candidates(chunk: &Chunk, find: Finder) -> (Vec<Candidate>, Vec<String>) {
     let (function, ty) = (chunk.function, chunk.function.results[0].ty);
     let is_uniform =
         function.operands.iter().all(|port| port.ty == ty) && function.results.len() == 1;
     let Some(float) =
         ty.float().filter(|_| is_uniform && [Type::F32, Type::F16, Type::Bf16].contains(&ty))
     else {
-        return Vec::new();
+        return Default::default();
     };
     let table: Table =
         serde_json::from_str(include_str!("origins.json")).expect("the table is valid");
     let mut origins = BTreeMap::<_, Vec<String>>::new();
+    let mut need_old = Vec::new();
     for operator in table.operators.iter().filter(|operator| is_near(operator, chunk, float)) {
-        for (framework, Run { text, flags, checked }) in &operator.runs {
+        for (framework, Run { text, flags, checked, nvrtc }) in &operator.runs {
             let caveat = if checked.is_empty() { " (unconfirmed)" } else { "" };
             let origin = format!("{} in {framework}{caveat}", operator.name);
+            need_old.extend(nvrtc.iter().map(|version| format!("{origin} (NVRTC {version})")));
             origins.entry((text, flags)).or_default().push(origin);
         }
     }
@@ -70,7 +75,7 @@ pub(super) fn candidates(chunk: &Chunk, find: Finder) -> Vec<Candidate> {
             find(text, ty, flags).filter(|found| found.operands.len() == function.operands.len());
         Some(Candidate { function: found?, origins })
     };
-    origins.into_iter().filter_map(candidate).collect()
+    (origins.into_iter().filter_map(candidate).collect(), need_old)
 }
 
 fn is_near(operator: &Operator, chunk: &Chunk, float: Float) -> bool {

@@ -23,6 +23,8 @@ pub(super) struct Matches {
     pub alternatives: Vec<Arc<Function>>,
     pub origins: Vec<Origin>,
     pub rounded: Option<Rounded>,
+    /// If nothing matches, the operators that another NVRTC might show to.
+    pub need_old_nvrtc: Vec<String>,
 }
 
 impl Matches {
@@ -40,7 +42,7 @@ impl Matches {
         Self {
             alternatives: simplest(own.into_iter().map(|each| each.function).collect()),
             origins: known.into_iter().map(origin).collect(),
-            rounded: None,
+            ..Self::default()
         }
     }
 }
@@ -56,7 +58,8 @@ impl<S: Source> Search<'_, S> {
     pub fn run(&mut self, types: &[Type], find: Finder) -> Result<Matches> {
         let function = self.model.function;
         self.readers.iter_mut().try_for_each(Source::rewind)?;
-        let known = origins::candidates(&Chunk::read(function, 0, self.readers)?, find);
+        let (known, need_old_nvrtc) =
+            origins::candidates(&Chunk::read(function, 0, self.readers)?, find);
         let own = function
             .alternatives()
             .into_iter()
@@ -93,6 +96,7 @@ impl<S: Source> Search<'_, S> {
             |&ty| Rounded { narrowing: Narrowing { ty, operands: false }, matches: Vec::new() };
         Ok(Matches {
             rounded: types.first().filter(|_| self.elements >= ENOUGH_RESULTS).map(unexplained),
+            need_old_nvrtc,
             ..plain
         })
     }

@@ -67,7 +67,8 @@ impl<'a> Library<'a> {
             .flat_map(|fast| self.names.iter().map(move |name| (fast, *name)))
         {
             let flags = Vec::from_iter(fast_math.then(|| FAST_MATH.to_owned()));
-            let function = &*naming.find_as(name, "f32", &flags)?;
+            // Alone, a name such as exp2f would be an operation of the catalog.
+            let function = &*naming.find_as(&format!("{name}(x)"), "f32", &flags)?;
             let compiler =
                 function.identity.origin.as_ref().and_then(|origin| origin.compiler.as_ref());
             let is_same = |sweep: &Sweep| sweep.function == name && sweep.fast_math == fast_math;

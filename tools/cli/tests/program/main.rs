@@ -4,6 +4,7 @@ mod containers;
 mod diff;
 mod eval;
 mod files;
+mod formulas;
 #[cfg(unix)]
 mod outputs;
 mod replay;

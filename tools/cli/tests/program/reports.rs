@@ -30,7 +30,7 @@ fn a_bad_range_is_refused() {
 }
 
 /// Every link and picture of every page leads to a file in the report.
-fn check_links(folder: &Folder, pages: usize) {
+pub fn check_links(folder: &Folder, pages: usize) {
     let files = std::fs::read_dir(folder.path("r")).unwrap().map(|entry| entry.unwrap().path());
     let files: Vec<_> =
         files.filter(|path| path.extension().is_some_and(|e| e == "html")).collect();
@@ -56,6 +56,8 @@ fn a_report_on_a_small_range_is_whole_and_says_what_it_tried() {
     assert_eq!(pages[0]["bounds"][0]["from_true"]["verdict"], "holds_where_tried");
     assert_eq!(pages[1]["bounds"][0]["from_true"]["verdict"], "fails");
     assert_eq!(pages[1]["bounds"][0]["from_true"]["operands"][0]["bits"], "0x409ccdb6");
+
+    assert_eq!(pages[1]["newer_bounds"][0]["documented"]["absolute"], -21.41);
 
     // Ranges with no error to plot: outside the domain, and at infinity.
     folder.json("report lg2 __sincosf rro.sin fma.rn.f32 --to -3.4e38 --out r", 0);
@@ -84,4 +86,37 @@ fn the_study_reproduces_the_known_errors() {
         let error = recipe["errors"]["large"].as_f64().unwrap();
         assert!((error / expected - 1.0).abs() < 0.1, "{name}: {error}");
     }
+}
+
+#[test]
+fn the_study_replays_the_library_and_is_redrawn_from_a_cards_figures() {
+    let folder = Folder::new();
+    folder.write("card.json", include_str!("../../../../reports/study/figures.json"));
+    let card: serde_json::Value = serde_json::from_slice(&folder.read("card.json")).unwrap();
+    let replayed = folder.json("study --every 1009 --out r", 0);
+    let pairs =
+        replayed["recipes"].as_array().unwrap().iter().zip(card["recipes"].as_array().unwrap());
+    let errors = pairs.filter_map(|(ours, theirs)| {
+        ours["replayed_errors"]["large"].as_f64().zip(theirs["errors"]["large"].as_f64())
+    });
+    assert_eq!(errors.filter(|(ours, theirs)| (0.85..=1.0).contains(&(ours / theirs))).count(), 5);
+
+    let redrawn = folder.json("study --card-figures card.json --every 100003 --out r", 0);
+    assert_eq!(
+        (&redrawn["recipes"], &redrawn["made_by"]["card"]),
+        (&card["recipes"], &card["made_by"]["card"])
+    );
+    folder
+        .run("study --card-figures card.json --every 100003 --range 1 --out r")
+        .expect(2, "--range");
+}
+
+#[test]
+fn a_cards_report_is_redrawn_only_where_the_model_gives_its_figures() {
+    let folder = Folder::new();
+    folder.write("card.json", include_str!("../../../../reports/accuracy-gpu/figures.json"));
+    folder.json("report ex2.approx.f16 --card-figures card.json --out r", 0);
+    let page = String::from_utf8(folder.read("r/ex2_approx_f16.md")).unwrap();
+    assert!(page.contains("gave the same bits") && page.contains("no card ran for this page"));
+    folder.run("report tanh.approx.f16 --card-figures card.json --out r").expect(2, "do not show");
 }
