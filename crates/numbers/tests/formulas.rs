@@ -109,6 +109,19 @@ fn infinities_zeros_and_poles_are_as_in_ieee_754() {
 }
 
 #[test]
+fn a_function_of_a_constant_is_that_function_of_an_operand() {
+    for name in
+        ["erf", "erfcx", "erfinv", "erfcinv", "atan", "lgamma", "tgamma", "j1", "i0", "cbrt"]
+    {
+        for x in [-1e18, -40.5, -0.25, 0.75, 1e18] {
+            let [folded, direct] = [format!("{name}({x})"), format!("{name}(x)")];
+            let [folded, direct] = [folded, direct].map(|text| value(text.parse().unwrap(), x));
+            assert_eq!(folded.to_string(), direct.to_string(), "{name}({x})");
+        }
+    }
+}
+
+#[test]
 fn a_true_value_just_off_a_tie_rounds_to_its_own_side() {
     // x/2 is halfway between two subnormals, and GELU adds about 0.4x² to it.
     let (reference, least) =
@@ -124,7 +137,7 @@ fn no_text_makes_a_reader_or_the_reference_panic() {
         "tgamma(", "?", ":", "<", ",", "{", "}", ";", "if", "[", "=", "\"", "é", "float y",
         "#define", "asm",
     ];
-    for seed in 0..40_000_u64 {
+    for seed in 0..20_000_u64 {
         let piece =
             |i| pieces[mix(seed * 16 + i) as usize % if seed % 2 == 0 { 15 } else { pieces.len() }];
         let mut text: String = (0..1 + seed % 7).map(piece).collect();

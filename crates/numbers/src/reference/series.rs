@@ -70,21 +70,22 @@ impl Ball for Long {
 
     fn apply(&self, primitive: Primitive) -> Option<Self> {
         use Primitive::*;
+        // Constants are folded in branches that are never taken too, so the ranges are checked.
         let is_small = self.radius < -8.0;
+        let is_within = |size: f64| is_small && self.size < size + 0.1;
+        let is_positive = self.is_narrow() && self.sign() == Some(Ordering::Greater);
         match primitive {
-            Sqrt if self.is_narrow() => Some(self.root()),
-            Log if self.is_narrow() => Some(self.log()),
+            Sqrt if is_positive => Some(self.root()),
+            Log if is_positive => Some(self.log()),
             Exp if is_small && self.size < 20.0 => Some(self.exp()),
             Sin | Cos => self.sine(primitive == Cos),
-            Atan if is_small => Some(self.atan()),
-            Erf if is_small => Some(self.scaled_erf().times(&self.square().negated().exp())),
-            Erfcx if self.is_narrow() => Some(self.erfcx()),
-            ErfInverse if is_small => self.erf_inverse(),
-            ErfcInverse if self.is_narrow() => self.erfc_inverse(),
-            LogGamma if self.is_narrow() => Some(self.log_gamma()),
-            J(order) | Y(order) | ScaledI(order) if self.is_narrow() => {
-                self.bessel(primitive, order)
-            }
+            Atan if is_within(0.0) => Some(self.atan()),
+            Erf if is_within(0.0) => Some(self.scaled_erf().times(&self.square().negated().exp())),
+            Erfcx if is_positive => Some(self.erfcx()),
+            ErfInverse if is_within(-1.0) => self.erf_inverse(),
+            ErfcInverse if is_positive && is_within(-1.0) => self.erfc_inverse(),
+            LogGamma if is_positive => Some(self.log_gamma()),
+            J(order) | Y(order) | ScaledI(order) if is_positive => self.bessel(primitive, order),
             _ => None,
         }
     }

@@ -84,9 +84,10 @@ fn f64_is_sampled_against_more_bits_than_it_has() {
         );
         assert!((0.499..=0.5).contains(&ulps(&figures)), "{function}");
     }
-    folder
-        .run("accuracy 'exp(x) - 1' --type f64 --from 0 --every 64 --max-abs 1e-10")
-        .expect(0, "on [0, 1");
+    // Half an ulp passes the limit where the result passes 2^20, at x = 13.9.
+    let figures = accuracy(&folder, "exp --type f64 --from 0 --every 64 --max-abs 1e-10");
+    let end = figures["trusted"][0]["range"][1]["value"].as_str().unwrap();
+    assert!((13.0..15.0).contains(&end.parse::<f64>().unwrap()), "{end}");
 }
 
 #[test]

@@ -73,7 +73,7 @@ impl<'a> Reader<'a> {
             "for" => reader.counted_loop(),
             "return" => reader.give_result(),
             "asm" | "__asm__" => reader.assembly(),
-            word @ ("while" | "do" | "switch" | "goto" | "break" | "continue" | "else") => {
+            word @ ("while" | "do" | "switch" | "goto" | "break" | "continue" | "else" | "#") => {
                 Err(unreadable(word))
             }
             _ => {
