@@ -68,6 +68,7 @@ fn cuda_source_means_the_same_formula_in_exact_arithmetic() {
 fn what_has_no_exact_meaning_is_refused_by_name() {
     for (file, body, reason) in [
         ("", "return __int_as_float(__float_as_int(x) + 1);", "__float_as_int"),
+        ("#include \"act.cuh\"", "return gelu(x);", "gelu"),
         ("", "return (int)x;", "integer"),
         ("", "for (int i = 0; i < x; i++) x -= 1; return x;", "loop"),
         ("", "for (int i = 0; ; ) {} return x;", ";"),

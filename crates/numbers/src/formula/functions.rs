@@ -202,6 +202,7 @@ pub(super) fn public_names() -> impl Iterator<Item = &'static str> {
 
 /// What a function of CUDA's library stands for, whatever its type, its speed and its rounding.
 pub(super) fn from_cuda(name: &str) -> Option<&'static Function> {
+    let is_intrinsic = name.starts_with("__");
     let name = name.trim_start_matches("__").trim_end_matches("_approx");
     let name = ["_rn", "_rz", "_ru", "_rd"].into_iter().fold(name, str::trim_end_matches);
     let conversion = name.split_once('2').filter(|(from, to)| {
@@ -213,7 +214,11 @@ pub(super) fn from_cuda(name: &str) -> Option<&'static Function> {
     let stems = [Some(name), name.strip_suffix('f')].into_iter().flatten();
     // The type may also be a letter in front, as in fmaxf, __dadd_rn and hexp.
     let unprefixed = stems.clone().filter_map(|stem| stem.strip_prefix(['f', 'd', 'h']));
-    stems.chain(unprefixed).find_map(named)
+    let function = stems.chain(unprefixed).find_map(named)?;
+    // CUDA has no function of these names, so one that a header defines may mean anything.
+    let is_ours = ["gelu", "silu", "sigmoid", "softplus", "sign"].contains(&function.name)
+        || !is_intrinsic && ["identity", "neg", "add", "sub", "mul", "rcp", "ln"].contains(&name);
+    (!is_ours).then_some(function)
 }
 
 /// What an arithmetic instruction on floats stands for.
