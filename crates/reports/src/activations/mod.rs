@@ -20,9 +20,7 @@ use crate::compare::{self, Form};
 use crate::stored;
 
 const TYPES: [Type; 3] = [Type::F32, Type::F16, Type::Bf16];
-/// Beyond what a network usually feeds an activation, and short of where `expf` overflows.
-const REACH: f64 = 64.0;
-/// The part of that which is plotted.
+/// The plots reach no further than this.
 const PLOTTED: f64 = 12.0;
 
 pub struct Activations<'a> {
@@ -32,15 +30,17 @@ pub struct Activations<'a> {
 }
 
 impl Activations<'_> {
-    fn domain(&self, ty: Type) -> Domain {
+    fn domain(&self, activation: &Activation, ty: Type) -> Domain {
         let every = if ty == Type::F32 { self.every } else { 1 };
-        Domain::new(vec![Interval::nearest(ty, -REACH, REACH)], every)
+        Domain::new(vec![Interval::nearest(ty, -activation.reach, activation.reach)], every)
     }
 
     /// The inputs that [`write`](Self::write) reports to its progress.
     pub fn inputs(&self) -> u64 {
-        let forms: usize = ACTIVATIONS.iter().map(|activation| activation.forms.len()).sum();
-        TYPES.iter().map(|&ty| forms as u64 * self.domain(ty).inputs()).sum()
+        let inputs = |each: &Activation| {
+            TYPES.map(|ty| each.forms.len() as u64 * self.domain(each, ty).inputs())
+        };
+        ACTIVATIONS.iter().flat_map(inputs).sum()
     }
 
     /// Writes the pages, and returns the figures.
@@ -58,17 +58,26 @@ impl Activations<'_> {
                 format!("{} ({} ulp)", text(&chosen.name), ulps_text(chosen.largest(Metric::Ulps)))
             };
             let link = format!("[{}]({}.md)", activation.title, activation.page);
-            rows.push([link].into_iter().chain(by_type.iter().map(cell)).collect::<Vec<_>>());
+            let range = format!("±{}", activation.reach);
+            rows.push(
+                [link, range].into_iter().chain(by_type.iter().map(cell)).collect::<Vec<_>>(),
+            );
             figures.extend(TYPES.iter().zip(&by_type).map(|(ty, forms)| {
                 json!({"activation": activation.page, "type": ty.to_string(), "forms": forms})
             }));
         }
         let mut page = Page::new("README", "Activations: which way to write each");
+        let share = if self.every == 1 {
+            "every input".into()
+        } else {
+            format!("one input in {}", grouped(self.every))
+        };
         page.paragraph(format!(
-            "The form to use for each activation and type, with its largest error for |x| ≤ {REACH}. An \
-             activation's page gives each form's source, and what the cheaper ones give up."
+            "The form to use for each activation and type, with its largest error. That is over {share} of the \
+             range in f32, and over every input in 16 bits. An activation's page gives each form's source, and \
+             what the cheaper ones give up."
         ));
-        page.table(["activation", "f32", "f16", "bf16"], rows);
+        page.table(["activation", "range", "f32", "f16", "bf16"], rows);
         page.paragraph(advice::rule() + " The figures are also in [figures.json](figures.json).");
         page.sign(made_by);
         page.save(folder)?;
@@ -79,12 +88,14 @@ impl Activations<'_> {
     }
 
     fn measure(&self, activation: &Activation, ty: Type, progress: Progress) -> Result<Vec<Form>> {
-        let (naming, domain) = (Naming::new(Some(&ty.to_string()), &[], None)?, self.domain(ty));
+        let (naming, domain) =
+            (Naming::new(Some(&ty.to_string()), &[], None)?, self.domain(activation, ty));
         let form = |&(name, source): &(&str, &str)| {
             let function = &*naming.find(source)?;
             let reference = &references(function, Some(activation.formula))?[0];
             let model = Model { simulator: self.simulator, function };
-            let plotted = vec![Interval::nearest(ty, -PLOTTED, PLOTTED)];
+            let reach = PLOTTED.min(activation.reach);
+            let plotted = vec![Interval::nearest(ty, -reach, reach)];
             Form::measure(name.into(), model, reference, &domain, Some(plotted), progress)
         };
         activation.forms.iter().map(form).collect()

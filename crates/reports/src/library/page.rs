@@ -76,7 +76,7 @@ pub(super) fn build(sweeps: &[Sweep]) -> Result<Page> {
     );
     page.paragraph(
         "Fast math is `--use_fast_math`. It flushes subnormal operands and results to zero, which alone \
-         costs up to 8,388,608 ulps, so the last column leaves out the smallest inputs and the large ones. \
+         costs millions of ulps, so the last column leaves out the smallest inputs and the large ones. \
          It gives the absolute error where a function comes near zero and its error does not. The \
          functions that only round, such as `floorf`, are exact and are not listed.",
     );
