@@ -53,6 +53,20 @@ impl Common {
     }
 }
 
+#[derive(clap::Args)]
+pub struct Completions {
+    shell: clap_complete::Shell,
+}
+
+impl Completions {
+    pub fn print<Cli: clap::CommandFactory>(&self, name: &str) -> Result<Exit> {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut Cli::command(), name, &mut script);
+        mufu_files::say!("{}", String::from_utf8(script)?.trim_end())?;
+        Ok(Exit::Done)
+    }
+}
+
 /// Parses the arguments, runs the program, and reports an error with the exit status of its kind.
 pub fn main<Cli: clap::Parser>(name: &str, run: fn(Cli) -> Result<Exit>) -> ExitCode {
     let exit = run(Cli::parse_from(arguments::disambiguated(Cli::command(), std::env::args_os())))

@@ -9,11 +9,11 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use commands::*;
-use mufu_program::{Common, Exit};
+use mufu_program::{Common, Completions, Exit};
 
 /// NVIDIA's special-function unit (MUFU) in software, bit for bit.
 ///
-/// MUFU_BACKEND=scalar|avx2|avx512 forces a back end, and MUFU_NVRTC names NVRTC's library file.
+/// MUFU_BACKEND=scalar|neon|avx2|avx512bw|avx512 forces a back end, and MUFU_NVRTC names NVRTC's library file.
 #[derive(Parser)]
 #[command(name = "mufu", version, after_help = Exit::HELP)]
 struct Cli {
@@ -47,6 +47,8 @@ enum Command {
     Report(report::Args),
     /// Compare recipes for sine and cosine: their errors, and with --gpu their times
     Study(study::Args),
+    /// Print a script that completes this program's commands and options in a shell
+    Completions(Completions),
 }
 
 fn main() -> ExitCode {
@@ -67,5 +69,6 @@ fn run(Cli { command, common }: Cli) -> Result<Exit> {
         Command::Compare(args) => compare::run(&args, json),
         Command::Report(args) => report::run(&args, json),
         Command::Study(args) => study::run(&args, json),
+        Command::Completions(args) => args.print::<Cli>("mufu"),
     }
 }

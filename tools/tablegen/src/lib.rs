@@ -6,5 +6,6 @@ pub mod expression;
 pub mod fit;
 mod netlist;
 pub mod silicon;
+mod template;
 mod versioned;
 pub mod whole_unit;

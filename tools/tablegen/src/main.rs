@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use commands::{design, export, generate, recover};
-use mufu_program::{Common, Exit};
+use mufu_program::{Common, Completions, Exit};
 
 /// Derives the MUFU's tables from mathematics, recovers them from a card, and designs new ones.
 ///
@@ -31,6 +31,8 @@ enum Command {
     Design(Box<design::Args>),
     /// Write the whole unit as C, WGSL and RTL, or a table as CSV, JSON, C, ROM words and RTL
     Export(export::Args),
+    /// Print a script that completes this program's commands and options in a shell
+    Completions(Completions),
 }
 
 fn main() -> ExitCode {
@@ -44,5 +46,6 @@ fn run(Cli { command, generate, common }: Cli) -> Result<Exit> {
         Some(Command::Recover(args)) => recover::run(&args, json),
         Some(Command::Design(args)) => design::run(&args, json),
         Some(Command::Export(args)) => export::run(&args, json),
+        Some(Command::Completions(args)) => args.print::<Cli>("tablegen"),
     }
 }

@@ -210,6 +210,12 @@ fn poles_overflow_and_domains_are_rounded_correctly() {
 }
 
 #[test]
+fn a_formula_may_cancel_or_overflow_within() {
+    let softplus: Function = |x| if x > 40.0 { x } else { x.exp().ln_1p() };
+    Built::float("log(1+exp(x)) --degree 0", Float::BF16, 1.0, 0.0, softplus);
+}
+
+#[test]
 fn a_search_gives_the_same_file_on_any_number_of_threads() {
     let folder = Folder::new();
     let [one, three] = [1, 3].map(|threads| {

@@ -150,3 +150,10 @@ fn an_f64s_correctly_rounded_result_has_all_53_bits() {
         assert_eq!(finding["correctly_rounded"], rounded);
     }
 }
+
+#[test]
+fn completions_name_the_commands_and_their_options() {
+    let folder = Folder::new();
+    folder.run("completions bash").expect(0, "--fast-math");
+    folder.run("completions cmd").expect(2, "possible values: bash");
+}

@@ -2,7 +2,7 @@
 
 use mufu_numbers::mix;
 
-use super::template::fill;
+use crate::template::fill;
 
 /// How many random inputs a test bench gets, besides the ends of every row.
 const RANDOM_VECTORS: u64 = 10_000;

@@ -2,16 +2,6 @@
 
 use crate::design::Output;
 
-/// A template with each `@KEY@` replaced, in the order of the values.
-pub(super) fn fill<'a>(
-    template: &str,
-    values: impl IntoIterator<Item = &'a (&'a str, String)>,
-) -> String {
-    values
-        .into_iter()
-        .fold(template.into(), |text, (key, value)| text.replace(&format!("@{key}@"), value))
-}
-
 /// What the bits of an input on one interval mean.
 pub(super) fn describe_input(from: f64, to: f64, bits: u32, signed: bool) -> String {
     match signed {

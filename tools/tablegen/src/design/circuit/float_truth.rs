@@ -1,14 +1,15 @@
 //! A function's true value at every input of a 16-bit float type, and a result's error against it.
 
-use anyhow::{Result, bail};
-use mufu_numbers::{Float, significant};
+use anyhow::{Result, anyhow};
+use mufu_numbers::Float;
+use mufu_numbers::reference::Reference;
 use rayon::prelude::*;
 
 use super::FloatType;
 use crate::expression::Expression;
 
-/// bf16 reaches down to 2^-133, where a formula such as (1 - cos(x)) / x^2 cancels 266 bits.
-const PRECISION: u32 = 320;
+/// Far below half of bf16's least subnormal.
+const NEGLIGIBLE: f64 = 1e-50;
 
 pub(super) struct FloatTruth {
     pub format: Float,
@@ -19,44 +20,26 @@ pub(super) struct FloatTruth {
 impl FloatTruth {
     pub fn new(function: &Expression, r#type: FloatType) -> Result<Self> {
         let format = r#type.format();
-        let at = |x: f64| function.exactly_at(&rug::Float::with_val(PRECISION, x)).to_f64();
+        let reference = Reference::new(function.to_string().parse()?, format);
+        let at = |x: f64| {
+            let in_doubt = |_| anyhow!("the true value of {function} at x = {x} cannot be settled");
+            let value = reference.at(&[x]).map_err(in_doubt)?.beside();
+            // What is far below the format's range is known only by its size. Plain arithmetic
+            // gives such a zero its sign, as GELU's in its negative tail.
+            let plain =
+                Some(value).filter(|value| value.abs() < NEGLIGIBLE).map(|_| function.at(x));
+            Ok(plain.filter(|plain| plain.abs() < NEGLIGIBLE).unwrap_or(value))
+        };
         let value = |bits: u32| {
             let x = format.value(bits.into());
-            let direct = if x.is_nan() { x } else { at(x) };
+            let direct = if x.is_nan() { x } else { at(x)? };
             match direct.is_nan() && (x == 0.0 || x.is_infinite()) {
                 true => limit(at, x, format),
-                false => direct,
+                false => Ok(direct),
             }
         };
-        let values = (0..1 << FloatType::BITS).into_par_iter().map(value).collect();
-        let truth = Self { format, values };
-        truth.check_overflow(function)?;
-        Ok(truth)
-    }
-
-    /// A part of a formula may overflow although the whole does not, as in log(1 + exp(x)). The
-    /// values then leave the finite numbers at a step, without having grown to the format's end.
-    fn check_overflow(&self, function: &Expression) -> Result<()> {
-        let argument = |bits: usize| self.format.value(bits as u64);
-        for (bits, three) in self.values.windows(3).enumerate() {
-            let (mut finite, mut beyond) = (argument(bits), argument(bits + 1));
-            let stays_infinite = three[1].is_infinite() && three[2].is_infinite();
-            if !(three[0].is_finite() && stays_infinite && finite != 0.0 && beyond.is_finite()) {
-                continue;
-            }
-            for _ in 0..f64::MANTISSA_DIGITS {
-                let middle = finite.midpoint(beyond);
-                *(if function.at(middle).is_finite() { &mut finite } else { &mut beyond }) = middle;
-            }
-            if self.format.value(self.format.round(function.at(finite))).is_finite() {
-                bail!(
-                    "a part of {function} overflows from x = {}, though the whole does not; write it in \
-                     a form that cannot, as (x+abs(x))/2 + log(exp(-abs(x))+1) is for log(1+exp(x))",
-                    significant(beyond, 6)
-                );
-            }
-        }
-        Ok(())
+        let values: Vec<_> = (0..1 << FloatType::BITS).into_par_iter().map(value).collect();
+        Ok(Self { format, values: values.into_iter().collect::<Result<_>>()? })
     }
 
     /// The correctly rounded result.
@@ -90,12 +73,9 @@ impl FloatTruth {
 
 /// The value that a function settles at toward a zero or an infinity where its formula has none, as
 /// x·0 at -∞. NaN if it does not settle.
-fn limit(at: impl Fn(f64) -> f64, x: f64, format: Float) -> f64 {
-    let sizes = if x == 0.0 { [1e-42, 1e-43] } else { [1e290, 1e300] };
-    let [far, near] = sizes.map(|size: f64| at(size.copysign(x)));
-    if format.round(far) == format.round(near) {
-        format.value(format.round(near))
-    } else {
-        f64::NAN
-    }
+fn limit(at: impl Fn(f64) -> Result<f64>, x: f64, format: Float) -> Result<f64> {
+    let sizes = if x == 0.0 { [1e-60, 1e-70] } else { [1e60, 1e70] };
+    let [far, near] = sizes.map(|size: f64| at(size.copysign(x)).map(|value| format.round(value)));
+    let (far, near) = (far?, near?);
+    Ok(if far == near { format.value(near) } else { f64::NAN })
 }

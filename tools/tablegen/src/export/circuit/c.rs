@@ -1,8 +1,8 @@
 //! A netlist as a C header. Its registers only delay, so they are left out.
 
 use super::fields;
-use crate::export::template::fill;
 use crate::netlist::{Bit, Netlist, Op, Run, Source, Table, Word, ones};
+use crate::template::fill;
 
 pub(super) fn header(name: &str, description: &str, netlist: &Netlist) -> String {
     let (printer, used) = (Printer { netlist }, netlist.used_bits());

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::keys;
 use crate::design::circuit::LATENCY;
-use crate::export::template::fill;
 use crate::netlist::{Bit, Netlist, Op, Row, Run, Source, Wire, Word, branches, carry_save};
+use crate::template::fill;
 
 const ADDERS: &str = "  // Adders are spelled out, with a multiplexer for each carry: that takes fewer gates than `+`.";
 

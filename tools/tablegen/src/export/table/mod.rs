@@ -88,7 +88,7 @@ fn fill(template: &str, unit: &Unit, values: &[(&str, String)]) -> String {
         ("SIGN_FLIP", format!("{:x}", unit.input_word(0))),
         ("NAME", unit.name.clone()),
     ];
-    template::fill(template, values.iter().chain(&shape))
+    crate::template::fill(template, values.iter().chain(&shape))
 }
 
 /// How many of the sum's lowest bits the float packer ignores.

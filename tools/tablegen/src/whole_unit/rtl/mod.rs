@@ -7,7 +7,8 @@ use anyhow::Result;
 use mufu::unit::RADIANS_TO_TURNS;
 use mufu::{Operation, Rom};
 
-use super::template::{File, fill, origin};
+use super::template::{File, origin};
+use crate::template::fill;
 
 /// The instructions, in the order of the module's `op`.
 const INSTRUCTIONS: [&str; 8] = ["RCP", "RSQ", "SQRT", "EX2", "LG2", "SIN", "COS", "TANH"];

@@ -4,7 +4,7 @@ use mufu::{Format, Operation};
 
 use super::link::PREFIX;
 use super::sequences::name;
-use crate::whole_unit::template::fill;
+use crate::template::fill;
 
 pub fn c(operations: &[&Operation]) -> String {
     let line = |op: &&Operation| {

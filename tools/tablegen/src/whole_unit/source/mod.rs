@@ -14,7 +14,8 @@ use mufu::rom::Table;
 use mufu::unit::RADIANS_TO_TURNS;
 use mufu::{Format, Operation, Rom};
 
-use super::template::{File, fill, origin};
+use super::template::{File, origin};
+use crate::template::fill;
 
 const DESCRIPTION: [&str; 3] =
     [include_str!("numbers.wgsl"), include_str!("unit.wgsl"), include_str!("arithmetic.wgsl")];
@@ -43,7 +44,7 @@ impl Source {
         );
         for table in Table::ALL {
             let key = format!("{}_SCALE", table.name().to_uppercase());
-            shared = fill(&shared, &[(&key, table.scale().to_string())]);
+            shared = fill(shared.as_str(), &[(&key, table.scale().to_string())]);
         }
         let description = link::link(&shared, &sequences::all(&operations)?);
         Ok(Self { operations, description, origin: origin(rom) })
