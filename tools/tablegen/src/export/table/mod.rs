@@ -9,7 +9,7 @@ use fields::Fields;
 
 use super::Format;
 use super::bench::{Module, random_inputs};
-use super::template::{self, describe_input, describe_result};
+use super::template::{describe_input, describe_result};
 use crate::design::{Output, TableDesign, Unit};
 
 /// The suffixes and contents of its files in one format.

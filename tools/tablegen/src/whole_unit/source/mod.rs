@@ -44,7 +44,7 @@ impl Source {
         );
         for table in Table::ALL {
             let key = format!("{}_SCALE", table.name().to_uppercase());
-            shared = fill(shared.as_str(), &[(&key, table.scale().to_string())]);
+            shared = fill(&shared, &[(key.as_str(), table.scale().to_string())]);
         }
         let description = link::link(&shared, &sequences::all(&operations)?);
         Ok(Self { operations, description, origin: origin(rom) })
