@@ -2,7 +2,7 @@
 # Times replayed library functions against SLEEF. It needs NVRTC, libsleef-dev, and AVX2.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-cargo build --release -p mufu-cli -p mufu-c
+cargo build --release --workspace --exclude mufu-python
 mkdir -p target/replay
 for name in expf logf sinf tanhf erff; do
     target/release/mufu compile $name --output target/replay/$name.ptx

@@ -16,6 +16,9 @@ pub(crate) enum Op {
     Move(Type),
     /// The first operand if the third is true, else the second.
     Select(Type),
+    /// The first of two words if the third operand is so related to the fourth, else the second. Only
+    /// the optimiser makes it.
+    SelectIf(Relation, Type),
     /// The field of type `part` with this index in a `whole`, counting from the low end.
     Extract {
         part: Type,
@@ -236,6 +239,7 @@ impl Op {
             Self::Move(ty) | Self::Select(ty) | Self::Float(_, ty, _) => ty,
             Self::Extract { part: ty, .. } | Self::Convert { to: ty, .. } => ty,
             Self::Pack(half) => Type::integer(2 * half.bits(), false),
+            Self::SelectIf(..) => U32,
             Self::Unit(op) => op.ty(),
             Self::Compare { .. } | Self::Test(..) => Pred,
             Self::Integer(IntegerOp::MulWide, ty) => Type::integer(2 * ty.bits(), ty.is_signed()),
@@ -251,6 +255,7 @@ impl Op {
         match self {
             Self::Move(ty) | Self::Extract { whole: ty, .. } | Self::Test(_, ty) => vec![ty],
             Self::Select(ty) => vec![ty, ty, Pred],
+            Self::SelectIf(_, ty) => vec![U32, U32, ty, ty],
             Self::Pack(ty) | Self::Compare { ty, .. } => vec![ty; 2],
             Self::Unit(op) => vec![op.ty(); op.0.operands.len()],
             Self::Convert { to, from, .. } => {
@@ -282,6 +287,9 @@ impl fmt::Display for Op {
         match *self {
             Self::Move(ty) => write!(f, "mov.{ty}"),
             Self::Select(ty) => write!(f, "selp.{ty}"),
+            Self::SelectIf(relation, ty) => {
+                write!(f, "slct.{}.{ty}", Relation::NAMES[usize::from(relation.0)])
+            }
             Self::Extract { part, index, .. } => write!(f, "mov.b{} (field {index})", part.bits()),
             Self::Pack(half) => write!(f, "mov.b{} (two halves)", 2 * half.bits()),
             Self::Integer(op, ty) => write!(f, "{}.{ty}", dotted(op)),

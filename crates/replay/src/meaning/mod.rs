@@ -23,6 +23,10 @@ pub(crate) fn evaluate(simulator: Simulator, op: Op, [a, b, c, d]: [u64; MAX_OPE
                 b
             }
         }
+        Op::SelectIf(relation, ty) => {
+            let holds = evaluate(simulator, Op::Compare { relation, ty, ftz: false }, [c, d, 0, 0]);
+            evaluate(simulator, Op::Select(ty), [a, b, holds, 0])
+        }
         Op::Extract { part, index, .. } => a >> (index * part.bits()) & part.mask(),
         Op::Pack(half) => a | b << half.bits(),
         Op::Integer(op, ty) if ty.lanes() == 2 => {

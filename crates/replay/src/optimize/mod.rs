@@ -4,6 +4,7 @@
 
 mod branches;
 mod chains;
+mod comparisons;
 mod fold;
 mod frame;
 mod loads;
@@ -34,6 +35,8 @@ fn common(routines: &mut [Routine]) {
         branches::into_selects(routine);
         loads::take_in_defaults(routine);
         chains::join_fmas(routine);
+        drop_dead(routine);
+        comparisons::into_selects(routine);
         drop_dead(routine);
     }
 }

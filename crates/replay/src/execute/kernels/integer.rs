@@ -21,17 +21,6 @@ fn insert_field<W: Word>(lanes: Lanes) {
     );
 }
 
-/// A select between the constants `work.constants[0]`, for a false predicate and a true one.
-pub(super) fn between_constants<W: Word>(lanes: Lanes) {
-    let [no, yes] = lanes.work.constants[0];
-    // An `if` here would become a gather from the two constants' addresses.
-    let (yes, change) = (W::cut(yes), W::cut(yes ^ no));
-    lanes.ternary(
-        #[inline(always)]
-        move |_: W, _: W, p: u32| W::cut(yes.into() ^ change.into() & u64::from(p).wrapping_sub(1)),
-    );
-}
-
 pub(super) fn bits(op: Op) -> Option<Kernel> {
     Some(match op {
         Op::Move(ty) if ty.is_wide() => kernel!(|a: u64| a),

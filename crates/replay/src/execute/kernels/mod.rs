@@ -11,6 +11,7 @@ mod float;
 mod host;
 mod integer;
 mod lanes;
+mod select;
 #[cfg(test)]
 mod tests;
 mod unit;
@@ -24,6 +25,7 @@ use crate::form::types::Type;
 pub(super) fn choose(op: Op) -> Kernel {
     let fast = match op {
         Op::Move(_) | Op::Select(_) | Op::Extract { .. } | Op::Pack(_) => integer::bits(op),
+        Op::SelectIf(relation, ty) => select::if_related(relation, ty),
         Op::Integer(op, ty) => integer::arithmetic(op, ty),
         Op::Compare { relation, ty, .. } if !ty.is_float() => integer::compare(relation, ty),
         Op::Compare { relation, ty, ftz } => float::compare(relation, ty, ftz),
@@ -36,5 +38,5 @@ pub(super) fn choose(op: Op) -> Kernel {
 }
 
 pub(super) fn choose_for_select_of_constants(ty: Type) -> Kernel {
-    if ty.is_wide() { integer::between_constants::<u64> } else { integer::between_constants::<u32> }
+    if ty.is_wide() { select::between_constants::<u64> } else { select::between_constants::<u32> }
 }

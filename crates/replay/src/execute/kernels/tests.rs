@@ -9,7 +9,7 @@ use super::{Kernel, Lanes, Tile, Work, chain, choose};
 use crate::execute::mask::{CHUNK, Mask};
 use crate::execute::registers::{Registers, Slot};
 use crate::form::chain::{Chain, Link};
-use crate::form::op::Op;
+use crate::form::op::{Op, Relation};
 use crate::form::types::Type;
 use crate::read::decode::decode;
 
@@ -22,7 +22,15 @@ fn operations() -> HashSet<Op> {
     let opcodes = recorded.lines().filter_map(|line| line.split('"').nth(1));
     let recipes = opcodes.map(|opcode| decode(opcode, None).unwrap());
     let approximate = mufu::operations().filter_map(|op| decode(op.name, None).ok());
-    recipes.chain(approximate).flat_map(|recipe| recipe.steps).map(|step| step.0).collect()
+    let selects = [Type::F32, Type::U32, Type::S32]
+        .into_iter()
+        .flat_map(|ty| (1..8).map(move |bits| Op::SelectIf(Relation(bits), ty)));
+    recipes
+        .chain(approximate)
+        .flat_map(|recipe| recipe.steps)
+        .map(|step| step.0)
+        .chain(selects)
+        .collect()
 }
 
 /// Knuth's linear congruential generator.
@@ -93,8 +101,7 @@ fn every_kernel_gives_the_scalar_meaning() {
     for &op in &operations {
         let mut random = Random(1);
         for round in 0..ROUNDS {
-            let is_constant =
-                |place| place > 0 && round >> (place - 1) & 1 == 1 && round < ROUNDS / 2;
+            let is_constant = |place| place > 0 && round >> (place - 1) & 1 == 1;
             let types = op.operands().into_iter().enumerate();
             let operands: Vec<_> =
                 types.map(|(i, ty)| random.operand(ty, is_constant(i))).collect();
