@@ -111,7 +111,7 @@ stage_manual() {
     pytest_on_wheel tests/manual
 }
 
-# Older versions of NVRTC. The result for expf is one that a user of CUDA 11.8 published.
+# Older versions of NVRTC, and other cards and drivers. The result for expf is one that a user of CUDA 11.8 published.
 stage_toolkits() {
     cargo build --release "${crates[@]}"
     for pin in cu11==11.8.89 cu12==12.4.127; do
@@ -125,6 +125,7 @@ stage_toolkits() {
         { "${mufu[@]}" verify expf tanhf erff logf --blocks 127..128 || (($? == 3)); } |
             grep -c "the record is of NVRTC 13.0, and this is NVRTC ${version%.*}" | grep -x 4
     done
+    pytest_on_wheel tests/drivers
 }
 
 # What was written against the first release still works.

@@ -14,7 +14,8 @@ ROWS, COLUMNS, ROUNDS = 4096, 1024, 15
 EPSILON = 1e-6
 
 random = np.random.default_rng(0)
-x, weight = (random.standard_normal(shape, np.float32) for shape in [(ROWS, COLUMNS), COLUMNS])
+x = random.standard_normal((ROWS, COLUMNS), np.float32)
+weight = random.standard_normal(COLUMNS, np.float32)
 gate, up = random.standard_normal((2, ROWS, COLUMNS)).astype(ml_dtypes.bfloat16)
 y, gated = np.empty_like(x), np.empty_like(gate)
 

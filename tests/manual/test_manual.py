@@ -1,7 +1,7 @@
 """Follows pages of the manual as a reader would, each in an empty folder.
 
-A block of `sh` or `python` must succeed. A block whose fence names a file is saved as that file. In a
-`console` block, each line below a command must be part of what the command prints.
+A block of `sh` or `python` must succeed. A block whose fence names a file is saved as that file.
+In a `console` block, each line below a command must be part of what the command prints.
 """
 
 import os
@@ -21,6 +21,7 @@ def shell(script, folder):
     folders = [ROOT / "target/release", Path(sys.executable).parent, os.environ["PATH"]]
     return subprocess.run(
         ["bash", "-ec", script],
+        check=False,
         cwd=folder,
         env=os.environ | {"PATH": os.pathsep.join(map(str, folders))},
         stdout=subprocess.PIPE,

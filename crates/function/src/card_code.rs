@@ -6,6 +6,13 @@ use mufu_numbers::Type;
 /// then the number of rows, as 32 bits. Each thread loads, evaluates and stores one row.
 pub const MAP_KERNEL: &str = mufu_replay::Function::KERNEL;
 
+/// The first architecture that reduces angles with FMUL.RZ. Those before it have RRO.
+pub const VOLTA: u32 = 70;
+
+/// Why a card before Volta cannot run a function whose model has Volta's sine or cosine.
+pub(crate) const NO_FMUL_RZ: &str =
+    "before Volta, angles are reduced by RRO, not by FMUL.RZ; see rro.sin and rro.cos";
+
 #[derive(Clone, Debug)]
 pub enum CardCode {
     Cuda {

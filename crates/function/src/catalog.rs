@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use mufu::{Format, Gpu, Operation, Simulator, UnknownOperation};
+use mufu::{Format, Gpu, Meaning, Operation, Simulator, UnknownOperation};
 use mufu_numbers::{Type, Words};
 
-use crate::card_code::{CardCode, cuda_kernel};
+use crate::card_code::{CardCode, NO_FMUL_RZ, VOLTA, cuda_kernel};
 use crate::function::{Engine, Function, Port, Truths};
 use crate::identity::Identity;
 use crate::trace::{Step, UnitSteps};
@@ -65,11 +65,19 @@ impl Engine for &'static Operation {
     }
 
     fn card_code(&self, _: &Function, architecture: u32) -> Result<CardCode, String> {
+        let takes_an_angle = ["MUFU.SIN", "MUFU.COS"].iter().any(|step| self.sass.contains(step));
         let statement = match self.gpu {
             Gpu::Ptx { since } | Gpu::Intrinsic { since } if architecture < since => {
                 return Err(format!("it needs sm_{since}, and the card is sm_{architecture}"));
             }
-            Gpu::BeforeVolta => return Err("only cards before Volta have RRO".into()),
+            Gpu::BeforeVolta if architecture >= VOLTA => {
+                return Err("only cards before Volta have RRO".into());
+            }
+            Gpu::BeforeVolta if self.meanings == [Meaning::Sin] => {
+                inline_assembly(self, "sin.approx.f32")
+            }
+            Gpu::BeforeVolta => inline_assembly(self, "cos.approx.f32"),
+            _ if architecture < VOLTA && takes_an_angle => return Err(NO_FMUL_RZ.into()),
             Gpu::Ptx { .. } => inline_assembly(self, self.name),
             Gpu::PtxInTurns(name) => inline_assembly(self, name),
             Gpu::Intrinsic { .. } => intrinsic_call(self),
@@ -121,6 +129,23 @@ mod tests {
         let reason = |name, sm| find(name).unwrap().card_code(sm).unwrap_err();
         assert_eq!(reason("tanh.approx.bf16", 86), "it needs sm_90, and the card is sm_86");
         assert!(reason("rro.sin", 90).contains("before Volta"));
+    }
+
+    #[test]
+    fn before_volta_the_sine_and_cosine_are_those_of_rro() {
+        for name in ["sin", "cos"] {
+            let Ok(CardCode::Cuda { source, .. }) =
+                find(&format!("rro.{name}")).unwrap().card_code(61)
+            else {
+                panic!("rro.{name} has no CUDA source");
+            };
+            assert!(source.contains(&format!("asm(\"{name}.approx.f32 ")));
+        }
+        for name in ["sin", "__cosf.ftz", "__sincosf", "__tanf", "mufu.sin"] {
+            assert_eq!(find(name).unwrap().card_code(61).unwrap_err(), NO_FMUL_RZ);
+            assert!(find(name).unwrap().card_code(VOLTA).is_ok());
+        }
+        assert!(find("mul.rz.f32").unwrap().card_code(61).is_ok());
     }
 
     #[test]

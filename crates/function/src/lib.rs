@@ -12,7 +12,7 @@ mod replayed;
 mod trace;
 
 pub use batch::{Batch, Column, Evaluator, Model};
-pub use card_code::{CardCode, MAP_KERNEL};
+pub use card_code::{CardCode, MAP_KERNEL, VOLTA};
 pub use catalog::{catalog, find};
 pub use function::{Function, MAX_PORTS, Port, Truths};
 pub use identity::{Identity, Origin, Place};

@@ -7,7 +7,7 @@ use mufu::{Meaning, Simulator};
 use mufu_numbers::Type;
 use mufu_replay::{self as replay, Options, PlaceName, Reading};
 
-use crate::card_code::{CardCode, cuda_kernel};
+use crate::card_code::{CardCode, NO_FMUL_RZ, VOLTA, cuda_kernel};
 use crate::function::{Engine, Function, MAX_PORTS, Port, Truths};
 use crate::identity::{Identity, Origin};
 use crate::ptx_header::PtxHeader;
@@ -166,6 +166,11 @@ impl Engine for Replayed {
     fn card_code(&self, function: &Function, architecture: u32) -> Result<CardCode, String> {
         if !self.loaded.checked_on_a_card() && architecture < 100 {
             return Err(format!("it needs sm_100, and the card is sm_{architecture}"));
+        }
+        let takes_an_angle =
+            ["sin.approx", "cos.approx"].iter().any(|name| self.replay.ptx.contains(name));
+        if architecture < VOLTA && takes_an_angle {
+            return Err(NO_FMUL_RZ.into());
         }
         let Some(Cuda { source, flags, .. }) = &self.replay.cuda else {
             let kernel = self.loaded.kernel_ptx().map_err(|error| error.to_string())?;

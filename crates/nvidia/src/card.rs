@@ -6,8 +6,11 @@ use cudarc::driver::{CudaContext, CudaModule, CudaSlice, CudaStream, PinnedHostS
 use cudarc::nvrtc::Ptx;
 use mufu_files::CardInfo;
 
-use crate::error::GpuError;
-use crate::nvrtc::{Nvrtc, Product};
+use crate::error::{GpuError, described};
+use crate::nvrtc::{Nvrtc, Product, Target};
+
+/// The first driver with every call that cudarc makes for us. CUDA 11.2 is written as 11020.
+const OLDEST_DRIVER: u32 = 11020;
 
 /// A card, with a driver and a compiler that work.
 pub struct Card {
@@ -15,7 +18,7 @@ pub struct Card {
     /// The compute capability, as in `sm_90`.
     pub architecture: u32,
     pub(crate) context: Arc<CudaContext>,
-    nvrtc: Nvrtc,
+    pub(crate) nvrtc: Nvrtc,
     /// Idle streams with their buffers; pinned memory is too slow to allocate for each batch.
     pub(crate) channels: Mutex<Vec<Channel>>,
     /// The kernels of `sweep.cu`, once they have been needed.
@@ -41,21 +44,26 @@ impl Card {
         if device >= count as usize {
             return Err(GpuError::NoSuchDevice { asked: device, count });
         }
-        let nvrtc = Nvrtc::find(&[])?;
+        let driver = driver_version()?;
+        if driver < OLDEST_DRIVER {
+            return Err(GpuError::OldDriver(dotted(driver)));
+        }
         let context = CudaContext::new(device)?;
         // SAFETY: every buffer is used on one stream only, which is synchronised before the host
         // reads from it.
         unsafe { context.disable_event_tracking() };
         let (major, minor) = context.compute_capability()?;
+        let architecture = (10 * major + minor) as u32;
+        let nvrtc = Nvrtc::fitting(Target { architecture, driver: driver / 1000 })?;
         let info = CardInfo {
             name: context.name()?,
             compute_capability: format!("{major}.{minor}"),
-            driver: driver_version()?,
+            driver: driver_name(driver),
             compiler: nvrtc.to_string(),
         };
         Ok(Self {
             info,
-            architecture: (10 * major + minor) as u32,
+            architecture,
             context,
             nvrtc,
             channels: Mutex::default(),
@@ -73,21 +81,50 @@ impl Card {
         })
     }
 
+    /// Has the driver assemble PTX, which was written with no regard to this card.
+    pub(crate) fn load_ptx(&self, text: String) -> Result<Arc<CudaModule>, GpuError> {
+        use sys::CUresult::{
+            CUDA_ERROR_INVALID_PTX, CUDA_ERROR_NO_BINARY_FOR_GPU,
+            CUDA_ERROR_UNSUPPORTED_PTX_VERSION,
+        };
+        self.context.load_module(Ptx::from_src(text)).map_err(|error| match error.0 {
+            CUDA_ERROR_UNSUPPORTED_PTX_VERSION => GpuError::Unsupported(format!(
+                "its PTX version is too new for the driver {}",
+                self.info.driver
+            )),
+            CUDA_ERROR_INVALID_PTX | CUDA_ERROR_NO_BINARY_FOR_GPU => GpuError::Fault(format!(
+                "{}; is the PTX's .target later than the card's sm_{}?",
+                described(error),
+                self.architecture
+            )),
+            _ => error.into(),
+        })
+    }
+
     pub(crate) fn load(&self, cubin: Vec<u8>) -> Result<Arc<CudaModule>, GpuError> {
         Ok(self.context.load_module(Ptx::from_binary(cubin))?)
     }
 }
 
-/// The CUDA version that the driver serves, after its own release where Linux tells that.
-fn driver_version() -> Result<String, GpuError> {
+/// The CUDA version that the driver serves.
+fn driver_version() -> Result<u32, GpuError> {
     let mut cuda = 0;
     // SAFETY: the driver is loaded, and writes one integer.
     unsafe { sys::cuDriverGetVersion(&mut cuda) }.result()?;
-    let cuda = format!("for CUDA {}.{}", cuda / 1000, cuda % 1000 / 10);
+    Ok(cuda as u32)
+}
+
+fn dotted(cuda: u32) -> String {
+    format!("{}.{}", cuda / 1000, cuda % 1000 / 10)
+}
+
+/// That version, after the driver's own release where Linux tells that.
+fn driver_name(cuda: u32) -> String {
+    let cuda = format!("for CUDA {}", dotted(cuda));
     let banner = std::fs::read_to_string("/proc/driver/nvidia/version").unwrap_or_default();
     let is_release = |word: &&str| word.split('.').all(|part| part.parse::<u32>().is_ok());
-    Ok(match banner.split_whitespace().find(is_release) {
+    match banner.split_whitespace().find(is_release) {
         Some(release) => format!("{release} {cuda}"),
         None => cuda,
-    })
+    }
 }

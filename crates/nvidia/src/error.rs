@@ -1,5 +1,7 @@
 //! What can stop the card or its compiler.
 
+use cudarc::driver::DriverError;
+
 /// Why the card or its compiler could not do something. It is never a verdict on the model.
 #[derive(Debug, thiserror::Error)]
 pub enum GpuError {
@@ -16,6 +18,10 @@ pub enum GpuError {
          or name its library file in MUFU_NVRTC"
     )]
     NoNvrtc,
+    #[error("the card needs an NVRTC that fits it, but {cause}; {advice}")]
+    NoFittingNvrtc { cause: String, advice: String },
+    #[error("the NVIDIA driver is for CUDA {0}, and mufu needs 11.2; install driver 460 or later")]
+    OldDriver(String),
     #[error("MUFU_NVRTC names {0}, which cannot be loaded as NVRTC: {1}")]
     BadNvrtc(String, String),
     /// The card, or its compiler, lacks the operation.
@@ -24,8 +30,22 @@ pub enum GpuError {
     #[error("NVRTC could not compile the kernel: {0}")]
     Compile(String),
     #[error("the card failed: {0}")]
-    Fault(#[from] cudarc::driver::DriverError),
+    Fault(String),
     /// The card ran, but gave what cannot be used.
     #[error("{0}")]
     Unusable(String),
+}
+
+impl From<DriverError> for GpuError {
+    fn from(error: DriverError) -> Self {
+        Self::Fault(described(error))
+    }
+}
+
+/// The error's name and meaning, in the driver's words.
+pub(crate) fn described(error: DriverError) -> String {
+    match (error.error_name(), error.error_string()) {
+        (Ok(name), Ok(text)) => format!("{}, {}", name.to_string_lossy(), text.to_string_lossy()),
+        _ => format!("{:?}", error.0),
+    }
 }

@@ -3,7 +3,6 @@
 use std::sync::{Arc, PoisonError};
 
 use cudarc::driver::{CudaModule, DevicePtr, LaunchConfig, PushKernelArg};
-use cudarc::nvrtc::Ptx;
 use mufu::unit::RADIANS_TO_TURNS;
 use mufu_function::{Batch, CardCode, Evaluator, Function, MAP_KERNEL};
 use mufu_numbers::{BLOCK_INPUTS, Blocks, Digests};
@@ -28,9 +27,15 @@ impl Card {
     /// [`GpuError::Unsupported`] if this card, or the compiler, lacks it.
     pub fn function<'a>(&'a self, function: &'a Function) -> Result<CardFunction<'a>, GpuError> {
         let module = match function.card_code(self.architecture).map_err(GpuError::Unsupported)? {
-            CardCode::Ptx(text) => self.context.load_module(Ptx::from_src(text))?,
+            CardCode::Ptx(text) => self.load_ptx(text)?,
             CardCode::Cuda { source, flags, in_turns } => {
                 let mut cubin = self.compile(&source, &flags).map_err(|error| match error {
+                    GpuError::Compile(log) if log.contains("\"__tanhf\" is undefined") => {
+                        let compiler = &self.info.compiler;
+                        GpuError::Unsupported(format!(
+                            "it needs NVRTC 12.8, and this is {compiler}"
+                        ))
+                    }
                     // An older NVRTC does not know the newest intrinsics.
                     GpuError::Compile(log) if log.contains("is undefined") => {
                         GpuError::Unsupported(format!("{} lacks it", self.info.compiler))

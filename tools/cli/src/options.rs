@@ -11,7 +11,7 @@ use mufu_files::array::{Reader, TextOptions};
 use mufu_function::{Function, Model, Port};
 use mufu_numbers::Type;
 use mufu_numbers::reference::Reference;
-use mufu_nvidia::{FAST_MATH, FLOAT_TYPES, Naming};
+use mufu_nvidia::{Card, FAST_MATH, FLOAT_TYPES, Naming};
 use mufu_reports::CardFigures;
 
 use crate::output::print_note;
@@ -64,8 +64,8 @@ impl FunctionOptions {
         self.naming()?.find(text)
     }
 
-    pub fn find_all(&self, texts: &[String]) -> Result<Vec<Arc<Function>>> {
-        let naming = self.naming()?;
+    pub fn find_all(&self, texts: &[String], card: Option<&Card>) -> Result<Vec<Arc<Function>>> {
+        let naming = self.naming()?.for_card(card);
         texts.iter().map(|text| naming.find(text)).collect()
     }
 }
@@ -120,8 +120,8 @@ pub struct GpuOptions {
 }
 
 impl GpuOptions {
-    pub fn open(&self) -> Result<Option<mufu_nvidia::Card>> {
-        Ok(self.gpu.then(|| mufu_nvidia::Card::open(self.device)).transpose()?)
+    pub fn open(&self) -> Result<Option<Card>> {
+        Ok(self.gpu.then(|| Card::open(self.device)).transpose()?)
     }
 }
 

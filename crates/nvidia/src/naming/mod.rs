@@ -21,6 +21,7 @@ use mufu_numbers::formula::Formula;
 use mufu_replay::{ErrorKind, Options, Reading, Type, instruction_ptx, limits};
 use source::Source;
 
+use crate::card::Card;
 use crate::nvrtc::Nvrtc;
 
 /// The types that a function's operands and result can be given.
@@ -58,6 +59,12 @@ impl Naming {
     #[must_use]
     pub fn searching(self, packages: Vec<PathBuf>) -> Self {
         Self { packages, ..self }
+    }
+
+    /// Compiles with the card's NVRTC, so that the model and the card run the same library.
+    #[must_use]
+    pub fn for_card(self, card: Option<&Card>) -> Self {
+        Self { nvrtc: card.map_or(self.nvrtc, |card| card.nvrtc.clone().into()), ..self }
     }
 
     /// The same choices, with one more of NVRTC's flags.

@@ -1,5 +1,6 @@
 //! The calls into NVRTC's library. They are the same in versions 11.8, 12 and 13.
 
+use std::collections::BTreeSet;
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -7,12 +8,14 @@ use std::ptr::null_mut;
 
 use libloading::Library;
 
+use super::fit::Target;
 use super::headers::STAND_INS;
 use super::search;
 use crate::error::GpuError;
 
 type Program = *mut c_void;
 type Strings = *const *const c_char;
+type Numbers = unsafe extern "C" fn(*mut u32) -> c_int;
 type Size = unsafe extern "C" fn(Program, *mut usize) -> c_int;
 type Fetch = unsafe extern "C" fn(Program, *mut u8) -> c_int;
 
@@ -31,6 +34,8 @@ pub(crate) enum Product {
 #[derive(Clone)]
 pub(crate) struct Nvrtc {
     version: (c_int, c_int),
+    /// What it compiles for, as in `sm_90`.
+    architectures: Vec<u32>,
     /// The folders of the CUDA headers that were installed with it.
     include: Vec<PathBuf>,
     create: unsafe extern "C" fn(
@@ -49,25 +54,43 @@ pub(crate) struct Nvrtc {
 }
 
 impl Nvrtc {
-    /// The NVRTC that `MUFU_NVRTC` names, or else the first in the places where users have it.
-    /// `packages` are folders of Python packages to search first.
+    /// The first NVRTC in the places where users have it. `packages` are folders of Python packages
+    /// to search first.
     pub fn find(packages: &[PathBuf]) -> Result<Self, GpuError> {
-        if let Some(path) = std::env::var_os("MUFU_NVRTC").filter(|path| !path.is_empty()) {
-            let refusal = |error| GpuError::BadNvrtc(path.display().to_string(), cause(&error));
-            return Self::load(Path::new(&path)).map_err(refusal);
+        Self::installed(packages)?.next().ok_or(GpuError::NoNvrtc)
+    }
+
+    /// The first whose machine code the card and its driver take.
+    pub fn fitting(target: Target) -> Result<Self, GpuError> {
+        let mut misfits = BTreeSet::new();
+        for nvrtc in Self::installed(&[])? {
+            match target.misfit(nvrtc.version.0 as u32, &nvrtc.architectures) {
+                Some(misfit) => misfits.insert(format!("{nvrtc} {misfit}")),
+                None => return Ok(nvrtc),
+            };
         }
-        search::candidates(packages)
-            .find_map(|path| Self::load(&path).ok())
-            .ok_or(GpuError::NoNvrtc)
+        if misfits.is_empty() {
+            misfits.insert("none was found".into());
+        }
+        let unset = named_file().map_or("", |_| ", and unset MUFU_NVRTC");
+        let (cause, advice) = (Vec::from_iter(misfits).join("; "), target.advice() + unset);
+        Err(GpuError::NoFittingNvrtc { cause, advice })
+    }
+
+    /// The one that `MUFU_NVRTC` names, or else each that can be loaded.
+    fn installed(packages: &[PathBuf]) -> Result<Box<dyn Iterator<Item = Self> + '_>, GpuError> {
+        let Some(path) = named_file() else {
+            let loaded = search::candidates(packages).filter_map(|path| Self::load(&path).ok());
+            return Ok(Box::new(loaded));
+        };
+        let refusal = |error| GpuError::BadNvrtc(path.display().to_string(), cause(&error));
+        Ok(Box::new(std::iter::once(Self::load(&path).map_err(refusal)?)))
     }
 
     fn load(path: &Path) -> Result<Self, libloading::Error> {
-        // SAFETY: these are NVIDIA's libraries, and each symbol has the type that nvrtc.h gives it.
+        // SAFETY: these are NVIDIA's libraries, each symbol has the type that nvrtc.h gives it, and
+        // the list of architectures has the length that NVRTC asked for.
         unsafe {
-            // NVRTC asks the loader for this by name, which finds it only if it is already loaded.
-            if let Some(builtins) = search::builtins_beside(path) {
-                std::mem::forget(Library::new(builtins)?);
-            }
             let library = std::mem::ManuallyDrop::new(Library::new(path)?);
             let output = |name: &str| -> Result<(Size, Fetch), libloading::Error> {
                 Ok((*library.get(format!("{name}Size"))?, *library.get(name)?))
@@ -76,8 +99,17 @@ impl Nvrtc {
                 *library.get("nvrtcVersion")?;
             let mut version = (0, 0);
             ask_version(&mut version.0, &mut version.1);
+            // NVRTC asks the loader for this by name, which finds it only if it is already loaded.
+            if let Some(builtins) = search::builtins_beside(path, version) {
+                std::mem::forget(Library::new(builtins)?);
+            }
+            let mut count = 0_u32;
+            library.get::<Numbers>("nvrtcGetNumSupportedArchs")?(&mut count);
+            let mut architectures = vec![0; count as usize];
+            library.get::<Numbers>("nvrtcGetSupportedArchs")?(architectures.as_mut_ptr());
             Ok(Self {
                 version,
+                architectures,
                 include: search::headers_beside(path),
                 create: *library.get("nvrtcCreateProgram")?,
                 compile: *library.get("nvrtcCompileProgram")?,
@@ -143,6 +175,10 @@ impl fmt::Display for Nvrtc {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "NVRTC {}.{}", self.version.0, self.version.1)
     }
+}
+
+fn named_file() -> Option<PathBuf> {
+    std::env::var_os("MUFU_NVRTC").filter(|path| !path.is_empty()).map(PathBuf::from)
 }
 
 /// The loader's own words, which the error holds as its source.

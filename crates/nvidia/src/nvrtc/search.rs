@@ -54,10 +54,13 @@ fn matching(folder: &Path, pattern: &str) -> Vec<PathBuf> {
     glob::glob(&format!("{folder}/{pattern}")).into_iter().flatten().flatten().collect()
 }
 
-/// The companion library of the NVRTC in this file.
-pub(super) fn builtins_beside(library: &Path) -> Option<PathBuf> {
-    let pattern = if cfg!(windows) { "nvrtc-builtins64_*.dll" } else { "libnvrtc-builtins.so.*" };
-    matching(folder_of(library)?, pattern).pop()
+/// The companion library of the NVRTC in this file. Those of other versions may lie there too.
+pub(super) fn builtins_beside(library: &Path, (major, minor): (i32, i32)) -> Option<PathBuf> {
+    let file = match cfg!(windows) {
+        true => format!("nvrtc-builtins64_{major}{minor}.dll"),
+        false => format!("libnvrtc-builtins.so.{major}.{minor}"),
+    };
+    Some(folder_of(library)?.join(file)).filter(|file| file.is_file())
 }
 
 /// The folders with CUDA's headers, such as `cuda_fp16.h`, that came with the NVRTC in this file.

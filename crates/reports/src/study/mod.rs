@@ -37,6 +37,11 @@ impl Study<'_> {
     }
 
     pub fn run(&self, made_by: Provenance, progress: Progress) -> Result<Findings> {
+        if self.card.is_some_and(|card| card.architecture < mufu_function::VOLTA) {
+            let reason =
+                "the study needs Volta or a later card, whose sine its recipes are made for";
+            return Err(GpuError::Unsupported(reason.into()).into());
+        }
         let recipes = recipes();
         // A recipe's kernels, or the reason why it does not run.
         let compile = |recipe: &Recipe| match (self.card, recipe.source()) {

@@ -44,7 +44,7 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
         args.functions.len() <= MOST_FORMS,
         "a page has room for at most {MOST_FORMS} functions"
     );
-    let (functions, setup) = (args.naming.find_all(&args.functions)?, args.rom.setup()?);
+    let (functions, setup) = (args.naming.find_all(&args.functions, None)?, args.rom.setup()?);
     let first = &functions[0];
     ensure!(first.results.len() == 1, "{first} has several results, but a comparison is of one");
     let (domain, references) = (args.range.domain(first)?, args.range.references(first)?);

@@ -72,17 +72,16 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
 
 fn report_on_functions(args: &Args, setup: &Setup, made_by: Provenance) -> Result<Value> {
     let defaults = DEFAULT_OPERATIONS.map(String::from);
-    let functions = args.naming.find_all(if args.functions.is_empty() {
-        &defaults
-    } else {
-        &args.functions
-    })?;
+    let texts = if args.functions.is_empty() { &defaults[..] } else { &args.functions };
+    // A bad name or range is reported before a missing card.
+    let card = args.gpu.open();
+    let functions = args.naming.find_all(texts, card.iter().flatten().next())?;
     let plan = |function: &Arc<Function>| {
         let domain = args.range.domain(function).context(function.to_string())?;
         Ok((domain, args.range.references(function)?))
     };
     let plans = functions.iter().map(plan).collect::<Result<Vec<_>>>()?;
-    let (card, stored) = (args.gpu.open()?, args.stored.read()?);
+    let (card, stored) = (card?, args.stored.read()?);
     make_folder(&args.out)?;
     let made_by = match &stored {
         Some(stored) => stored.credited(made_by),

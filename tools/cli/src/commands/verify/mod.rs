@@ -79,10 +79,12 @@ fn everything(record: &Record) -> Result<Vec<Arc<Function>>> {
 pub fn run(args: &Args, json: bool) -> Result<Exit> {
     let started = Instant::now();
     let setup = args.rom.setup()?;
-    let named = args.naming.find_all(&args.functions)?;
+    // A bad name is reported before a missing card.
+    let card = args.gpu.open();
+    let named = args.naming.find_all(&args.functions, card.iter().flatten().next())?;
     // A bad path should fail before the sweep, not after it.
     let record_file = args.record.as_deref().map(Output::create).transpose()?;
-    let card = args.gpu.open()?;
+    let card = card?;
     let mut record = match (&card, &args.against) {
         (Some(card), _) => Record::new(card.info.clone(), args.blocks.unwrap_or_default()),
         (None, Some(path)) => Record::from_json(&read_text(path, RECORD_LIMIT_MB)?)
