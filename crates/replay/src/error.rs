@@ -1,8 +1,9 @@
 //! Why PTX could not be loaded or run.
 
+use std::fmt;
+
 /// A problem, at a line of the PTX.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}{message}", line.map(|line| format!("PTX line {line}: ")).unwrap_or_default())]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Error {
     /// What kind of problem it is.
@@ -14,6 +15,17 @@ pub struct Error {
     /// The lane of the tile that is to blame.
     pub(crate) lane: Option<usize>,
 }
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(line) = self.line {
+            write!(f, "PTX line {line}: ")?;
+        }
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
 
 /// The kinds of [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

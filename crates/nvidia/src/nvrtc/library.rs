@@ -129,10 +129,15 @@ impl Nvrtc {
         product: Product,
     ) -> Result<Vec<u8>, String> {
         let no_cache = (self.version >= CACHES_SINCE).then_some("-no-cache");
+        // Later versions default to this, and 11.8 to C++03, which has no `auto`.
+        let names_standard =
+            flags.iter().any(|flag| flag.trim_start_matches('-').starts_with("std"));
+        let standard = (self.version.0 < 12 && !names_standard).then_some("-std=c++17");
         let include: Vec<_> =
             self.include.iter().map(|folder| format!("-I{}", folder.display())).collect();
-        let flags =
-            CStrings::new(flags.iter().chain(&include).map(String::as_str).chain(no_cache))?;
+        let flags = CStrings::new(
+            flags.iter().chain(&include).map(String::as_str).chain(no_cache).chain(standard),
+        )?;
         let names = CStrings::new(STAND_INS.iter().map(|header| header.0))?;
         let texts = CStrings::new(STAND_INS.iter().map(|header| header.1))?;
         let source = CStrings::new([source])?;
