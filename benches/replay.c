@@ -21,7 +21,7 @@ typedef __m256d Doubles;
 #define DOUBLES(name) Sleef_##name##d4_u10avx2
 #endif
 
-enum { COUNT = 4096, ROUNDS = 1000, CALLS = 4 };
+enum { COUNT = 4096, ROUNDS = 3000, CALLS = 4 };
 
 static union {
     float floats[COUNT];

@@ -22,7 +22,7 @@ macro_rules! operations {
     )+) => {
         $(
             pub(super) mod $function {
-                operations!(@model ($($operand),+) ($($result),+) $format $model);
+                operations!(@model ($($operand),+) ($($result: $meaning),+) $format $model);
             }
             operations!(@function $(#[doc = $doc])+ $function ($($operand),+) ($($result),+)
                 $format $name $sass);
@@ -61,7 +61,8 @@ macro_rules! operations {
         pub(crate) use super::$other::RESULTS_MODEL;
     };
 
-    (@sequence ($($operand:ident),+) ($($result:ident),+) $format:ident $m:ident $body:expr) => {
+    (@sequence ($($operand:ident),+) ($($result:ident: $meaning:ident),+)
+        $format:ident $m:ident $body:expr) => {
         use super::*;
         use $crate::machine::{Idioms, MAX_OPERANDS, MAX_RESULTS, Sequence, pad};
 
@@ -72,6 +73,7 @@ macro_rules! operations {
 
         impl Sequence for Instructions {
             type Element = operations!(@element $format);
+            const MEANINGS: &[$crate::Meaning] = &[$($crate::Meaning::$meaning),+];
             const OPERANDS: usize = [$(stringify!($operand)),+].len();
             const RESULTS: usize = [$(stringify!($result)),+].len();
 

@@ -2,6 +2,7 @@
 
 use super::idioms::Idioms;
 use crate::format::Element;
+use crate::operation::Meaning;
 
 /// The most operands that an operation takes.
 pub const MAX_OPERANDS: usize = 3;
@@ -12,6 +13,7 @@ pub const MAX_RESULTS: usize = 2;
 pub(crate) trait Sequence {
     /// The type of a slice's elements.
     type Element: Element;
+    const MEANINGS: &[Meaning];
     const OPERANDS: usize;
     const RESULTS: usize;
 

@@ -61,7 +61,8 @@ pub(super) fn pre_scale<R: Register>(x: Lanes<R>, factor: u32, rounding: Roundin
         Rounding::Nearest => magnitude.float_mul(factor),
         Rounding::TowardZero => magnitude.float_fma_toward_zero(factor, 0),
     };
-    product | x.sign()
+    // The product is positive, but said this way a later `sign` or `magnitude` needs only one of them.
+    product.magnitude() | x.sign()
 }
 
 #[inline(always)]

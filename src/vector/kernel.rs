@@ -5,7 +5,13 @@ use core::marker::PhantomData;
 use super::machine::Vector;
 use super::register::{Lanes, MAX_LANES, Register, splat};
 use crate::machine::{Arrays, MAX_OPERANDS, MAX_RESULTS, Sequence};
+use crate::operation::Meaning::{Cos, CosTurns, Exp, Exp2, Exp10, Sin, SinTurns, Tanh};
 use crate::rom::Rom;
+
+/// Whether `S` has a long way both before the interpolator and after it.
+pub(super) const fn has_long_chain<S: Sequence>() -> bool {
+    matches!(S::MEANINGS[0], Sin | Cos | SinTurns | CosTurns | Tanh | Exp | Exp2 | Exp10)
+}
 
 /// Runs `S` over the arrays. `kernel` is the caller itself: a last, partial register is copied to
 /// the stack and handed to it again, so that the sequence is compiled only once.

@@ -9,9 +9,14 @@ macro_rules! feature_test {
     };
 }
 
-/// Defines a back end's `kernel`, and its `is_supported`.
+/// Defines a back end's `kernel`, and its `is_supported`. A second register type serves the operations
+/// with the longest chains of dependent steps, which need more lanes in flight to fill a core.
 macro_rules! kernel {
-    ($register:ty, $is_detected:ident: $($feature:tt),+) => {
+    ($register:ty; $($features:tt)+) => {
+        $crate::vector::macros::kernel!($register, $register; $($features)+);
+    };
+
+    ($register:ty, $for_long_chains:ty; $is_detected:ident: $($feature:tt),+) => {
         $crate::vector::macros::feature_test!($is_detected: $($feature),+);
 
         /// # Safety
@@ -21,8 +26,15 @@ macro_rules! kernel {
             rom: &$crate::rom::Rom,
             arrays: $crate::machine::Arrays,
         ) {
+            use $crate::vector::kernel::{has_long_chain, run};
             // SAFETY: the caller's promises carry over.
-            unsafe { $crate::vector::kernel::run::<$register, S>(rom, arrays, kernel::<S>) }
+            unsafe {
+                if const { has_long_chain::<S>() } {
+                    run::<$for_long_chains, S>(rom, arrays, kernel::<S>)
+                } else {
+                    run::<$register, S>(rom, arrays, kernel::<S>)
+                }
+            }
         }
     };
 }

@@ -9,7 +9,7 @@ use super::toward_zero;
 use crate::format::{INFINITY, SIGN, power_of_two};
 use crate::rom::packed::PackedTable;
 
-kernel!(Neon, is_aarch64_feature_detected: "neon");
+kernel!(Neon; is_aarch64_feature_detected: "neon");
 
 #[derive(Clone, Copy)]
 struct Neon([uint32x4_t; 4]);
@@ -212,10 +212,12 @@ impl Register for Neon {
             Neon::select(is_finite, finite, moved.and(Neon::splat(0x7fff))).or(sign)
         }
 
-        fn look_up_byte(x; bytes: [u8; 16]) -> Neon {
+        fn look_up_byte(x; bytes: [u8; 16], shift: u32) -> Neon {
             // SAFETY: any 16 bytes are a register.
             let bytes = unsafe { transmute::<[u8; 16], uint8x16_t>(bytes) };
-            each!(x => vreinterpretq_u32_u8(vqtbl1q_u8(bytes, vreinterpretq_u8_u32(x))))
+            let index = x.and(Neon::splat(15));
+            let byte = each!(index => vreinterpretq_u32_u8(vqtbl1q_u8(bytes, vreinterpretq_u8_u32(index))));
+            byte.shl(Neon::splat(shift))
         }
 
         /// By the formula of [`TRIANGLE`], on the bytes `high = k[16:9]` and `low = k[8:1]`.

@@ -6,7 +6,7 @@ use crate::format::SIGN;
 use crate::rom::packed::PackedTable;
 
 /// The most lanes in a [`Register`], which sizes the buffers that hold one.
-pub(super) const MAX_LANES: usize = 32;
+pub(super) const MAX_LANES: usize = 64;
 
 /// Twice what the squarer keeps of the product of two 3-bit fields: the index's two halves.
 ///
@@ -94,8 +94,8 @@ pub(super) trait Register: Copy {
     /// Each f32 rounded toward zero to an f16, in the lane's low half.
     fn narrow_f16(self) -> Self;
 
-    /// `bytes[lane]`, for lanes below 16. `bytes[0]` must be zero.
-    fn look_up_byte(self, bytes: [u8; 16]) -> Self;
+    /// `bytes[lane % 16] << shift`. `bytes[0]` must be zero.
+    fn look_up_byte(self, bytes: [u8; 16], shift: u32) -> Self;
     /// `base` and `slopes` of the row that starts at bit 17 of each lane. `rows` is 64 or 128;
     /// the bits above the row are ignored.
     fn look_up_row(self, table: &PackedTable, rows: usize) -> (Self, Self);
@@ -156,8 +156,8 @@ impl<R: Register> Lanes<R> {
     }
 
     #[inline(always)]
-    pub fn look_up_byte(self, bytes: [u8; 16]) -> Self {
-        Self(self.0.look_up_byte(bytes))
+    pub fn look_up_byte(self, bytes: [u8; 16], shift: u32) -> Self {
+        Self(self.0.look_up_byte(bytes, shift))
     }
 
     /// `other` in the lanes of `mask`, and `self` elsewhere.

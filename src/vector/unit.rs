@@ -108,7 +108,7 @@ fn lg2<R: Register>(rom: &Rom, x: Lanes<R>) -> Lanes<R> {
 }
 
 /// For each binade of tanh, from index 1: how far to shift a fraction to get a position, what
-/// to add to that position's row, and the shift of its packed rows.
+/// to add to that position's row, and the biased exponent of the last place of `high`.
 const TANH_COLUMNS: [[u8; 16]; 3] = {
     let mut columns = [[0; 16]; 3];
     let mut i = 0;
@@ -116,7 +116,7 @@ const TANH_COLUMNS: [[u8; 16]; 3] = {
         let binade = TANH_BINADES[i];
         columns[0][i + 1] = 6 - binade.index_bits as u8;
         columns[1][i + 1] = binade.first_row as u8;
-        columns[2][i + 1] = binade.shift as u8;
+        columns[2][i + 1] = (127 + binade.shift + split(Table::Tanh) - Table::Tanh.scale()) as u8;
         i += 1;
     }
     columns
@@ -124,16 +124,14 @@ const TANH_COLUMNS: [[u8; 16]; 3] = {
 
 #[inline(always)]
 fn tanh<R: Register>(rom: &Rom, x: Lanes<R>) -> Lanes<R> {
-    let [drops, first_rows, shifts] = TANH_COLUMNS;
+    let [drops, first_rows, exponents] = TANH_COLUMNS;
     let magnitude = x.magnitude();
-    let binade = (magnitude - power_of_two(TANH_MIN_EXPONENT - 1)) >> 23 & 15;
+    let binade = (magnitude - power_of_two(TANH_MIN_EXPONENT - 1)) >> 23;
     let position =
-        ((x & FRACTION) >> binade.look_up_byte(drops)) + (binade.look_up_byte(first_rows) << 17);
+        ((x & FRACTION) >> binade.look_up_byte(drops, 0)) + binade.look_up_byte(first_rows, 17);
     let sum = interpolate(rom, Table::Tanh, position);
-    let split = split(Table::Tanh);
-    let unit = (binade.look_up_byte(shifts) << 23)
-        + power_of_two(split as i32 - Table::Tanh.scale() as i32);
-    let y = normalize(sum.high, sum.low, split).float_mul(unit);
+    let unit = binade.look_up_byte(exponents, 23);
+    let y = normalize(sum.high, sum.low, split(Table::Tanh)).float_mul(unit);
     let y = y.replace_where(splat(8.0_f32.to_bits() - 1).less_signed(magnitude), ONE) | x.sign();
     y.replace_where(magnitude.less_signed(power_of_two(TANH_MIN_EXPONENT)), x)
         .replace_where(x.is_nan(), NAN)
@@ -161,20 +159,22 @@ fn rro<R: Register>(x: Lanes<R>) -> Lanes<R> {
 pub(super) fn sin_cos<R: Register>(rom: &Rom, x: Lanes<R>) -> (Lanes<R>, Lanes<R>) {
     let angle = turns(x);
     let position = mirrored(angle);
-    let sin = sine_at(rom, x, position, angle << 7 ^ x);
+    let sin = sine_at(rom, x, position, position << 7 ^ x);
     (sin, sine_at(rom, x, position ^ !0, (angle + QUARTER_TURN) << 7))
 }
 
 /// `angle` is in turns, with 25 fraction bits, and `sign` has its sign in bit 31.
 #[inline(always)]
 fn sine<R: Register>(rom: &Rom, x: Lanes<R>, angle: Lanes<R>, sign: Lanes<R>) -> Lanes<R> {
-    sine_at(rom, x, mirrored(angle), angle << 7 ^ sign)
+    let position = mirrored(angle);
+    sine_at(rom, x, position, position << 7 ^ sign)
 }
 
-/// The position within a quarter turn, as U0.23 of that quarter, counted from its low end.
+/// The position within a quarter turn, as U0.23 of that quarter, counted from its low end. The
+/// bits above still count the quarters, so the interpolator's shift by 7 also gives the sign.
 #[inline(always)]
 fn mirrored<R: Register>(angle: Lanes<R>) -> Lanes<R> {
-    angle.replace_where(angle.has_bit(23), angle ^ !0)
+    angle.replace_where(angle.has_bit(23), angle ^ (QUARTER_TURN - 1))
 }
 
 /// `sign` has the result's sign in bit 31.

@@ -11,16 +11,20 @@ use crate::vector::register::Register;
 use crate::vector::toward_zero;
 
 // Four registers at once: the look-up through memory makes the chain longer than AVX-512's.
-kernel!(Pair<Pair<Avx2>>, is_x86_feature_detected: "avx2", "fma", "f16c");
+kernel!(Pair<Pair<Avx2>>; is_x86_feature_detected: "avx2", "fma", "f16c", "bmi1", "bmi2");
 
 /// The function in which a caller's own loops are compiled.
-#[target_feature(enable = "avx2,fma,f16c")]
+#[target_feature(enable = "avx2,fma,f16c,bmi1,bmi2")]
 pub(crate) fn with_features<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
 #[derive(Clone, Copy)]
 struct Avx2(__m256i);
+
+/// A register's words on the stack. A store that crossed a page there would double the time.
+#[repr(align(32))]
+struct Aligned([u32; 8]);
 
 impl Avx2 {
     with_intrinsics! {
@@ -127,7 +131,7 @@ impl Register for Avx2 {
         // SAFETY: a register is eight words, and the mask has kept every row within the table.
         unsafe {
             // Through memory: extracting the lanes would load the vector ports.
-            let r = core::hint::black_box(transmute::<__m256i, [u32; 8]>(row.0));
+            let Aligned(r) = core::hint::black_box(Aligned(transmute::<__m256i, [u32; 8]>(row.0)));
             let a = Self::four_rows(table, [r[0], r[1], r[4], r[5]]);
             let b = Self::four_rows(table, [r[2], r[3], r[6], r[7]]);
             (
@@ -205,10 +209,10 @@ impl Register for Avx2 {
             Avx2(_mm256_cvtepu16_epi32(_mm256_cvtps_ph::<_MM_FROUND_TO_ZERO>(x.floats())))
         }
 
-        fn look_up_byte(x; bytes: [u8; 16]) -> Avx2 {
+        fn look_up_byte(x; bytes: [u8; 16], shift: u32) -> Avx2 {
             // SAFETY: any 16 bytes are a register.
             let bytes = _mm256_broadcastsi128_si256(unsafe { transmute::<[u8; 16], __m128i>(bytes) });
-            Avx2(_mm256_shuffle_epi8(bytes, x.0))
+            Avx2(_mm256_shuffle_epi8(bytes, x.and(Avx2::splat(15)).0)).shl(Avx2::splat(shift))
         }
 
         /// With `g = k[16:10]` and `l = k[9:2]`, the square is 2·g² plus what the truncation leaves

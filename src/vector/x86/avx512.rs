@@ -8,7 +8,7 @@ use crate::rom::packed::{MAX_ROWS, PackedTable};
 use crate::vector::macros::{kernel, with_intrinsics};
 use crate::vector::register::{Register, TRIANGLE};
 
-kernel!(Pair<Avx512>, is_x86_feature_detected: "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vbmi", "avx512vnni");
+kernel!(Pair<Avx512>, Pair<Pair<Avx512>>; is_x86_feature_detected: "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vbmi", "avx512vnni", "bmi1", "bmi2");
 
 #[derive(Clone, Copy)]
 struct Avx512(__m512i);
@@ -177,10 +177,10 @@ impl Register for Avx512 {
             Avx512(_mm512_cvtepu16_epi32(_mm512_cvtps_ph::<TOWARD_ZERO>(x.floats())))
         }
 
-        fn look_up_byte(x; bytes: [u8; 16]) -> Avx512 {
+        fn look_up_byte(x; bytes: [u8; 16], shift: u32) -> Avx512 {
             // SAFETY: any 16 bytes are a register.
-            let bytes = _mm512_broadcast_i32x4(unsafe { transmute::<[u8; 16], __m128i>(bytes) });
-            Avx512(_mm512_shuffle_epi8(bytes, x.0))
+            let words = _mm512_cvtepu8_epi32(unsafe { transmute::<[u8; 16], __m128i>(bytes) });
+            Avx512(_mm512_permutexvar_epi32(x.0, Avx512(words).shl(Avx512::splat(shift)).0))
         }
 
         /// By the formula of [`TRIANGLE`]. Bytes 0 and 2 of a lane carry the factors of the two

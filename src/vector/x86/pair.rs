@@ -71,8 +71,8 @@ impl<R: Register> Register for Pair<R> {
     }
 
     #[inline(always)]
-    fn look_up_byte(self, bytes: [u8; 16]) -> Self {
-        Pair(self.0.look_up_byte(bytes), self.1.look_up_byte(bytes))
+    fn look_up_byte(self, bytes: [u8; 16], shift: u32) -> Self {
+        Pair(self.0.look_up_byte(bytes, shift), self.1.look_up_byte(bytes, shift))
     }
 
     #[inline(always)]

@@ -8,7 +8,6 @@ use mufu::Backend;
 
 use super::frame::Frame;
 use super::machine::Machine;
-use super::mask::Mask;
 use crate::error::Result;
 
 /// Each array comes with the size of its elements.
@@ -32,7 +31,7 @@ impl Arrays<'_> {
                         size,
                     );
                 }
-                frame.set_aside = Some(Mask::default());
+                frame.may_set_aside = true;
                 machine.run_tile(frame, end - start)?;
                 for (&slot, (bytes, size)) in frame.routine.results.iter().zip(&mut self.results) {
                     write_elements(
@@ -43,8 +42,10 @@ impl Arrays<'_> {
                     );
                 }
 
-                if let Some(lanes) = frame.set_aside.take() {
-                    lanes.lanes().for_each(|lane| aside.push(start + lane));
+                if !frame.set_aside.is_empty() {
+                    std::mem::take(&mut frame.set_aside)
+                        .lanes()
+                        .for_each(|lane| aside.push(start + lane));
                 }
                 while aside.len() >= tile || end == self.count && !aside.is_empty() {
                     let first = aside.len().saturating_sub(tile);
@@ -69,6 +70,7 @@ impl Arrays<'_> {
             copy_elements(&mut packed, bytes, size, indices.iter().copied().enumerate());
             read_elements(machine.backend(), frame.registers.words_mut(slot), &packed, size);
         }
+        frame.may_set_aside = false;
         machine.run_tile(frame, indices.len())?;
         for (&slot, (bytes, size)) in frame.routine.results.iter().zip(&mut self.results) {
             packed.resize(indices.len() * *size, 0);

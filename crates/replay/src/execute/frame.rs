@@ -28,8 +28,9 @@ pub(super) struct Frame<'a> {
     pub local_start: u64,
     /// The lanes that made the call, less any that were set aside.
     pub called: Mask,
-    /// Those that have left, to start again later; `None` if none may.
-    pub set_aside: Option<Mask>,
+    /// Whether lanes may leave, to start again later, and those that have.
+    pub may_set_aside: bool,
+    pub set_aside: Mask,
     /// The lanes that wait at the start of each block.
     waiting: BTreeMap<usize, Mask>,
     parked: Vec<Parked<'a>>,
@@ -57,7 +58,8 @@ impl<'a> Frame<'a> {
             registers,
             local_start,
             called: Mask::default(),
-            set_aside: None,
+            may_set_aside: false,
+            set_aside: Mask::default(),
             waiting,
             parked,
             has_met_apart: false,
@@ -75,8 +77,10 @@ impl<'a> Frame<'a> {
     /// Sets lanes aside, if that is allowed, and they leave enough of the tile idle to pay for it.
     pub fn sets_aside(&mut self, lanes: &Mask) -> bool {
         let is_worth_it = 4 * lanes.count() < 3 * CHUNK * lanes.chunks().count();
-        let Some(aside) = self.set_aside.as_mut().filter(|_| is_worth_it) else { return false };
-        (*aside, self.called) = (aside.union(lanes), self.called.without(lanes));
+        if !(self.may_set_aside && is_worth_it) {
+            return false;
+        }
+        (self.set_aside, self.called) = (self.set_aside.union(lanes), self.called.without(lanes));
         true
     }
 

@@ -9,7 +9,7 @@ use super::frame::Frame;
 use super::global::Global;
 use super::kernels::{Lanes, Tile, Work};
 use super::local::LocalMemory;
-use super::mask::{CHUNK, Mask};
+use super::mask::{CHUNK, MAX_CHUNKS, Mask};
 use super::plan::{Act, Block, Compute, Edge, Exit, Plan, Routine, Step};
 use super::registers::Registers;
 use super::threads::{Findings, Shape, Threads};
@@ -89,14 +89,14 @@ impl<'a> Machine<'a> {
             (std::mem::replace(&mut self.has_run_a_block, true), self.world.threads.all);
         self.with_first_frame(|machine, frame| {
             if frame.routine.has_prologue && had_prologue {
-                return machine.run(frame, 1, lanes);
+                return machine.run(frame, 1, &lanes);
             }
             for (&slot, &word) in
                 frame.routine.parameters.iter().zip(&machine.world.shape.arguments)
             {
                 frame.registers.fill(machine.simulator.backend, slot, &lanes, word);
             }
-            machine.run(frame, 0, lanes)
+            machine.run(frame, 0, &lanes)
         })
     }
 
@@ -124,7 +124,11 @@ impl<'a> Machine<'a> {
     pub(super) fn run_tile(&mut self, frame: &mut Frame<'a>, count: usize) -> Result<()> {
         (self.steps, self.step_limit) = (0, limits::STEPS);
         self.world.local.forget();
-        self.run(frame, 0, Mask::first(count))
+        // A mask that was just built is slow to copy, since its narrow stores are still on their way.
+        match count == MAX_CHUNKS * CHUNK {
+            true => self.run(frame, 0, &Mask::FULL),
+            false => self.run(frame, 0, &Mask::first(count)),
+        }
     }
 
     fn enter(&mut self, index: usize) -> Result<Frame<'a>> {
@@ -156,9 +160,9 @@ impl<'a> Machine<'a> {
         self.pool.idle[index].push(frame.registers);
     }
 
-    fn run(&mut self, frame: &mut Frame<'a>, first_block: usize, mut lanes: Mask) -> Result<()> {
-        frame.called = lanes;
-        let (mut index, mut released_at) = (first_block, None);
+    fn run(&mut self, frame: &mut Frame<'a>, first_block: usize, called: &Mask) -> Result<()> {
+        frame.called = *called;
+        let (mut index, mut lanes, mut released_at) = (first_block, *called, None);
         loop {
             let block = &frame.routine.blocks[index];
             self.count_steps(block)?;
@@ -166,6 +170,8 @@ impl<'a> Machine<'a> {
                 && let Some(next) = self.leave_block(frame, block, &lanes)?
             {
                 index = next;
+            } else if !frame.is_divided() {
+                return Ok(());
             } else if let Some(waiting) = frame.next_waiting() {
                 (index, lanes) = waiting;
             } else {
@@ -285,7 +291,7 @@ impl<'a> Machine<'a> {
         copies
             .iter()
             .for_each(|&(to, from)| frame.registers.copy(self.simulator.backend, to, from, lanes));
-        if to.is_none() && self.depth == 1 {
+        if to.is_none() && self.depth == 1 && !self.world.threads.live.is_empty() {
             self.world.threads.live = self.world.threads.live.without(lanes);
         }
         *to
@@ -390,7 +396,7 @@ impl<'a> Machine<'a> {
         for (&to, &from) in callee.routine.parameters.iter().zip(arguments) {
             callee.registers.pass(backend, to, &caller.registers, from, lanes);
         }
-        self.run(&mut callee, 0, *lanes)?;
+        self.run(&mut callee, 0, lanes)?;
         for (&to, &from) in step.results.iter().zip(&callee.routine.results) {
             caller.registers.pass(backend, to, &callee.registers, from, lanes);
         }

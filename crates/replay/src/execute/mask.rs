@@ -32,6 +32,8 @@ impl Iterator for Bits {
 }
 
 impl Mask {
+    pub const FULL: Self = Self { chunks: (1 << MAX_CHUNKS) - 1, words: [u64::MAX; MAX_CHUNKS] };
+
     /// The first `count` lanes.
     pub fn first(count: usize) -> Self {
         let mut mask = Self { chunks: (1 << (count / CHUNK)) - 1, words: [0; MAX_CHUNKS] };

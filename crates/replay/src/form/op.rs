@@ -16,9 +16,9 @@ pub(crate) enum Op {
     Move(Type),
     /// The first operand if the third is true, else the second.
     Select(Type),
-    /// The first of two words if the third operand is so related to the fourth, else the second. Only
-    /// the optimiser makes it.
-    SelectIf(Relation, Type),
+    /// The first of two words if the third operand, under this mask, is so related to the fourth, else
+    /// the second. Only the optimiser makes it.
+    SelectIf(Relation, Type, u32),
     /// The field of type `part` with this index in a `whole`, counting from the low end.
     Extract {
         part: Type,
@@ -255,7 +255,7 @@ impl Op {
         match self {
             Self::Move(ty) | Self::Extract { whole: ty, .. } | Self::Test(_, ty) => vec![ty],
             Self::Select(ty) => vec![ty, ty, Pred],
-            Self::SelectIf(_, ty) => vec![U32, U32, ty, ty],
+            Self::SelectIf(_, ty, _) => vec![U32, U32, ty, ty],
             Self::Pack(ty) | Self::Compare { ty, .. } => vec![ty; 2],
             Self::Unit(op) => vec![op.ty(); op.0.operands.len()],
             Self::Convert { to, from, .. } => {
@@ -287,7 +287,7 @@ impl fmt::Display for Op {
         match *self {
             Self::Move(ty) => write!(f, "mov.{ty}"),
             Self::Select(ty) => write!(f, "selp.{ty}"),
-            Self::SelectIf(relation, ty) => {
+            Self::SelectIf(relation, ty, _) => {
                 write!(f, "slct.{}.{ty}", Relation::NAMES[usize::from(relation.0)])
             }
             Self::Extract { part, index, .. } => write!(f, "mov.b{} (field {index})", part.bits()),

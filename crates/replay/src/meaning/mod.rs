@@ -23,7 +23,8 @@ pub(crate) fn evaluate(simulator: Simulator, op: Op, [a, b, c, d]: [u64; MAX_OPE
                 b
             }
         }
-        Op::SelectIf(relation, ty) => {
+        Op::SelectIf(relation, ty, mask) => {
+            let c = c & u64::from(mask);
             let holds = evaluate(simulator, Op::Compare { relation, ty, ftz: false }, [c, d, 0, 0]);
             evaluate(simulator, Op::Select(ty), [a, b, holds, 0])
         }

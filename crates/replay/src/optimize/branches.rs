@@ -39,13 +39,13 @@ fn drop_moves(routine: &mut Routine) {
     replacements.apply_everywhere(routine);
 }
 
-/// Every lane will run it, so it must have no effect, and must take little time.
+/// Every lane will run it, so it must have no effect, and must take little time. One of the
+/// unit's functions may, since it costs less than dividing the tile, as such a branch mostly does.
 fn is_cheap(instruction: &Instruction) -> bool {
     instruction.op().is_some_and(|op| {
         !matches!(
             op,
-            Op::Unit(_)
-                | Op::Float(FloatOp::Div | FloatOp::Rcp | FloatOp::Sqrt, ..)
+            Op::Float(FloatOp::Div | FloatOp::Rcp | FloatOp::Sqrt, ..)
                 | Op::Integer(IntegerOp::Div | IntegerOp::Rem, _)
         )
     })

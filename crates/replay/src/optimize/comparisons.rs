@@ -1,6 +1,6 @@
-//! A comparison with a constant that only decides a select or two is made inside them.
+//! A comparison with a constant takes in a mask before it, and a select or two after it.
 
-use crate::form::op::{Op, Relation};
+use crate::form::op::{FloatOp, IntegerOp, Mode, Op, Relation};
 use crate::form::program::{Action, Instruction, Operand, Routine};
 use crate::form::types::Type;
 use crate::form::uses::Uses;
@@ -9,31 +9,57 @@ pub(super) fn into_selects(routine: &mut Routine) {
     let (uses, mut merged) = (Uses::of(routine), Vec::new());
     let at = |(block, index): (usize, usize)| &routine.blocks[block].instructions[index];
     for comparison in routine.blocks.iter().flat_map(|block| &block.instructions) {
-        let (Some(Op::Compare { relation, ty, ftz: false }), &[x, limit @ Operand::Constant(_)]) =
-            (comparison.op(), &comparison.operands[..])
+        let (
+            Some(Op::Compare {
+                relation,
+                ty: ty @ (Type::F32 | Type::U32 | Type::S32),
+                ftz: false,
+            }),
+            &[x, limit @ Operand::Constant(_)],
+        ) = (comparison.op(), &comparison.operands[..])
         else {
             continue;
         };
-        let readers = &uses.readers[comparison.results[0]];
-        if readers.len() > 2
-            || !matches!(ty, Type::F32 | Type::U32 | Type::S32)
-            || !readers.iter().all(|reader| reader.map(at).is_some_and(selects_a_word))
-        {
-            continue;
-        }
-        for &position in readers.iter().flatten() {
-            let [yes, no] = [0, 1].map(|place| at(position).operands[place]);
+        let masked = uses.source(routine, x).and_then(|source| as_mask(source, ty));
+        let (x, mask) = masked.unwrap_or((x, u32::MAX));
+        let mut merge = |position, [yes, no]: [Operand; 2]| {
             // The kernels know only the relations that do not hold for NaN.
             let (relation, arms) = match relation.0 & Relation::UNORDERED {
                 0 => (relation, [yes, no]),
                 _ => (Relation(!relation.0 % Relation::UNORDERED), [no, yes]),
             };
-            merged.push((position, Op::SelectIf(relation, ty), [arms, [x, limit]].concat()));
+            merged.push((position, Op::SelectIf(relation, ty, mask), [arms, [x, limit]].concat()));
+        };
+
+        let predicate = comparison.results[0];
+        let readers = &uses.readers[predicate];
+        if readers.len() <= 2
+            && readers.iter().all(|reader| reader.map(at).is_some_and(selects_a_word))
+        {
+            for &position in readers.iter().flatten() {
+                merge(position, [0, 1].map(|place| at(position).operands[place]));
+            }
+        } else if let (Some(position), Some(_)) = (uses.writer[predicate], masked) {
+            merge(position, [1, 0].map(Operand::Constant));
         }
     }
     for ((block, index), op, operands) in merged {
         let select = &mut routine.blocks[block].instructions[index];
         (select.action, select.operands) = (Action::Compute(op), operands);
+    }
+}
+
+/// The operand and the mask of an operation that, to a comparison of this type, only clears some bits.
+fn as_mask(source: (Op, &[Operand]), compared: Type) -> Option<(Operand, u32)> {
+    match source {
+        (Op::Integer(IntegerOp::And, Type::U32), &[x, Operand::Constant(mask)]) => {
+            Some((x, mask as u32))
+        }
+        // It also replaces a NaN's payload, which only an integer comparison would see.
+        (Op::Float(FloatOp::Abs, Type::F32, Mode::PLAIN), &[x]) if compared == Type::F32 => {
+            Some((x, u32::MAX >> 1))
+        }
+        _ => None,
     }
 }
 

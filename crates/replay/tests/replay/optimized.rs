@@ -89,10 +89,12 @@ fn selects_by_a_comparison_with_a_constant() {
         ["lt.f32", "geu.f32", "neu.f32", "ne.f32", "nan.f32", "le.s32", "gt.u32", "eq.b32"]
     {
         let one = if comparison.ends_with("f32") { "0f3f800000" } else { "0x3f800000" };
-        let body = format!(
-            "setp.{comparison} %p1, %r1, {one}; not.b32 %r2, %r1; selp.b32 %r3, %r2, 5, %p1;
-            selp.b32 %r4, 9, %r1, %p1; add.u32 %r0, %r3, %r4;"
-        );
-        check("", &body);
+        for mask in ["mov.b32 %r5, %r1", "and.b32 %r5, %r1, 0xbf800001", "abs.f32 %r5, %r1"] {
+            let compared = format!("{mask}; setp.{comparison} %p1, %r5, {one}; not.b32 %r2, %r1;");
+            let selects = "selp.b32 %r3, %r2, 5, %p1; selp.b32 %r4, 9, %r1, %p1;";
+            check("", &format!("{compared} {selects} add.u32 %r0, %r3, %r4;"));
+            let predicate = "not.pred %p2, %p1; selp.b32 %r0, %r2, 5, %p2;";
+            check("", &format!("{compared} {predicate}"));
+        }
     }
 }

@@ -25,7 +25,7 @@ use crate::form::types::Type;
 pub(super) fn choose(op: Op) -> Kernel {
     let fast = match op {
         Op::Move(_) | Op::Select(_) | Op::Extract { .. } | Op::Pack(_) => integer::bits(op),
-        Op::SelectIf(relation, ty) => select::if_related(relation, ty),
+        Op::SelectIf(relation, ty, _) => select::if_related(relation, ty),
         Op::Integer(op, ty) => integer::arithmetic(op, ty),
         Op::Compare { relation, ty, .. } if !ty.is_float() => integer::compare(relation, ty),
         Op::Compare { relation, ty, ftz } => float::compare(relation, ty, ftz),

@@ -2,7 +2,7 @@
 
 use super::lanes::{Kernel, Lanes, by_meaning};
 use crate::execute::registers::Word;
-use crate::form::op::Relation;
+use crate::form::op::{Op, Relation};
 use crate::form::types::Type;
 
 /// A select between the constants `work.constants[0]`, for a false predicate and a true one.
@@ -49,11 +49,14 @@ pub(super) fn if_related(relation: Relation, ty: Type) -> Option<Kernel> {
 
 #[inline(always)]
 fn where_it_holds(lanes: Lanes, holds: impl Fn(u32, u32) -> bool) {
-    let Some(limit) = lanes.constant(3).map(u32::cut) else { return by_meaning(lanes) };
+    let (Op::SelectIf(.., mask), Some(limit)) = (lanes.work.op, lanes.constant(3).map(u32::cut))
+    else {
+        return by_meaning(lanes);
+    };
     lanes.ternary(
         #[inline(always)]
         move |yes: u32, no: u32, x: u32| {
-            no ^ (yes ^ no) & u32::from(holds(x, limit)).wrapping_neg()
+            no ^ (yes ^ no) & u32::from(holds(x & mask, limit)).wrapping_neg()
         },
     );
 }

@@ -22,9 +22,9 @@ fn operations() -> HashSet<Op> {
     let opcodes = recorded.lines().filter_map(|line| line.split('"').nth(1));
     let recipes = opcodes.map(|opcode| decode(opcode, None).unwrap());
     let approximate = mufu::operations().filter_map(|op| decode(op.name, None).ok());
-    let selects = [Type::F32, Type::U32, Type::S32]
-        .into_iter()
-        .flat_map(|ty| (1..8).map(move |bits| Op::SelectIf(Relation(bits), ty)));
+    let selects = [Type::F32, Type::U32, Type::S32].into_iter().flat_map(|ty| {
+        (1..8).map(move |bits| Op::SelectIf(Relation(bits), ty, !(u32::from(bits) << 30)))
+    });
     recipes
         .chain(approximate)
         .flat_map(|recipe| recipe.steps)
