@@ -10,7 +10,7 @@ import triton.language as tl
 
 import mufu
 
-ROWS, COLUMNS, ROUNDS = 4096, 1024, 15
+ROWS, COLUMNS, ROUNDS = 4096, 1024, 50
 EPSILON = 1e-6
 
 random = np.random.default_rng(0)

@@ -28,6 +28,14 @@ pub(crate) struct Grid<'a> {
     pub shape: &'a Shape<'a>,
 }
 
+/// What one thread works with. Sharing a cache line with another's would slow both.
+#[derive(Default)]
+#[repr(align(128))]
+struct Worker {
+    workspace: Workspace,
+    journal: Journal,
+}
+
 impl Grid<'_> {
     /// Runs every block, and adds what they leave to `findings`, even after an error.
     pub fn run(&self, memory: &mut InPlace, threads: usize, findings: &mut Findings) -> Result<()> {
@@ -65,22 +73,23 @@ impl Grid<'_> {
     /// Runs blocks on several threads for as long as that is safe, and tells how many it has run.
     fn run_ahead(&self, memory: &mut InPlace, threads: usize, findings: &mut Findings) -> u64 {
         let (mut done, mut length, total) = (0, GROWTH, self.shape.blocks());
-        let mut workers: Vec<(Workspace, Journal)> =
-            (0..total.min(threads as u64)).map(|_| Default::default()).collect();
+        let mut workers: Vec<_> =
+            (0..total.min(threads as u64)).map(|_| Worker::default()).collect();
         while total - done > 1 && findings.printed.len() <= limits::PRINTED_BYTES {
             length = length.min((total - done).div_ceil(workers.len() as u64));
             let runs = (done..total)
                 .step_by(length as usize)
                 .map(|start| start..total.min(start + length));
             let before = &*memory;
-            let ends = in_parallel(workers.iter_mut().zip(runs), |((workspace, journal), run)| {
+            let ends = in_parallel(workers.iter_mut().zip(runs), |(worker, run)| {
+                let Worker { workspace, journal } = worker;
                 self.in_order(workspace, &mut journal.over(before), run.clone())
                     .ok()
                     .map(|()| run.end)
             });
 
             let mut journals: Vec<&Journal> = Vec::new();
-            for ((workspace, journal), end) in workers.iter_mut().zip(&ends) {
+            for (Worker { workspace, journal }, end) in workers.iter_mut().zip(&ends) {
                 let Some(end) =
                     end.filter(|_| !journals.iter().any(|earlier| journal.depends_on(earlier)))
                 else {
@@ -98,7 +107,7 @@ impl Grid<'_> {
             }
 
             // The next runs should fill a quarter of a journal.
-            let fullest = workers.iter().map(|(_, journal)| journal.size()).max().unwrap_or(0);
+            let fullest = workers.iter().map(|worker| worker.journal.size()).max().unwrap_or(0);
             length = (length.saturating_mul(JOURNAL_BYTES as u64 / 4) / fullest.max(1) as u64)
                 .clamp(1, length.saturating_mul(GROWTH));
         }
