@@ -107,6 +107,8 @@ def test_tensor_cores_are_refused_by_name():
 
 
 def test_ctrl_c_stops_a_launch():
+    # A job that a script starts in the background inherits an ignored SIGINT.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     endless = kernel("int *y", "y[threadIdx.x] += 1;")
     threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
