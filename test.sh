@@ -134,19 +134,24 @@ stage_release() {
     pytest_on_wheel tests/release
 }
 
-# A new crate that depends on the packaged library, and on nothing else through it.
-stage_package() {
-    cargo package --locked -p mufu --allow-dirty --no-verify --target-dir "$scratch/packaged"
-    (
-        cd "$scratch"
-        tar xzf packaged/package/mufu-*.crate
-        cargo new -q --vcs none user
-        cargo add -q --manifest-path user/Cargo.toml --path mufu-*/
-        echo 'fn main() { println!("{:#x}", mufu::cuda::fast_sinf(1.0).to_bits()) }' >user/src/main.rs
-        cargo run -q --manifest-path user/Cargo.toml | grep -x 0x3f576aa3
-        [[ $(grep -c '^name = ' user/Cargo.lock) == 2 ]]
-    )
-}
+# New crates that depend on the packaged libraries. `mufu` brings no other crate with it.
+stage_package() (
+    cargo package --locked -p mufu -p mufu-replay --allow-dirty --no-verify --target-dir "$scratch/packaged"
+    cd "$scratch"
+    for crate in packaged/package/*.crate; do tar xzf "$crate"; done
+    local model=(mufu-[0-9]*/) replay=(mufu-replay-*/)
+    cargo new -q --vcs none user
+    cd user
+    cargo add -q --path "../${model[0]}"
+    echo 'fn main() { println!("{:#x}", mufu::cuda::fast_sinf(1.0).to_bits()) }' >src/main.rs
+    cargo run -q | grep -x 0x3f576aa3
+    [[ $(grep -c '^name = ' Cargo.lock) == 2 ]]
+
+    printf '[patch.crates-io]\nmufu.path = "../%s"\n' "${model[0]}" >>Cargo.toml
+    cargo add -q --path "../${replay[0]}"
+    sed -n '/^```rust$/,/^```$/{/^```/!p}' "../${replay[0]}/README.md" >src/main.rs
+    cargo run -q
+)
 
 # The NEON back end, under emulation. conda-forge has a toolchain for machines where rustup has none.
 stage_arm() (

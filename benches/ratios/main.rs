@@ -14,6 +14,7 @@ use std::time::{Duration, SystemTime};
 use criterion::Criterion;
 use inputs::{Array, Data, LEN};
 use mufu::{Backend, Element, Operation, Rom, Simulator, ptx};
+use table::Column;
 
 /// The unit's eight functions, each with no more around it than PTX requires.
 const FUNCTIONS: [&str; 8] = [
@@ -128,12 +129,19 @@ fn measure(timer: &mut Timer) -> table::Times {
     ];
     let sinf = timer.calls("sinf", "sin", f32::sin);
     let calls = std::array::from_fn(|i| timer.calls(FUNCTIONS[i], FUNCTIONS[i], scalars[i]));
-    let avx2 = "avx2".parse().ok().filter(|&avx2| avx2 != Backend::best());
-    let avx2 = avx2.map(|avx2| FUNCTIONS.map(|name| timer.slices(avx2, find(name), Data::Usual)));
+    let mut columns = vec![Column { title: "one call", times: calls, peer: ("sinf", sinf) }];
 
     let (x, mut y) = (inputs::operand::<f32>(find("sin"), 0, Data::Usual), Array::zeros());
-    let sleef =
-        sleef::Sine::load().map(|sine| timer.time("sleef", sleef::NAME, || sine.map(&x, &mut y)));
+    for backend in ["avx512", "avx2", "neon"].iter().filter_map(|name| name.parse().ok()) {
+        let times = FUNCTIONS.map(|name| timer.slices(backend, find(name), Data::Usual));
+        let peer = sleef::Sine::load(backend).map_or(("sinf", sinf), |sine| {
+            (sine.name, timer.time("sleef", sine.name, || sine.map(&x, &mut y)))
+        });
+        columns.push(Column { title: backend.name(), times, peer });
+    }
+
+    // Criterion wants each name once a round, and some of these were timed above.
+    timer.round += 1;
     let mut best = Vec::<(&Operation, [f64; 2])>::new();
     for op in mufu::operations() {
         if !best.iter().any(|(earlier, _)| earlier.same_results_as(op)) {
@@ -143,5 +151,5 @@ fn measure(timer: &mut Timer) -> table::Times {
             ));
         }
     }
-    table::Times { sinf, sleef, calls, avx2, best }
+    table::Times { sinf, columns, best }
 }
