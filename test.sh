@@ -39,6 +39,11 @@ install() {
     unset MUFU_NVRTC
 }
 
+# With --examples, dependencies get the features that they have under `cargo test`, and are not built twice.
+build() {
+    cargo build --release "${crates[@]}" --lib --bins --examples
+}
+
 stage_lint() {
     cargo fmt --all --check
     cargo clippy --locked --workspace --all-targets -- -D warnings
@@ -62,14 +67,14 @@ stage_rust() {
 }
 
 stage_exhaustive() {
-    cargo build --release "${crates[@]}"
+    build
     target/release/mufu verify | tee "$scratch/verify"
     # Only what no card has checked may lack a record.
     if grep 'not run:' "$scratch/verify" | grep -v 'not checked on a card'; then return 1; fi
 }
 
 stage_c() {
-    cargo build --release "${crates[@]}"
+    build
     local strict=(-Wall -Wextra -Werror -pedantic)
     cc bindings/c/examples/replay.c -I bindings/c/include -L target/release -lmufu -o "$scratch/replay" "${strict[@]}"
     LD_LIBRARY_PATH=target/release "$scratch/replay" | grep -x '4.6875 / 0.9375 = 5.00000048'
@@ -107,13 +112,13 @@ stage_python() {
 
 # The README and the guides, followed as a reader would.
 stage_manual() {
-    cargo build --release "${crates[@]}"
+    build
     pytest_on_wheel tests/manual
 }
 
 # Older versions of NVRTC, and other cards and drivers. The result for expf is one that a user of CUDA 11.8 published.
 stage_toolkits() {
-    cargo build --release "${crates[@]}"
+    build
     for pin in cu11==11.8.89 cu12==12.4.127; do
         local folder=$root/target/nvrtc-${pin%==*}
         [[ -d $folder ]] || "$venv/bin/pip" install -q --disable-pip-version-check --target "$folder" "nvidia-cuda-nvrtc-$pin"
@@ -130,7 +135,7 @@ stage_toolkits() {
 
 # What was written against the first release still works.
 stage_release() {
-    cargo build --release "${crates[@]}"
+    build
     pytest_on_wheel tests/release
 }
 

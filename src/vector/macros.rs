@@ -1,14 +1,5 @@
 //! The parts of a back end that follow from its list of CPU features.
 
-/// Defines a back end's `is_supported`, by one of the standard library's tests.
-macro_rules! feature_test {
-    ($is_detected:ident: $($feature:tt),+) => {
-        pub(crate) fn is_supported() -> bool {
-            $(std::arch::$is_detected!($feature))&&+
-        }
-    };
-}
-
 /// Defines a back end's `kernel`, and its `is_supported`. A second register type serves the operations
 /// with the longest chains of dependent steps, which need more lanes in flight to fill a core.
 macro_rules! kernel {
@@ -17,7 +8,9 @@ macro_rules! kernel {
     };
 
     ($register:ty, $for_long_chains:ty; $is_detected:ident: $($feature:tt),+) => {
-        $crate::vector::macros::feature_test!($is_detected: $($feature),+);
+        pub(crate) fn is_supported() -> bool {
+            $(std::arch::$is_detected!($feature))&&+
+        }
 
         /// # Safety
         /// The arrays must be valid for `S`, and [`is_supported`] must hold.
@@ -80,4 +73,4 @@ macro_rules! with_intrinsics {
     };
 }
 
-pub(super) use {feature_test, kernel, with_intrinsics};
+pub(super) use {kernel, with_intrinsics};
