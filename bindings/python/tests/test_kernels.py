@@ -56,6 +56,25 @@ def test_blocks_that_read_each_others_results_go_in_order(threads):
     assert np.array_equal(x, np.arange(301).repeat(32) + 1)
 
 
+@pytest.mark.parametrize("threads", [2, 7])
+@pytest.mark.parametrize("distance", [1, 9, 150, 2999])
+def test_a_late_block_reads_what_a_distant_one_wrote(threads, distance):
+    body = "x[i] = blockIdx.x < 3000 ? i : x[i - 32 * distance] + 1;"
+    x, expected = np.zeros((4000, 32), np.int32), np.arange(4000 * 32).reshape(4000, 32)
+    for block in range(3000, 4000):
+        expected[block] = expected[block - distance] + 1
+    kernel("int *x, int distance", body)(4000, 32, (x, distance), threads=threads)
+    assert np.array_equal(x, expected)
+
+
+@pytest.mark.parametrize("threads", [2, 7])
+def test_no_block_after_a_fault_leaves_a_write(threads):
+    x = np.zeros((4000, 32), np.int32)
+    with pytest.raises(RuntimeError, match=r"block \(2500, 0, 0\)"):
+        kernel("int *x", "x[blockIdx.x == 2500 ? -1 : i] = 1;")(4000, 32, (x,), threads=threads)
+    assert x[:2500].all() and not x[2500:].any()
+
+
 def test_float_atomics_take_one_order_and_say_so():
     x, total = np.random.default_rng(0).standard_normal(640, np.float32), np.zeros(1, np.float32)
     with pytest.warns(mufu.KernelWarning, match="order of atomics"):

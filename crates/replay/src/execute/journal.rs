@@ -2,12 +2,13 @@
 //! wait in a journal until it is known that no earlier block wrote what they read.
 
 use std::ops::Range;
+use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 use super::global::{Global, InPlace};
 use crate::error::{Error, Result};
 
 /// The most that one journal holds.
-pub(super) const JOURNAL_BYTES: usize = 4 << 20;
+const JOURNAL_BYTES: usize = 4 << 20;
 const PAGE: usize = 4096;
 
 /// The least range that holds some bytes.
@@ -28,11 +29,42 @@ impl Hull {
     }
 }
 
+/// A kernel's memory while several threads use it.
+pub(super) struct Common<'a>(Vec<Region<'a>>);
+
+/// A variable or a buffer. A commit to it waits only for the runs that are reading it, and most
+/// kernels never read their outputs.
+struct Region<'a> {
+    name: &'a str,
+    length: usize,
+    bytes: RwLock<&'a mut [u8]>,
+}
+
+impl<'a> Common<'a> {
+    pub fn of(memory: &'a mut InPlace) -> Self {
+        let regions = memory.0.iter_mut().map(|(name, bytes)| Region {
+            name,
+            length: bytes.len(),
+            bytes: RwLock::new(bytes),
+        });
+        Self(regions.collect())
+    }
+}
+
+/// What some blocks may have touched, in each region.
+#[derive(Clone, Default)]
+pub(super) struct Footprint(Vec<Hull>);
+
+impl Footprint {
+    pub fn meets(&self, other: &Self) -> bool {
+        self.0.iter().zip(&other.0).any(|(own, other)| own.meets(&other.0))
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Journal {
-    /// For each variable and buffer.
-    read: Vec<Hull>,
-    written: Vec<Hull>,
+    pub read: Footprint,
+    pub written: Footprint,
     /// Where each write goes. Their bytes follow one another in `bytes`.
     writes: Vec<(usize, Range<usize>)>,
     /// Only the first `used` count. The others are left from earlier runs.
@@ -42,74 +74,52 @@ pub(super) struct Journal {
 
 impl Journal {
     /// Empties the journal, and gives the memory that writes to it.
-    pub fn over<'a>(&'a mut self, memory: &'a InPlace<'a>) -> Journalled<'a> {
-        self.read = vec![Hull::default(); memory.0.len()];
+    pub fn over<'a, 'm>(&'a mut self, memory: &'a Common<'m>) -> Journalled<'a, 'm> {
+        self.read = Footprint(vec![Hull::default(); memory.0.len()]);
         self.written = self.read.clone();
         self.writes.clear();
         self.used = 0;
-        Journalled { memory, journal: self }
+        Journalled { memory, held: memory.0.iter().map(|_| None).collect(), journal: self }
     }
 
     pub fn size(&self) -> usize {
         self.used + size_of_val(&self.writes[..])
     }
 
-    /// Whether its blocks may have read something that those of another wrote.
-    pub fn depends_on(&self, earlier: &Self) -> bool {
-        self.read.iter().zip(&earlier.written).any(|(read, written)| written.meets(&read.0))
-    }
-
-    /// Makes those of its writes, or the parts of them, that fall in one share of the memory.
-    pub fn commit(&self, share: &mut Share) {
+    pub fn commit(&self, memory: &Common) {
         let mut bytes = &self.bytes[..];
-        for (index, range) in &self.writes {
-            let (start, to) = &mut share.0[*index];
-            let both = range.start.max(*start)..range.end.min(*start + to.len());
-            if !both.is_empty() {
-                to[both.start - *start..][..both.len()]
-                    .copy_from_slice(&bytes[both.start - range.start..][..both.len()]);
+        for writes in self.writes.chunk_by(|a, b| a.0 == b.0) {
+            let region = &memory.0[writes[0].0];
+            let mut to = region.bytes.write().unwrap_or_else(PoisonError::into_inner);
+            for (_, range) in writes {
+                let (own, rest) = bytes.split_at(range.len());
+                to[range.clone()].copy_from_slice(own);
+                bytes = rest;
             }
-            bytes = &bytes[range.len()..];
         }
     }
-}
-
-/// For each variable and buffer, the part that one thread commits to, with its offset.
-pub(super) struct Share<'a>(Vec<(usize, &'a mut [u8])>);
-
-/// Divides what some journals have written into as many equal shares.
-pub(super) fn shares<'a>(memory: &'a mut InPlace, journals: &[&Journal]) -> Vec<Share<'a>> {
-    let mut shares: Vec<_> = journals.iter().map(|_| Share(Vec::new())).collect();
-    for (index, (_, bytes)) in memory.0.iter_mut().enumerate() {
-        let mut written = Hull::default();
-        let ranges = journals.iter().map(|journal| journal.written[index].0.clone());
-        ranges.filter(|range| !range.is_empty()).for_each(|range| written.add(range));
-        let length = written.0.len().div_ceil(journals.len().max(1)).max(1);
-        let mut parts = bytes[written.0.clone()].chunks_mut(length);
-        for (number, share) in shares.iter_mut().enumerate() {
-            share.0.push((written.0.start + number * length, parts.next().unwrap_or_default()));
-        }
-    }
-    shares
 }
 
 /// Its errors never reach a user: the blocks then run again in their turn.
-pub(super) struct Journalled<'a> {
-    memory: &'a InPlace<'a>,
+pub(super) struct Journalled<'a, 'm> {
+    memory: &'a Common<'m>,
+    /// A region is held from its first read on.
+    held: Vec<Option<RwLockReadGuard<'a, &'m mut [u8]>>>,
     journal: &'a mut Journal,
 }
 
-impl Global for Journalled<'_> {
+impl Global for Journalled<'_, '_> {
     fn describe(&self, index: usize) -> Option<(&str, usize)> {
-        self.memory.describe(index)
+        self.memory.0.get(index).map(|region| (region.name, region.length))
     }
 
     fn read(&mut self, index: usize, range: Range<usize>) -> Result<&[u8]> {
-        if self.journal.written[index].meets(&range) {
+        if self.journal.written.0[index].meets(&range) {
             return Err(Error::limit("the blocks may read what is in their journal"));
         }
-        self.journal.read[index].add(range);
-        Ok(self.memory.0[index].1)
+        self.journal.read.0[index].add(range);
+        let hold = || self.memory.0[index].bytes.read().unwrap_or_else(PoisonError::into_inner);
+        Ok(self.held[index].get_or_insert_with(hold))
     }
 
     fn write(&mut self, index: usize, range: Range<usize>) -> Result<&mut [u8]> {
@@ -117,7 +127,7 @@ impl Global for Journalled<'_> {
         if journal.size() > JOURNAL_BYTES {
             return Err(Error::limit("the journal is full"));
         }
-        journal.written[index].add(range.clone());
+        journal.written.0[index].add(range.clone());
         let own = journal.used..journal.used + range.len();
         journal.used = own.end;
         if journal.bytes.len() < own.end {

@@ -22,6 +22,7 @@ mod memory;
 mod plan;
 mod printf;
 mod registers;
+mod schedule;
 mod span;
 mod threads;
 mod trace;

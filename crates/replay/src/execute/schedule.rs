@@ -1,0 +1,137 @@
+//! A grid's blocks on several threads, with the results of running them in order on one.
+//!
+//! Each thread takes the next *run* of blocks, and keeps their writes in a [`Journal`]. The journals
+//! are committed in order, by whichever thread finishes the run whose turn it is. It all ends at the
+//! first run that may depend on an earlier one, or that met any error.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Condvar, Mutex, PoisonError};
+use std::thread;
+
+use super::global::{Global, InPlace};
+use super::journal::{Common, Footprint, Journal};
+use super::machine::Workspace;
+use super::threads::Findings;
+use crate::error::Result;
+use crate::limits;
+
+/// The blocks in the first run, and the factor by which that may grow each time.
+const GROWTH: u64 = 8;
+/// What a run should write, so that its journal stays in the second-level cache.
+const USUAL_JOURNAL_BYTES: u64 = 256 << 10;
+
+/// Runs blocks for as long as that is safe, and tells how many it has run.
+pub(super) fn run_ahead(
+    blocks: u64,
+    threads: usize,
+    memory: &mut InPlace,
+    findings: &mut Findings,
+    run: impl Fn(&mut Workspace, &mut dyn Global, Range<u64>) -> Result<()> + Sync,
+) -> u64 {
+    let threads = blocks.min(threads as u64) as usize;
+    let memory = Common::of(memory);
+    let schedule = Mutex::new(Schedule::new(blocks, threads, findings));
+    let has_moved = Condvar::new();
+    let lock = || schedule.lock().unwrap_or_else(PoisonError::into_inner);
+    let take = || {
+        let waited = has_moved.wait_while(lock(), |schedule| schedule.is_full());
+        waited.unwrap_or_else(PoisonError::into_inner).take()
+    };
+    let work = || {
+        let mut workspace = Workspace::default();
+        while let Some((blocks, mut journal)) = take() {
+            // A panic must not leave the others waiting. It comes again when the blocks run in turn.
+            let ran = catch_unwind(AssertUnwindSafe(|| {
+                run(&mut workspace, &mut journal.over(&memory), blocks.clone())
+            }));
+            let findings = std::mem::take(workspace.findings());
+            let has_failed = !matches!(ran, Ok(Ok(())));
+            lock().finish(Finished { blocks, journal, findings, has_failed }, &memory);
+            has_moved.notify_all();
+        }
+    };
+    thread::scope(|scope| {
+        // If some threads cannot start, the rest do more.
+        (1..threads).for_each(|_| drop(thread::Builder::new().spawn_scoped(scope, work)));
+        work();
+    });
+    lock().committed
+}
+
+struct Finished {
+    blocks: Range<u64>,
+    journal: Journal,
+    findings: Findings,
+    has_failed: bool,
+}
+
+struct Schedule<'a> {
+    /// The blocks before `committed` are done, and those from `taken` to `end` are yet to start.
+    committed: u64,
+    taken: u64,
+    end: u64,
+    /// The blocks in the next run.
+    length: u64,
+    /// The most runs that may be taken and not yet committed, and a journal for each that is not.
+    window: usize,
+    idle: Vec<Journal>,
+    /// The runs that wait for their turn, by their first block.
+    waiting: BTreeMap<u64, Finished>,
+    /// What the last `window` runs wrote. Any before them were committed before the next one began.
+    recent: VecDeque<Footprint>,
+    findings: &'a mut Findings,
+}
+
+impl<'a> Schedule<'a> {
+    fn new(blocks: u64, threads: usize, findings: &'a mut Findings) -> Self {
+        let window = 2 * threads;
+        Self {
+            committed: 0,
+            taken: 0,
+            end: blocks,
+            length: GROWTH,
+            window,
+            idle: (0..window).map(|_| Journal::default()).collect(),
+            waiting: BTreeMap::new(),
+            recent: VecDeque::new(),
+            findings,
+        }
+    }
+
+    fn is_full(&self) -> bool {
+        self.taken < self.end && self.idle.is_empty()
+    }
+
+    fn take(&mut self) -> Option<(Range<u64>, Journal)> {
+        let (start, left) = (self.taken, self.end.checked_sub(self.taken).filter(|&n| n > 0)?);
+        let journal = self.idle.pop()?;
+        // The last runs get shorter, so that the threads end together.
+        self.taken += self.length.min(left.div_ceil(self.window as u64));
+        Some((start..self.taken, journal))
+    }
+
+    fn finish(&mut self, run: Finished, memory: &Common) {
+        let length = run.blocks.end - run.blocks.start;
+        let fitting = length.saturating_mul(USUAL_JOURNAL_BYTES) / run.journal.size().max(1) as u64;
+        self.length = fitting.clamp(1, length.saturating_mul(GROWTH));
+        self.waiting.insert(run.blocks.start, run);
+
+        while let Some(Finished { blocks, mut journal, findings, has_failed }) =
+            self.waiting.remove(&self.committed)
+        {
+            let is_stale = self.recent.iter().any(|written| written.meets(&journal.read));
+            if has_failed || is_stale || self.findings.printed.len() > limits::PRINTED_BYTES {
+                self.end = self.committed;
+                return;
+            }
+            journal.commit(memory);
+            self.findings.append(findings);
+            self.committed = blocks.end;
+            self.recent.push_front(std::mem::take(&mut journal.written));
+            self.recent.truncate(self.window);
+            self.idle.push(journal);
+        }
+    }
+}
