@@ -9,6 +9,7 @@ mod fold;
 mod frame;
 mod loads;
 mod prologue;
+mod subnormals;
 mod tables;
 
 use crate::assemble::drop_dead;
@@ -34,6 +35,7 @@ fn common(routines: &mut [Routine]) {
     for routine in routines {
         branches::into_selects(routine);
         loads::take_in_defaults(routine);
+        subnormals::flush_squares(routine);
         chains::join_fmas(routine);
         drop_dead(routine);
         comparisons::into_selects(routine);

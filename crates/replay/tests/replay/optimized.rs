@@ -39,6 +39,23 @@ fn chains_of_fmas() {
     check("", &body.replace("fma.rn", "fma.rn.ftz"));
 }
 
+#[test]
+fn polynomials_in_a_square_that_may_be_subnormal() {
+    // A huge coefficient before a tiny one, or before zero, lets a subnormal square show in the sum.
+    let [one, huge, tiny, zero] = ["0f3f800000", "0f7e800000", "0f08800000", "0f00000000"];
+    for (last_but_one, last) in [(one, one), (huge, one), (one, tiny), (one, zero)] {
+        let steps = [one, "%f4", one, last_but_one, last]
+            .map(|coefficient| format!("fma.rn.f32 %f3, %f3, %f2, {coefficient};"));
+        let body = format!(
+            "mul.rn.f32 %f2, %f1, %f1; setp.gt.f32 %p1, %f1, {zero}; mov.f32 %f3, 0f3e2aaaab;
+            selp.f32 %f4, 0f3f000000, 0fbe800000, %p1; {} add.rn.f32 %r0, %f3, %f2;",
+            steps.concat()
+        );
+        check("", &body);
+        check("", &body.replace("fma.rn", "fma.rp"));
+    }
+}
+
 const TABLE: &str = ".const .align 8 .u32 table[6] = {11, 22, 33, 44, 55, 66};";
 
 fn table_load(stride: u32) -> String {
