@@ -132,7 +132,7 @@ fn measure(timer: &mut Timer) -> table::Times {
     let mut columns = vec![Column { title: "one call", times: calls, peer: ("sinf", sinf) }];
 
     let (x, mut y) = (inputs::operand::<f32>(find("sin"), 0, Data::Usual), Array::zeros());
-    for backend in ["avx512", "avx2", "neon"].iter().filter_map(|name| name.parse().ok()) {
+    for backend in Backend::available().rev().filter(|backend| backend.name() != "scalar") {
         let times = FUNCTIONS.map(|name| timer.slices(backend, find(name), Data::Usual));
         let peer = sleef::Sine::load(backend).map_or(("sinf", sinf), |sine| {
             (sine.name, timer.time("sleef", sine.name, || sine.map(&x, &mut y)))

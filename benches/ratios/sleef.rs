@@ -33,7 +33,7 @@ impl Sine {
     /// The sine at the width of the back end.
     pub fn load(backend: Backend) -> Option<Self> {
         let (name, lanes) = match backend.name() {
-            "avx512" => ("Sleef_sinf16_u10avx512f", 16),
+            "avx512" | "avx512bw" => ("Sleef_sinf16_u10avx512f", 16),
             "avx2" => ("Sleef_sinf8_u10avx2", 8),
             _ => return None,
         };
