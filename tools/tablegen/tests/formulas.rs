@@ -184,6 +184,30 @@ fn a_run_of_neighbours_keeps_its_tolerance() {
     }
 }
 
+/// The smallest values of a run are those in which its sums cancel most.
+#[test]
+fn a_wave_keeps_its_tolerance_near_its_zeros() {
+    let waves = ["sin(x)", "cos(x)", "tan(x)", "j0(x)", "j1(x)", "y0(x)", "y1(x)"];
+    let cases: Vec<_> = CASES.iter().filter(|case| waves.contains(&case.0)).collect();
+    assert_eq!(cases.len(), waves.len());
+    for (text, exact) in cases {
+        let reference = Reference::new(text.parse().unwrap(), Binary::F32);
+        for start in [1024_f32, -1024.0, 7e4, -5e6, 3e10, -1e25, 2e38] {
+            let x: Vec<_> =
+                (0..1 << 16).map(|i| f32::from_bits(start.to_bits() + i).into()).collect();
+            let mut truths = vec![0.0; x.len()];
+            reference.along(&x, &mut truths).unwrap();
+            let mut rows: Vec<_> = x.into_iter().zip(truths).collect();
+            rows.sort_by(|a, b| a.1.abs().total_cmp(&b.1.abs()));
+            for (x, ours) in (0..17).map(|doublings| rows[(1 << doublings) - 1]) {
+                let theirs = exact(long(x)).to_f64();
+                let is_near = (ours - theirs).abs() <= RUN_TOLERANCE * theirs.abs();
+                assert!(is_near || ours.is_nan() && theirs.is_nan(), "{text} at {x:e}: {ours:e}");
+            }
+        }
+    }
+}
+
 #[test]
 fn a_run_misses_no_narrow_feature() {
     let x: Vec<f64> = (0..1 << 16).map(|i| f32::from_bits(0x3f80_0000 + i).into()).collect();

@@ -16,6 +16,7 @@ mod series;
 mod truth;
 mod turns;
 mod value;
+mod waves;
 
 pub use escalate::{Reference, Unresolved};
 pub use named::{rounded_reciprocal_sqrt, table_point, table_value, true_value};

@@ -4,11 +4,8 @@
 //! pole or sharp bend lies within it. Then a polynomial through six true values stands in for the
 //! rest, provided that it also meets five others. Otherwise the run is halved.
 
-use mufu::Meaning;
-
 use super::escalate::{Reference, Unresolved};
 use super::evaluate::Evaluation;
-use super::named::true_value;
 use super::pair::Pair;
 use super::truth::TOLERANCE;
 use super::value::Value;
@@ -25,15 +22,12 @@ const SHORTEST: usize = 48;
 const NODES: [f64; 6] = [0.0, 1.0, 0.345, 0.655, 0.095, 0.905];
 const CHECKS: [f64; 5] = [0.5, 0.035, 0.965, 0.21, 0.79];
 
-/// The inputs that share one evaluation of the sine and the cosine.
-const ROTATED: usize = 256;
-
 impl Reference {
     /// Gives the true value for each `x`, within [`RUN_TOLERANCE`] of its size or of the format's
     /// least normal value. They must be evenly spaced floats of at most 32 bits, in one binade.
     #[inline(always)]
     pub fn along(&self, x: &[f64], truths: &mut [f64]) -> Result<(), Unresolved> {
-        if x.len() > ROTATED && self.rotate(x, truths)? {
+        if self.along_a_wave(x, truths)? {
             return Ok(());
         }
         let mut parts = vec![(0, x.len())];
@@ -96,41 +90,6 @@ impl Reference {
         // A run that dips toward zero between its nodes needs more digits there.
         let largest = nodes.iter().map(|node| node.1.abs()).fold(0.0, f64::max);
         Ok((largest <= 4.0 * least.min(size).max(floor)).then_some(polynomial))
-    }
-
-    /// Large angles are too far apart to fit. But each is a known angle plus one of a few steps, so
-    /// the addition theorems give their sines and cosines.
-    #[inline(always)]
-    fn rotate(&self, x: &[f64], truths: &mut [f64]) -> Result<bool, Unresolved> {
-        let name = self.formula.lone_call().filter(|name| ["sin", "cos", "tan"].contains(name));
-        let Some(name) = name.filter(|_| x[0].abs() >= 1.0) else { return Ok(false) };
-        let [sin, cos] =
-            [Meaning::Sin, Meaning::Cos].map(|f| move |x| true_value(f, [x, 0.0, 0.0]));
-        let steps = || x[..ROTATED].iter().map(|each| each - x[0]);
-        let (step_sin, step_cos): (Vec<_>, Vec<_>) =
-            steps().map(|step| (sin(step), cos(step))).unzip();
-        let is_tangent = name == "tan";
-        for (x, truths) in x.chunks(ROTATED).zip(truths.chunks_mut(ROTATED)) {
-            let (s, c) = (sin(x[0]), cos(x[0]));
-            // The cosine is the sine a quarter turn further on.
-            let (s, c) = if name == "cos" { (c, -s) } else { (s, c) };
-            let steps = truths.iter_mut().zip(step_sin.iter().zip(&step_cos));
-            if is_tangent {
-                steps.for_each(|(truth, (u, v))| *truth = (s * v + c * u) / (c * v - s * u));
-            } else {
-                steps.for_each(|(truth, (u, v))| *truth = s * v + c * u);
-            }
-            // Those sums err by 2^-50, which is too much where one nearly cancels.
-            let cancels = |t: &f64| (t.abs() < power_of_two(-9)) | (t.abs() > power_of_two(9));
-            for (x, truths) in x.chunks(32).zip(truths.chunks_mut(32)) {
-                if truths.iter().fold(false, |any, truth| any | cancels(truth)) {
-                    for (truth, &x) in truths.iter_mut().zip(x).filter(|pair| cancels(pair.0)) {
-                        *truth = self.at(&[x])?.value;
-                    }
-                }
-            }
-        }
-        Ok(true)
     }
 }
 

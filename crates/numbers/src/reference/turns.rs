@@ -22,6 +22,12 @@ impl Angle {
         if x.abs() < 0.75 || !x.is_finite() {
             return Self { quarters: 0, radians: x };
         }
+        Self::lagging(x, 0)
+    }
+
+    /// `x` radians less some eighths of a turn. `x` must be a finite f32's value, of size 3/4 or more.
+    #[inline]
+    pub fn lagging(x: f64, eighths: u8) -> Self {
         // x = significand · 2^exponent, and the bits of 2^exponent / 2π above its point are whole
         // turns. The 128 below it leave over 70 good bits after the worst cancellation.
         let bits = (x as f32).to_bits();
@@ -33,6 +39,7 @@ impl Angle {
         };
         let turns = window.wrapping_mul((bits & 0x7f_ffff | 1 << 23).into());
         let turns = if x < 0.0 { turns.wrapping_neg() } else { turns };
+        let turns = turns.wrapping_sub(u128::from(eighths) << 125);
 
         let rest = (turns << 2) as i128;
         let (upper, lower) = ((rest >> 75) as i64, (rest >> 22) as i64 & ((1 << 53) - 1));
