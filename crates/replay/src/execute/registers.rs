@@ -318,9 +318,10 @@ pub(super) fn blend<W: Word>(to: &mut [W; CHUNK], from: &[W; CHUNK], lanes: u64)
         *to = *from;
         return;
     }
-    let chosen = spread(lanes);
+    // Where the compiler sees that these are the same words, it uses AVX2's masked store, which is slow on AMD's cores.
+    let (chosen, before) = (spread(lanes), *std::hint::black_box(&*to));
     for i in 0..CHUNK {
-        let (old, new) = (to[i].into(), from[i].into());
+        let (old, new) = (before[i].into(), from[i].into());
         to[i] = W::cut(old ^ (old ^ new) & i64::from(chosen[i]) as u64);
     }
 }

@@ -33,6 +33,22 @@ impl<'a> Span<'a> {
         (index, lanes): (usize, u64),
         distances: &'a mut Distances,
     ) -> Option<Self> {
+        let first = registers.get(address, index * CHUNK + lanes.trailing_zeros() as usize);
+        let (region, origin) = address::split(access.generic(first));
+        let (size, origin) = (access.size() as i32, origin as usize);
+        let uniform = Self {
+            chunk: index,
+            lanes,
+            region,
+            origin,
+            distances: &[0; CHUNK],
+            ends: [0; 2],
+            is_dense: false,
+        };
+        if address.is_constant() {
+            return (origin as i32 & (size - 1) == 0).then_some(uniform);
+        }
+
         let words = registers.words(address);
         let is_near = match address.is_wide {
             true => measure(
@@ -49,10 +65,6 @@ impl<'a> Span<'a> {
         if !is_near {
             return None;
         }
-        let first = registers.get(address, index * CHUNK + lanes.trailing_zeros() as usize);
-        let (region, origin) = address::split(access.generic(first));
-        let (size, origin) = (access.size() as i32, origin as usize);
-
         let mut gaps = 0;
         for (lane, distance) in distances.iter().enumerate() {
             gaps |= distance ^ (lane as i32) << size.trailing_zeros();
@@ -66,15 +78,7 @@ impl<'a> Span<'a> {
             }
         }
         let is_dense = gaps == 0 && lanes == u64::MAX;
-        (set_bits & (size - 1) == 0).then_some(Self {
-            chunk: index,
-            lanes,
-            region,
-            origin,
-            distances,
-            ends,
-            is_dense,
-        })
+        (set_bits & (size - 1) == 0).then_some(Self { distances, ends, is_dense, ..uniform })
     }
 
     /// The offset in the region at this distance. Below the region's start it wraps.

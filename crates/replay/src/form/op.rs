@@ -60,6 +60,8 @@ pub(crate) enum IntegerOp {
     MulHi,
     MulWide,
     MadLo,
+    /// The high word of a · b + c, for unsigned words. Only the optimiser makes it.
+    MadWideHi,
     Mul24Lo,
     Mul24Hi,
     Sad,
@@ -267,7 +269,7 @@ impl Op {
             Self::Integer(op, ty) => match op {
                 Abs | Neg | Not | Popc | Clz | Bfind { .. } | Brev => vec![ty],
                 Shl | Shr | Szext { .. } => vec![ty, U32],
-                MadLo | Sad | Shf { .. } | Prmt => vec![ty; 3],
+                MadLo | MadWideHi | Sad | Shf { .. } | Prmt => vec![ty; 3],
                 Dot { second_signed, .. } => {
                     vec![ty, Type::integer(32, second_signed), self.result()]
                 }

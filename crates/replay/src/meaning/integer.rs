@@ -69,6 +69,7 @@ pub(crate) fn evaluate(op: IntegerOp, ty: Type, [a, b, c, d]: [u64; MAX_OPERANDS
         MulHi => (value(ty, a).wrapping_mul(value(ty, b)) >> width) as u64,
         MulWide => return ty.extend(a).wrapping_mul(ty.extend(b)) & ones(2 * width),
         MadLo => a.wrapping_mul(b).wrapping_add(c),
+        MadWideHi => (a * b + c) >> 32,
         Mul24Lo => product_of_24(),
         Mul24Hi => product_of_24() >> 16,
         Sad => c.wrapping_add(value(ty, a).abs_diff(value(ty, b)) as u64),

@@ -8,31 +8,38 @@ mod comparisons;
 mod fold;
 mod frame;
 mod loads;
+mod loops;
 mod prologue;
 mod subnormals;
 mod tables;
+mod words;
 
 use crate::assemble::drop_dead;
-use crate::form::program::{Program, Routine};
+use crate::form::program::{Program, Routine, Variable};
 
 /// The routines of a function of arrays.
 pub(crate) fn function(program: &Program) -> Vec<Routine> {
-    let mut routines = program.routines.clone();
-    routines.iter_mut().for_each(|routine| tables::into_selects(routine, &program.variables));
-    common(&mut routines);
-    routines
+    // A function cannot write a variable.
+    common(program, &program.variables)
 }
 
 pub(crate) fn kernel(program: &Program) -> Vec<Routine> {
-    let mut routines = program.routines.clone();
-    common(&mut routines);
+    let mut routines = common(program, &[]);
     prologue::split_off(&mut routines[0]);
     routines
 }
 
-fn common(routines: &mut [Routine]) {
-    frame::fix_addresses(&mut routines[0]);
-    for routine in routines {
+fn common(program: &Program, read_only: &[Variable]) -> Vec<Routine> {
+    let mut routines = program.routines.clone();
+    frame::fix_address(&mut routines[0]);
+    for routine in &mut routines {
+        loops::unroll(routine);
+        tables::read_ahead(routine, read_only);
+        fold::constants(routine);
+        if routine.local_bytes > 0 {
+            words::split(routine);
+            drop_dead(routine);
+        }
         branches::into_selects(routine);
         loads::take_in_defaults(routine);
         subnormals::flush_squares(routine);
@@ -41,4 +48,5 @@ fn common(routines: &mut [Routine]) {
         comparisons::into_selects(routine);
         drop_dead(routine);
     }
+    routines
 }

@@ -1,5 +1,6 @@
-//! A load from a table, at one of two addresses, becomes a select between two constants. That is how
-//! the library's f64 sine chooses its polynomial. It holds only where no variable can be written.
+//! A load from a table that cannot be written becomes a constant if its address is one. At one of two
+//! addresses, it becomes a select between two constants. That is how the library's f64 sine chooses
+//! its polynomial.
 
 use std::collections::HashMap;
 
@@ -18,7 +19,7 @@ struct Either {
     constants: [u64; 2],
 }
 
-pub(super) fn into_selects(routine: &mut Routine, variables: &[Variable]) {
+pub(super) fn read_ahead(routine: &mut Routine, variables: &[Variable]) {
     let mut known = vec![None; routine.types.len()];
     for block in 0..routine.blocks.len() {
         let (mut instructions, mut predicates) = (Vec::new(), HashMap::new());
@@ -26,11 +27,20 @@ pub(super) fn into_selects(routine: &mut Routine, variables: &[Variable]) {
             if let Some(either) = two_valued(&instruction, &known) {
                 known[instruction.results[0]] = Some(either);
             }
+            let line = instruction.line;
+            if let Some((access, Operand::Constant(address))) = unguarded_load(&instruction)
+                && let Some(elements) = elements_at(access, address, variables)
+            {
+                instructions.extend(instruction.results.iter().zip(elements).map(|(&to, bits)| {
+                    let op = Op::Move(routine.types[to]);
+                    Instruction::compute(op, &[Operand::Constant(bits)], to, line)
+                }));
+                continue;
+            }
             let Some((word, elements)) = loaded(&instruction, &known, variables) else {
                 instructions.push(instruction);
                 continue;
             };
-            let line = instruction.line;
             let predicate = *predicates.entry(word).or_insert_with(|| {
                 let relation = Relation(Relation::LESS | Relation::GREATER);
                 let (differs, predicate) = (
@@ -59,7 +69,7 @@ pub(super) fn into_selects(routine: &mut Routine, variables: &[Variable]) {
     }
 }
 
-/// One bit of a word has two values, and so has any integer that comes from that and constants.
+/// One bit of a word has two values, and so has anything that comes from that and constants.
 fn two_valued(instruction: &Instruction, known: &[Option<Either>]) -> Option<Either> {
     let op = instruction.op()?;
     if let (Op::Integer(IntegerOp::And, Type::U32), &[_, Operand::Constant(bit)]) =
@@ -77,18 +87,21 @@ fn two_valued(instruction: &Instruction, known: &[Option<Either>]) -> Option<Eit
     Some(Either { word, constants: [no?, yes?] })
 }
 
+fn unguarded_load(instruction: &Instruction) -> Option<(&Access, Operand)> {
+    match (&instruction.action, &instruction.operands[..]) {
+        (Action::Effect(Effect::Load(access)), &[TRUE, address]) => Some((access, address)),
+        _ => None,
+    }
+}
+
 /// For a load at one of two addresses, the word that chooses, and each element's two values.
 fn loaded(
     instruction: &Instruction,
     known: &[Option<Either>],
     variables: &[Variable],
 ) -> Option<(Value, Vec<[u64; 2]>)> {
-    let (Action::Effect(Effect::Load(access)), &[TRUE, Operand::Value(address)]) =
-        (&instruction.action, &instruction.operands[..])
-    else {
-        return None;
-    };
-    let Either { word, constants } = known[address]?;
+    let (access, address) = unguarded_load(instruction)?;
+    let Either { word, constants } = known[address.value()?]?;
     let [no, yes] = constants.map(|address| elements_at(access, address, variables));
     Some((word, no?.zip(yes?).map(Into::into).collect()))
 }

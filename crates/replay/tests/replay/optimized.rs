@@ -100,6 +100,46 @@ fn lanes_that_are_set_aside_for_a_loop() {
     }
 }
 
+/// Multiplies `TABLE` by the operand into local memory, in a loop, and reads the word at `%r5` there.
+fn long_multiplication(turns: u32, index: &str) -> String {
+    format!(
+        ".local .align 4 .b8 product[32]; mov.u64 %rd1, table; mov.u64 %rd2, product; mov.u64 %rd4, %rd2;
+        mov.u64 %rd3, 0; mov.u32 %r2, 0;
+        again: ld.const.u32 %r3, [%rd1]; not.b32 %r3, %r3; mad.wide.u32 %rd5, %r3, %r1, %rd3;
+        shr.u64 %rd3, %rd5, 32; st.local.u32 [%rd2], %rd5; add.u64 %rd1, %rd1, 4; add.u64 %rd2, %rd2, 4;
+        add.u32 %r2, %r2, 1; setp.ne.u32 %p1, %r2, {turns}; @%p1 bra again;
+        {index}; mul.wide.s32 %rd6, %r5, 4; add.s64 %rd6, %rd2, %rd6; ld.local.u32 %r4, [%rd6];
+        cvt.u64.u32 %rd7, %r4; bfi.b64 %rd7, %rd7, %rd3, 32, 32; add.u64 %rd7, %rd7, %rd5;
+        mov.b64 {{%r3, %r4}}, %rd7; mad.lo.u32 %r0, %r3, %r2, %r4;"
+    )
+}
+
+#[test]
+fn a_loop_of_a_few_known_turns() {
+    check(TABLE, &long_multiplication(1, "mov.u32 %r5, -1"));
+    for turns in [4, 6] {
+        check(TABLE, &long_multiplication(turns, "or.b32 %r5, %r1, -4"));
+    }
+    // Its values change places at each turn. The longer ones stay loops.
+    for turns in [1, 2, 8, 9, 40] {
+        let body = format!(
+            "mov.u32 %r2, {turns}; mov.u32 %r3, %r1; mov.u32 %r4, 3;
+            again: mov.u32 %r5, %r3; mad.lo.u32 %r3, %r4, 5, %r2; mov.u32 %r4, %r5;
+            sub.u32 %r2, %r2, 1; setp.eq.u32 %p1, %r2, 0; @!%p1 bra again; sub.u32 %r0, %r3, %r5;"
+        );
+        check("", &body);
+    }
+}
+
+#[test]
+fn such_a_loop_still_faults() {
+    let fault = |turns, index| {
+        run(&module(TABLE, &long_multiplication(turns, index)), &[1]).unwrap_err().message
+    };
+    assert!(fault(7, "mov.u32 %r5, -1").contains("byte 24 of"));
+    assert!(fault(6, "add.u32 %r5, %r1, 1").contains("byte 32 of local memory"));
+}
+
 #[test]
 fn selects_by_a_comparison_with_a_constant() {
     for comparison in

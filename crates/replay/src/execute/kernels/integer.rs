@@ -65,7 +65,7 @@ pub(super) fn arithmetic(op: IntegerOp, ty: Type) -> Option<Kernel> {
     return_if!(op, ty is Pred, (u32, u32, u32) -> u32: And, Or, Xor, Not);
     return_if!(op, ty is U16, (u32, u32, u32) -> u32: Add, Sub, MulLo, And, Or, Xor, Shl, Shr);
     return_if!(op, ty is U32, (u32, u32, u32) -> u32: Add, Sub, MulLo, MulHi, MadLo, Neg, Min, Max, Carry, Borrow);
-    return_if!(op, ty is U32, (u32, u32, u32) -> u32: And, Or, Xor, Not, Shl, Shr, Clz, Prmt, Bfe);
+    return_if!(op, ty is U32, (u32, u32, u32) -> u32: And, Or, Xor, Not, Shl, Shr, Clz, Prmt, Bfe, MadWideHi);
     return_if!(op, ty is U32, (u32, u32, u32) -> u32: Shf { left: true, clamp: false }, Shf { left: false, clamp: false });
     return_if!(op, ty is S32, (u32, u32, u32) -> u32: MulHi, Abs, Min, Max, Shr, Bfe);
     return_if!(op, ty is U32, (u32, u32, u32) -> u64: MulWide);

@@ -9,7 +9,7 @@ use super::{Kernel, Lanes, Tile, Work, chain, choose};
 use crate::execute::mask::{CHUNK, Mask};
 use crate::execute::registers::{Registers, Slot};
 use crate::form::chain::{Chain, Link};
-use crate::form::op::{Op, Relation};
+use crate::form::op::{IntegerOp, Op, Relation};
 use crate::form::types::Type;
 use crate::read::decode::decode;
 
@@ -30,6 +30,7 @@ fn operations() -> HashSet<Op> {
         .flat_map(|recipe| recipe.steps)
         .map(|step| step.0)
         .chain(selects)
+        .chain([Op::Integer(IntegerOp::MadWideHi, Type::U32)])
         .collect()
 }
 
