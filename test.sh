@@ -139,8 +139,13 @@ stage_release() {
     pytest_on_wheel tests/release
 }
 
-# New crates that depend on the packaged libraries. `mufu` brings no other crate with it.
+# The Python package's sources are whole, and new crates can depend on the packaged libraries.
+# `mufu` brings no other crate with it.
 stage_package() (
+    "$venv/bin/maturin" sdist --out "$scratch/sdist"
+    tar xzf "$scratch"/sdist/*.tar.gz -C "$scratch/sdist"
+    cargo check --manifest-path "$scratch"/sdist/*/bindings/python/Cargo.toml --target-dir target
+
     cargo package --locked -p mufu -p mufu-replay --allow-dirty --no-verify --target-dir "$scratch/packaged"
     cd "$scratch"
     for crate in packaged/package/*.crate; do tar xzf "$crate"; done
