@@ -121,7 +121,7 @@ def test_a_read_only_array_is_never_written():
 
 def test_tensor_cores_are_refused_by_name():
     mma = "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %0}, {%0}, {%0}, {%0, %0};"
-    with pytest.raises(ValueError, match=r"mma\.sync.* is not modelled"):
+    with pytest.raises(ValueError, match=r"tensor-core instruction mma\.sync.* is not modelled"):
         kernel("double *y", f'asm("{mma}" : "+d"(*y));')
 
 

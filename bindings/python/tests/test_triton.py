@@ -46,6 +46,17 @@ def test_autotuning_takes_the_stated_configuration(config, size):
     assert y[0] == size
 
 
+@pytest.mark.parametrize("config", [2, {"num_warps": 8}, {"block_size": {"BLOCK": 8}}])
+def test_a_configuration_that_is_not_the_kernels_is_refused(config):
+    with pytest.raises(ValueError, match="kernel block_size"), mufu.triton.replay(config=config):
+        block_size[(1,)](np.zeros(1, np.int32))
+
+
+def test_a_target_is_a_number():
+    with pytest.raises(TypeError, match="such as 90"), mufu.triton.replay(target="sm_90"):
+        pass
+
+
 def test_a_fault_names_the_source_line_and_triton_is_left_as_it_was():
     x, run = np.ones(10, np.float32), triton.runtime.JITFunction.run
     with (

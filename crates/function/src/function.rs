@@ -129,10 +129,15 @@ impl Function {
     /// Each value in the `results` of these `operands`, beside its true value.
     pub fn outcomes(&self, operands: &[u64], results: &[u64]) -> Vec<Outcome> {
         let operands = self.shown(operands);
-        let of_result = |(port, &bits): (&Port, &u64)| {
-            Outcome::of_lanes(&port.name, Shown { ty: port.ty, bits }, port.meaning, &operands)
+        let formulas = match &self.truths {
+            Truths::Known(formulas) => &formulas[..],
+            Truths::Unknown(_) => &[],
         };
-        self.results.iter().zip(results).flat_map(of_result).collect()
+        let of_result = |(index, (port, &bits)): (usize, (&Port, &u64))| {
+            let (result, formula) = (Shown { ty: port.ty, bits }, formulas.get(index));
+            Outcome::of_lanes(&port.name, result, port.meaning, formula, &operands)
+        };
+        self.results.iter().zip(results).enumerate().flat_map(of_result).collect()
     }
 }
 

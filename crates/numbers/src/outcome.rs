@@ -4,7 +4,8 @@ use mufu::Meaning;
 use serde::Serialize;
 
 use crate::float::Float;
-use crate::reference::{rounded_reciprocal_sqrt, true_value};
+use crate::formula::Formula;
+use crate::reference::{Reference, Truth, rounded_reciprocal_sqrt, true_value};
 use crate::shown::{Shown, grouped, serialize_real, ulps_text};
 use crate::types::Type;
 
@@ -37,11 +38,13 @@ pub struct Deviation {
 }
 
 impl Outcome {
-    /// An outcome for each value in a `result` that stands for `meaning` of the `operands`.
+    /// An outcome for each value in a `result` that stands for `meaning` of the `operands`, or
+    /// failing that for `formula`.
     pub fn of_lanes(
         name: &str,
         result: Shown,
         meaning: Option<Meaning>,
+        formula: Option<&Formula>,
         operands: &[Shown],
     ) -> Vec<Self> {
         let ty = result.ty;
@@ -49,7 +52,10 @@ impl Outcome {
         let outcome = |(lane, suffix)| {
             let bits = if ty.half() == ty { result.bits } else { ty.lane(result.bits, lane) };
             let result = Shown { ty: ty.half(), bits };
-            let truth = meaning.map(|meaning| lane_truth(meaning, operands, lane));
+            let truth = match meaning {
+                Some(meaning) => Some(lane_truth(meaning, operands, lane).into()),
+                None => formula.and_then(|formula| formula_truth(formula, ty, operands, lane)),
+            };
             let deviation = truth.and_then(|truth| Deviation::new(result, truth));
             Self { name: format!("{name}{suffix}"), result, deviation }
         };
@@ -65,19 +71,19 @@ impl Outcome {
 }
 
 impl Deviation {
-    fn new(result: Shown, truth: f64) -> Option<Self> {
+    fn new(result: Shown, truth: Truth) -> Option<Self> {
         let float = result.ty.float()?;
         let written = if result.ty == Type::F64High { Float::F64_HIGH } else { float };
-        let rounded = float.round(truth);
-        let ulps = written.in_ulps(result.value(0) - truth, truth);
+        let rounded = truth.rounded(float);
+        let (_, ulps) = truth.error_of(result.value(0), written);
         let comparable = !float.is_nan(result.bits) && !float.is_nan(rounded);
         Some(Self {
-            true_value: truth,
+            true_value: truth.value,
             correctly_rounded: Shown { bits: rounded, ..result },
             ulps_from_true: ulps.is_finite().then_some(ulps),
             ulps_from_rounded: comparable
                 .then(|| float.steps(result.bits).saturating_sub(float.steps(rounded))),
-            ulp: written.ulp(truth),
+            ulp: written.ulp(truth.beside()),
             both_nan: float.is_nan(result.bits) && float.is_nan(rounded),
         })
     }
@@ -103,6 +109,13 @@ impl Deviation {
             _ => "one is NaN, and the other is not".into(),
         }
     }
+}
+
+/// `None` if the result is no float, or no precision settles the value.
+fn formula_truth(formula: &Formula, result: Type, operands: &[Shown], lane: u32) -> Option<Truth> {
+    let value = |x: &Shown| (x.ty.lanes() == result.lanes()).then(|| x.value(lane));
+    let values: Vec<_> = operands.iter().map(value).collect::<Option<_>>()?;
+    Reference::new(formula.clone(), result.float()?).at(&values).ok()
 }
 
 fn lane_truth(meaning: Meaning, operands: &[Shown], lane: u32) -> f64 {

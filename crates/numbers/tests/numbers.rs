@@ -92,8 +92,10 @@ fn ulps_are_those_of_the_true_values_binade() {
     assert_eq!(Float::F32.ulp(0.999), 2_f64.powi(-24));
     assert_eq!(Float::F32.ulp(0.0), Float::F32.value(1));
     let [x, y] = [0x3f00_0000, 0xbf7f_fffe].map(|bits| Shown { ty: F32, bits });
-    let lg2 =
-        Outcome::of_lanes("y", y, Some(mufu::Meaning::Log2), &[x]).remove(0).deviation.unwrap();
+    let lg2 = Outcome::of_lanes("y", y, Some(mufu::Meaning::Log2), None, &[x])
+        .remove(0)
+        .deviation
+        .unwrap();
     assert_eq!((lg2.ulps_from_true, lg2.ulps_from_rounded), (Some(1.0), Some(2)));
 }
 

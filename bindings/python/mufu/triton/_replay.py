@@ -28,8 +28,10 @@ def replay(target: int = 90, config: Any = 0) -> Iterator[None]:
 
     `target` is the compute capability to compile for. A kernel with `@triton.autotune` is never
     timed: it takes `config`, which is a `triton.Config`, an index into its own configurations, or a
-    dictionary of either by the kernel's name.
+    dictionary with one of those for each such kernel's name.
     """
+    if not isinstance(target, int):
+        raise TypeError(f"`target` is a compute capability such as 90, not {target!r}")
     with contextlib.ExitStack() as patches:
         with _internals.fitting():
             _stand_in_for_the_card(patches, target)
@@ -113,15 +115,34 @@ def _launch(kernel: Any, *call: Any) -> None:
         _loaded(ptx, kernel.name)(grid, block, arguments, shared)
 
 
+def _chosen(config: Any, kernel: str, own: list[Any]) -> Any:
+    """The configuration for a kernel that has its `own` to choose from."""
+    from triton import Config
+
+    if isinstance(config, dict):
+        if kernel not in config:
+            raise ValueError(
+                f"`config` has no entry for the kernel {kernel}, only for {list(config)}. Its keys "
+                "are kernels' names; options such as num_warps go in a triton.Config"
+            )
+        config = config[kernel]
+    if isinstance(config, Config):
+        return config
+    if isinstance(config, int) and -len(own) <= config < len(own):
+        return own[config]
+    raise ValueError(
+        f"the kernel {kernel} takes a triton.Config, or an index below {len(own)}, not {config!r}"
+    )
+
+
 def _fix_tuning(patches: contextlib.ExitStack, config: Any) -> None:
     from triton.runtime import Autotuner
 
     run = Autotuner.run
 
     def run_untimed(self: Any, *args: Any, **kwargs: Any) -> Any:
-        chosen = config.get(self.base_fn.__name__, 0) if isinstance(config, dict) else config
         configs = self.configs
-        self.configs = [configs[chosen] if isinstance(chosen, int) else chosen]
+        self.configs = [_chosen(config, self.base_fn.__name__, configs)]
         try:
             return run(self, *args, **kwargs)
         finally:

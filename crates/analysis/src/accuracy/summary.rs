@@ -165,7 +165,7 @@ impl Summary {
         };
         let outside = match self.undefined {
             0 => String::new(),
-            1 => "; 1 is outside the function's domain".into(),
+            1 => "; one input is outside the function's domain".into(),
             count => format!("; {} are outside the function's domain", grouped(count)),
         };
         vec![

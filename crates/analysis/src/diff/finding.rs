@@ -85,7 +85,11 @@ impl Finding {
         }
         causes.extend(self.rounded.as_ref().map(Rounded::text));
         causes.extend(self.origins.iter().map(|Origin { operators, function }| {
-            format!("They match {}. For that, give mufu: {function}", operators.join(", and "))
+            let also = if self.matches.is_empty() { "" } else { "also " };
+            format!(
+                "They {also}match {}. For that, give mufu: {function}",
+                operators.join(", and ")
+            )
         }));
         if self.correctly_rounded {
             causes.push("These are the correctly rounded results, as IEEE arithmetic or a library function gives.".into());
@@ -112,7 +116,7 @@ impl Finding {
     fn no_cause(&self) -> &'static str {
         match self.function.origin {
             Some(_) => {
-                "No other usual flags, and no other reading of the assembler's rules, give these bits. \
+                "No other usual flags give these bits, nor does reversing one of the choices that `mufu explain` lists. \
                  Another version of the compiler may, or the kernel may have fused the function with its neighbours."
             }
             None => {

@@ -75,7 +75,13 @@ impl Dtype {
             true => format!(", or save bits with .view(numpy.{bits})"),
             false => String::new(),
         };
-        bail!("the dtype is {self}, but the operation takes {ty}; {}{view}", Self::cast_to(ty))
+        let is_own = |other: &Type| Self::of_lane(*other) == self && ty.float().is_some();
+        let own = [Type::F16, Type::Bf16, Type::F32, Type::F64].into_iter().find(is_own);
+        let retype = own.map(|own| {
+            format!(". If a formula or a library function ran in {own}, give --type {own}")
+        });
+        let (cast, retype) = (Self::cast_to(ty), retype.unwrap_or_default());
+        bail!("the dtype is {self}, but the operation takes {ty}; {cast}{view}{retype}")
     }
 }
 

@@ -14,6 +14,9 @@ use crate::nvrtc::{Nvrtc, Product};
 /// out of an error's message.
 const OWN_FLAGS: [&str; 2] = ["-rdc=true", "-w"];
 
+const FORMULA_ADVICE: &str =
+    "\nA formula is CUDA C++. Its operand is x, or its operands are a, b and c.";
+
 pub(super) struct Compilation {
     pub nvrtc: Nvrtc,
     /// What the user typed.
@@ -32,7 +35,9 @@ impl Compilation {
         let needed = [users_flags, &source.flags].concat();
         let all_flags = [flags::with_target(&needed), OWN_FLAGS.map(String::from).into()].concat();
         let ptx = nvrtc.compile(&format!("{code}{export}"), &all_flags, Product::Ptx);
-        let ptx = ptx.map_err(|log| anyhow!("{nvrtc} could not compile the function:\n{log}"))?;
+        let advice = if source.is_formula() { FORMULA_ADVICE } else { "" };
+        let ptx =
+            ptx.map_err(|log| anyhow!("{nvrtc} could not compile the function:\n{log}{advice}"))?;
 
         let ports = |ports: &[(String, Type)]| {
             ports.iter().map(|(name, ty)| (name.clone(), ty.to_string())).collect()

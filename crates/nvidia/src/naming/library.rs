@@ -121,3 +121,14 @@ pub(super) fn advice(typed: &str) -> String {
         entries().into_iter().min_by_key(|entry| strsim::damerau_levenshtein(&typed, &entry.name));
     nearest.map(|entry| format!("; in CUDA's library, {}", entry.name)).unwrap_or_default()
 }
+
+/// A formula for an activation, which users may look for in the library.
+pub(super) fn usual_form(name: &str) -> Option<&'static str> {
+    Some(match name.to_ascii_lowercase().as_str() {
+        "sigmoid" => "1 / (1 + expf(-x))",
+        "silu" | "swish" => "x / (1 + expf(-x))",
+        "gelu" => "0.5f * x * (1 + erff(0.70710678f * x))",
+        "softplus" => "log1pf(expf(x))",
+        _ => return None,
+    })
+}

@@ -137,9 +137,12 @@ impl Naming {
 
     fn instruction(&self, opcode: &str, nearest: &str) -> Result<Arc<Function>> {
         let (ptx, signature) = instruction_ptx(opcode).map_err(|error| match error.kind {
-            ErrorKind::NotModelled if !opcode.contains('.') => {
-                anyhow!("`{opcode}`: {nearest}{}", library::advice(opcode))
-            }
+            ErrorKind::NotModelled if !opcode.contains('.') => match library::usual_form(opcode) {
+                Some(form) => anyhow!(
+                    "`{opcode}` has several forms, with different bits; give one as a formula, such as '{form}'"
+                ),
+                None => anyhow!("`{opcode}`: {nearest}{}", library::advice(opcode)),
+            },
             ErrorKind::NotModelled => anyhow!("{error}; {nearest}"),
             _ => error.into(),
         })?;

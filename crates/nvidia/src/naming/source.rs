@@ -153,6 +153,10 @@ impl Source {
         Ok(source)
     }
 
+    pub fn is_formula(&self) -> bool {
+        self.prelude == FORMULA_PRELUDE
+    }
+
     /// What the source means in exact arithmetic, given the macros that the `flags` define.
     pub fn truths(&self, flags: &[String]) -> Truths {
         if !self.meanings.is_empty() {

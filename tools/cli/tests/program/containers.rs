@@ -86,6 +86,7 @@ fn a_view_is_offered_only_between_equal_widths() {
     assert!(!run.stderr.contains("view"), "{}", run.stderr);
     run.expect(2, "the dtype is float32, but the operation takes bf16; cast values with .astype(ml_dtypes.bfloat16)");
     folder.run("eval tanh.approx.f16 --input bfloat16.npy").expect(2, ".view(numpy.uint16)");
+    folder.run("eval expf --input bfloat16.npy").expect(2, "give --type bf16");
 }
 
 #[test]

@@ -43,6 +43,33 @@ fn results_that_others_published() {
 }
 
 #[test]
+fn a_formula_is_shown_beside_its_true_value() {
+    let folder = Folder::new();
+    let result = |arguments: &str| {
+        folder.json(&format!("eval {arguments}"), 0)["evaluations"][0]["results"][0].clone()
+    };
+    // erfc(8), from tables.
+    let truth = result("1+erff(x) -8")["true_value"].as_f64().unwrap();
+    assert!((truth / 1.122_429_717_298_293e-29 - 1.0).abs() < 1e-13, "{truth}");
+    // A third is 0x1.555…p-2, and rounds down by a third of its last place.
+    let ulps = result("1/x --type f64 3")["ulps_from_true"].as_f64().unwrap();
+    assert!((ulps + 1.0 / 3.0).abs() < 1e-6, "{ulps}");
+    folder.run("explain x*x+1 2").expect(0, "0 from the correctly rounded one");
+}
+
+#[test]
+fn a_newcomers_formula_gets_advice() {
+    let folder = Folder::new();
+    folder.run("eval x/y 1 3").expect(2, "its operands are a, b and c");
+    for name in ["sigmoid", "SiLU", "gelu", "softplus"] {
+        let refusal = folder.run(&format!("eval {name} 1")).stderr;
+        let form = refusal.split('\'').nth(1).expect("it suggests a formula");
+        let check = format!("accuracy '{form}' --true {} --from 1 --to 1.001", name.to_lowercase());
+        folder.run(&format!("{check} --max-ulp 4")).expect(0, "[1, 1.001]");
+    }
+}
+
+#[test]
 fn every_way_to_name_a_function_gives_the_same_bits() {
     let folder = Folder::new();
     folder.write("act.cu", ACTIVATIONS);

@@ -72,6 +72,7 @@ fn what_could_not_run_is_no_pass() {
         r#"{"version": 1, "card": "odd", "blocks": [3, 4], "digests": {"SIN": ["0000000000000000"], "cso": []}}"#,
     );
     folder.run("verify --against part.json").expect(1, "DIFFERENT in 1 of 1 blocks (odd)");
+    folder.run("verify --against part.json").expect(1, "no digests of 65 other operation(s)");
     folder.run("verify --against part.json").expect(1, "\"cso\" is no operation");
     folder.run("verify sin --against part.json --blocks 3..5").expect(3, "beyond the blocks 3..4");
 }

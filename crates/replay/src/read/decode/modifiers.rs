@@ -58,7 +58,10 @@ impl<'a> Modifiers<'a> {
 
     /// The error for an instruction that is not modelled at all.
     pub fn refusal(&self) -> Error {
-        Error::not_modelled(format!("the instruction {:.80}", self.opcode))
+        let stem = self.opcode.split('.').next().unwrap_or_default();
+        let is_tensor = ["mma", "wmma", "wgmma", "tcgen05", "ldmatrix", "stmatrix"].contains(&stem);
+        let kind = if is_tensor { "tensor-core instruction" } else { "instruction" };
+        Error::not_modelled(format!("the {kind} {:.80}", self.opcode))
     }
 
     pub fn finish(&self) -> Result<()> {

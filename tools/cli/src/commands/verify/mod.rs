@@ -110,7 +110,7 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
     }
 
     let mut checker = Checker::new(setup.simulator(), blocks);
-    let mut verdicts = Vec::new();
+    let (mut verdicts, mut absent) = (Vec::new(), 0);
     for (index, function) in functions.iter().enumerate() {
         let bar =
             progress_bar(&format!("{}/{} {function}", index + 1, functions.len()), blocks.inputs());
@@ -124,7 +124,11 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
         let verdict = verdict.unwrap_or_else(|error| {
             Verdict::undecided(function, Status::Failed, &format!("{error:#}"))
         });
-        if !json {
+        // A port's record may have only a few operations, which the others should not bury.
+        let is_unasked = args.against.is_some() && args.functions.is_empty();
+        if is_unasked && record.digests(&function.record_name, record.blocks).is_none() {
+            absent += 1;
+        } else if !json {
             verdict.print(setup.model(function), blocks, &info.name)?;
         }
         verdicts.push(verdict);
@@ -142,6 +146,9 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
             "operations": verdicts, "unknown_in_record": unknown, "seconds": seconds,
         }))?;
     } else {
+        if absent > 0 {
+            say!("The record has no digests of {absent} other operation(s), so those are not run")?;
+        }
         let count = |status| grouped(verdicts.iter().filter(|v| v.status == status).count() as u64);
         let [equal, different, not_run, failed] =
             [Status::Equal, Status::Different, Status::NotRun, Status::Failed].map(count);

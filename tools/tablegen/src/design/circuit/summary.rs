@@ -50,8 +50,8 @@ impl Unit {
         match (slope, reduction.symmetry(), ports) {
             (None, ..) => symmetry,
             (Some(slope), Some(Symmetry::Ramp { mirrored }), _) => {
-                let side = if mirrored { "below" } else { "above" };
-                format!("{symmetry}, once {slope} times the distance {side} it is taken out")
+                let ramp = if mirrored { format!("{centre} - x") } else { format!("x - {centre}") };
+                format!("{symmetry}, after subtracting {slope} · max({ramp}, 0)")
             }
             (Some(slope), _, Ports::Float { .. }) => {
                 format!("{symmetry}; straight rows add x's bits times {slope}")

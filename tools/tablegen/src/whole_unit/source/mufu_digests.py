@@ -99,7 +99,7 @@ def digests(device: wgpu.GPUDevice, port: str, name: str, blocks: range) -> list
 def block_range(text: str) -> range:
     ends = re.fullmatch(r"(\d+)\.\.(\d+)", text)
     if not ends or not int(ends[1]) < int(ends[2]) <= BLOCKS:
-        raise argparse.ArgumentTypeError(f"takes A..B, the blocks from A up to B, in 0..{BLOCKS}")
+        raise argparse.ArgumentTypeError(f"takes A..B, the blocks from A to B - 1, in 0..{BLOCKS}")
     return range(int(ends[1]), int(ends[2]))
 
 
