@@ -2,6 +2,7 @@
 
 import timeit
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import ml_dtypes
 import numpy as np
@@ -61,20 +62,33 @@ def numpy_swiglu() -> None:
 
 
 def compare(name: str, replayed: Callable[[], None], peer: Callable[[], None]) -> None:
-    """The three take turns, and the least time of each counts."""
+    """The cases take turns, and the least time of each counts.
+
+    Two runs of the peer at once show what the machine's second core is worth.
+    """
 
     def seconds(work: Callable[[], None], threads: int) -> float:
         mufu.set_num_threads(threads)
         return timeit.timeit(work, number=1)
 
-    turns = [(replayed, 1), (peer, 1), (replayed, 2)]
-    one, numpy, two = np.min([[seconds(*turn) for turn in turns] for _ in range(ROUNDS)], axis=0)
-    print(f"| {name} | {1e3 * one:.1f} | {one / numpy:.2f} | {one / two:.2f} |")
+    def two_peers() -> None:
+        other = helper.submit(peer)
+        peer()
+        other.result()
+
+    turns = [(replayed, 1), (peer, 1), (replayed, 2), (two_peers, 1)]
+    with ThreadPoolExecutor(1) as helper:
+        times = [[seconds(*turn) for turn in turns] for _ in range(ROUNDS)]
+    one, numpy, two, pair = np.min(times, axis=0)
+    ratios = " | ".join(f"{ratio:.2f}" for ratio in (one / numpy, one / two, 2 * numpy / pair))
+    print(f"| {name} | {1e3 * one:.1f} | {ratios} |")
 
 
 if __name__ == "__main__":
-    print(f"| on {mufu.backend()} | ms | ratio to NumPy | gain from a second thread |")
-    print("|---|---|---|---|")
+    print(
+        f"| on {mufu.backend()} | ms | ratio to NumPy | gain from a second thread | NumPy's gain |"
+    )
+    print("|---|---|---|---|---|")
     grid = (ROWS,)
     with mufu.triton.replay():
         compare("f32 softmax", lambda: softmax[grid](x, y, COLUMNS, COLUMNS), numpy_softmax)

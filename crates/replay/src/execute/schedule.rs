@@ -48,7 +48,13 @@ pub(super) fn run_ahead(
             }));
             let findings = std::mem::take(workspace.findings());
             let has_failed = !matches!(ran, Ok(Ok(())));
-            lock().finish(Finished { blocks, journal, findings, has_failed }, &memory);
+            let mut due = lock().finish(Finished { blocks, journal, findings, has_failed });
+            // The copy is made without the lock, so that the others can end and take runs meanwhile.
+            while let Some(run) = due {
+                run.journal.commit(&memory);
+                due = lock().retire(run);
+                has_moved.notify_all();
+            }
             has_moved.notify_all();
         }
     };
@@ -112,26 +118,36 @@ impl<'a> Schedule<'a> {
         Some((start..self.taken, journal))
     }
 
-    fn finish(&mut self, run: Finished, memory: &Common) {
+    /// Takes in a run that has ended, and gives the run that is now due to be committed.
+    fn finish(&mut self, run: Finished) -> Option<Finished> {
         let length = run.blocks.end - run.blocks.start;
         let fitting = length.saturating_mul(USUAL_JOURNAL_BYTES) / run.journal.size().max(1) as u64;
         self.length = fitting.clamp(1, length.saturating_mul(GROWTH));
         self.waiting.insert(run.blocks.start, run);
+        self.next_due()
+    }
 
-        while let Some(Finished { blocks, mut journal, findings, has_failed }) =
-            self.waiting.remove(&self.committed)
-        {
-            let is_stale = self.recent.iter().any(|written| written.meets(&journal.read));
-            if has_failed || is_stale || self.findings.printed.len() > limits::PRINTED_BYTES {
-                self.end = self.committed;
-                return;
-            }
-            journal.commit(memory);
-            self.findings.append(findings);
-            self.committed = blocks.end;
-            self.recent.push_front(std::mem::take(&mut journal.written));
-            self.recent.truncate(self.window);
-            self.idle.push(journal);
+    /// Takes back a run that has been committed, and gives the next that is due.
+    fn retire(
+        &mut self,
+        Finished { blocks, mut journal, findings, .. }: Finished,
+    ) -> Option<Finished> {
+        self.findings.append(findings);
+        self.committed = blocks.end;
+        self.recent.push_front(std::mem::take(&mut journal.written));
+        self.recent.truncate(self.window);
+        self.idle.push(journal);
+        self.next_due()
+    }
+
+    /// No other run is due until this one is retired, so only one thread commits at a time.
+    fn next_due(&mut self) -> Option<Finished> {
+        let run = self.waiting.remove(&self.committed)?;
+        let is_stale = self.recent.iter().any(|written| written.meets(&run.journal.read));
+        if run.has_failed || is_stale || self.findings.printed.len() > limits::PRINTED_BYTES {
+            self.end = self.committed;
+            return None;
         }
+        Some(run)
     }
 }
