@@ -12,13 +12,18 @@ const FEW_PLACES: usize = 8;
 #[derive(Default)]
 pub(super) struct LocalMemory {
     /// For each word, a row of `chunks`.
-    words: Vec<[u32; CHUNK]>,
+    words: Vec<Aligned>,
     chunks: usize,
     /// The end of the innermost frame, in bytes.
     top: u64,
     /// The bytes below this have been cleared. Most frames are never touched, and so never are.
     cleared: u64,
 }
+
+/// A vector that straddles two cache lines takes twice as long to store.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Aligned([u32; CHUNK]);
 
 impl LocalMemory {
     pub fn reset(&mut self, chunks: usize) {
@@ -43,7 +48,7 @@ impl LocalMemory {
     pub fn prepare(&mut self) {
         if self.cleared < self.top {
             self.words.truncate(self.cleared as usize / 4 * self.chunks);
-            self.words.resize(self.top as usize / 4 * self.chunks, [0; CHUNK]);
+            self.words.resize(self.top as usize / 4 * self.chunks, Aligned([0; CHUNK]));
             self.cleared = self.top;
         }
     }
@@ -51,7 +56,7 @@ impl LocalMemory {
     /// A chunk's words at this offset.
     #[inline(always)]
     fn words(&mut self, offset: usize, chunk: usize) -> &mut [u32; CHUNK] {
-        &mut self.words[offset / 4 * self.chunks + chunk]
+        &mut self.words[offset / 4 * self.chunks + chunk].0
     }
 
     /// Reads elements of `SIZE` bytes.

@@ -78,7 +78,7 @@ pub(super) struct Edge {
     pub to: Option<usize>,
     /// Each destination, with its source.
     pub copies: Vec<(Slot, Slot)>,
-    /// It leads to a loop or a call, and its branch's other edge does not.
+    /// It leads to long work, and its branch's other edge does not.
     pub is_detour: bool,
 }
 

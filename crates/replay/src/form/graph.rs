@@ -20,15 +20,15 @@ impl Routine {
         predecessors.map(|(block, from)| from.iter().any(|&from| from >= block)).collect()
     }
 
-    /// For each block, which edge of its branch alone leads to a loop or a call. Only a block that
-    /// comes before every loop and call can have one.
+    /// For each block, which edge of its branch alone leads to long work: a loop, a call, or a
+    /// store, as in a loop that was written out. Only a block before all such work can have one.
     pub fn detours(&self) -> Vec<[bool; 2]> {
         let mut is_long = self.loop_heads();
         for (is_long, block) in is_long.iter_mut().zip(&self.blocks) {
             *is_long |= block
                 .instructions
                 .iter()
-                .any(|each| matches!(each.action, Action::Effect(Effect::Call)));
+                .any(|each| matches!(each.action, Action::Effect(Effect::Call | Effect::Store(_))));
         }
         let first_long = is_long.iter().position(|&is_long| is_long).unwrap_or(0);
         let mut detours = vec![[false; 2]; self.blocks.len()];

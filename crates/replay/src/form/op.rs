@@ -113,6 +113,8 @@ pub(crate) enum FloatOp {
     Mul,
     /// a · b · c, rounded once, where c is a power of two. Only the assembler makes it.
     MulScaled,
+    /// a · a for an f32, but zero where |a| is below [`FloatOp::TINY`]. Only the optimiser makes it.
+    CoarseSquare,
     Fma,
     Div,
     Rcp,
@@ -122,6 +124,11 @@ pub(crate) enum FloatOp {
     Min,
     Max,
     Copysign,
+}
+
+impl FloatOp {
+    /// The bits of 2^-36. The cube of any greater f32 is still far above the subnormals.
+    pub const TINY: u32 = (127 - 36) << 23;
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -263,7 +270,7 @@ impl Op {
             Self::Convert { to, from, .. } => {
                 vec![from; to.lanes().div_ceil(from.lanes()) as usize]
             }
-            Self::Float(F::Rcp | F::Sqrt | F::Abs | F::Neg, ty, _) => vec![ty],
+            Self::Float(F::Rcp | F::Sqrt | F::Abs | F::Neg | F::CoarseSquare, ty, _) => vec![ty],
             Self::Float(F::Fma | F::MulScaled, ty, _) => vec![ty; 3],
             Self::Float(_, ty, _) => vec![ty; 2],
             Self::Integer(op, ty) => match op {

@@ -28,6 +28,8 @@ fn scalar(op: FloatOp, ty: Type, mode: Mode, operands: [u64; 3]) -> u64 {
         FloatOp::Sub => (x.plus(y.negated(), rounding), &[b, a]),
         FloatOp::Mul => (x.times(y), &[b, a]),
         FloatOp::MulScaled => (x.times(y).times(z), &[]),
+        FloatOp::CoarseSquare if format.magnitude(a) < FloatOp::TINY.into() => return 0,
+        FloatOp::CoarseSquare => (x.times(x), &[]),
         FloatOp::Fma => (x.times(y).plus(z, rounding), &[b, c, a]),
         FloatOp::Div => (x.over(y), &[a, b]),
         FloatOp::Rcp => (Real::ONE.over(x), &[a]),

@@ -12,6 +12,8 @@ mod loops;
 mod prologue;
 mod subnormals;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod words;
 
 use crate::assemble::drop_dead;

@@ -39,21 +39,46 @@ fn chains_of_fmas() {
     check("", &body.replace("fma.rn", "fma.rn.ftz"));
 }
 
-#[test]
-fn polynomials_in_a_square_that_may_be_subnormal() {
-    // A huge coefficient before a tiny one, or before zero, lets a subnormal square show in the sum.
-    let [one, huge, tiny, zero] = ["0f3f800000", "0f7e800000", "0f08800000", "0f00000000"];
-    for (last_but_one, last) in [(one, one), (huge, one), (one, tiny), (one, zero)] {
-        let steps = [one, "%f4", one, last_but_one, last]
-            .map(|coefficient| format!("fma.rn.f32 %f3, %f3, %f2, {coefficient};"));
+/// Each end turns the sum `%f3` of a polynomial in the square `%f2` into the result.
+fn check_polynomial(coefficients: [&str; 2], ends: &[&str]) {
+    let steps = ["0f3f800000", "%f4", coefficients[0], coefficients[1]]
+        .map(|coefficient| format!("fma.rn.f32 %f3, %f3, %f2, {coefficient};"));
+    for end in ends {
         let body = format!(
-            "mul.rn.f32 %f2, %f1, %f1; setp.gt.f32 %p1, %f1, {zero}; mov.f32 %f3, 0f3e2aaaab;
-            selp.f32 %f4, 0f3f000000, 0fbe800000, %p1; {} add.rn.f32 %r0, %f3, %f2;",
+            "mul.rn.f32 %f2, %f1, %f1; setp.gt.f32 %p1, %f1, 0f00000000; mov.f32 %f3, 0f3e2aaaab;
+            selp.f32 %f4, 0f3f000000, 0fbe800000, %p1; {} {end}",
             steps.concat()
         );
         check("", &body);
         check("", &body.replace("fma.rn", "fma.rp"));
     }
+}
+
+#[test]
+fn polynomials_in_a_tiny_square() {
+    // A huge coefficient before a small one, or any before zero, lets a tiny square show in the sum.
+    let [one, large, small] = ["0f3f800000", "0f467fffff", "0f2f800000"];
+    let [huge, tiny, zero] = ["0f4d800000", "0f08800000", "0f00000000"];
+    for coefficients in [[one, one], [large, small], [huge, small], [one, tiny], [one, zero]] {
+        check_polynomial(coefficients, &["abs.f32 %r0, %f3;", "mul.rn.f32 %r0, %f2, %f3;"]);
+    }
+}
+
+#[test]
+fn odd_polynomials_in_a_tiny_square() {
+    let term = "fma.rn.f32 %f5, %f3, %f2, 0f00000000;";
+    let cube = |y| format!("selp.f32 %f6, %f1, {y}, %p1; fma.rn.f32 %f5, %f2, %f6, 0f00000000;");
+    let ends = [
+        format!("{term} fma.rn.f32 %r0, %f5, %f1, %f1;"),
+        format!("{} fma.rn.f32 %r0, %f3, %f5, %f6;", cube("0f3f800000")),
+        // In these the square shows.
+        format!("{term} fma.rn.f32 %r0, %f5, %f4, %f1;"),
+        format!("{term} fma.rn.f32 %r0, %f5, 0f7f800000, 0f7f800000;"),
+        format!("{} fma.rn.f32 %r0, %f3, %f5, %f6;", cube("0f7f800000")),
+        format!("{} fma.rn.f32 %r0, %f3, %f5, %f1;", cube("0f3f800000")),
+        format!("{} fma.rn.f32 %r0, 0f7e800000, %f5, %f6;", cube("0f3f800000")),
+    ];
+    check_polynomial(["0f3f800000", "0fbe2aaaab"], &ends.each_ref().map(String::as_str));
 }
 
 const TABLE: &str = ".const .align 8 .u32 table[6] = {11, 22, 33, 44, 55, 66};";

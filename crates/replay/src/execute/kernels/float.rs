@@ -49,6 +49,10 @@ fn f32_nearest<const FTZ: bool>(op: FloatOp) -> Kernel {
                     * f64::from(single::<FTZ>(c))) as f32,
             )
         }),
+        CoarseSquare => kernel!(|a: u32| {
+            let x = f32::from_bits(if a & !SIGN < FloatOp::TINY { 0 } else { a });
+            exact::<false>(x * x)
+        }),
         Div => kernel!(|a: u32, b: u32| rounded::<FTZ>(single::<FTZ>(a) / single::<FTZ>(b))),
         Rcp => kernel!(|a: u32| rounded::<FTZ>(1.0 / single::<FTZ>(a))),
         Sqrt => kernel!(|a: u32| exact::<false>(single::<FTZ>(a).sqrt())),
@@ -78,7 +82,7 @@ fn f64_nearest(op: FloatOp) -> Option<Kernel> {
         Min => kernel!(|a: u64, b: u64| wide(double(extreme!(double(a), double(b), <, |)))),
         Max => kernel!(|a: u64, b: u64| wide(double(extreme!(double(a), double(b), >, &)))),
         Copysign => kernel!(|a: u64, b: u64| double(b).copysign(double(a)).to_bits()),
-        MulScaled => return None,
+        MulScaled | CoarseSquare => return None,
     })
 }
 

@@ -9,7 +9,7 @@ use super::{Kernel, Lanes, Tile, Work, chain, choose};
 use crate::execute::mask::{CHUNK, Mask};
 use crate::execute::registers::{Registers, Slot};
 use crate::form::chain::{Chain, Link};
-use crate::form::op::{IntegerOp, Op, Relation};
+use crate::form::op::{FloatOp, IntegerOp, Mode, Op, Relation};
 use crate::form::types::Type;
 use crate::read::decode::decode;
 
@@ -31,6 +31,7 @@ fn operations() -> HashSet<Op> {
         .map(|step| step.0)
         .chain(selects)
         .chain([Op::Integer(IntegerOp::MadWideHi, Type::U32)])
+        .chain([Op::Float(FloatOp::CoarseSquare, Type::F32, Mode::NEAREST)])
         .collect()
 }
 

@@ -1,0 +1,43 @@
+//! The rewrites take place where they should. That they change no bit is tested from outside.
+
+use crate::assemble::{Reading, assemble};
+use crate::form::op::{FloatOp, Op};
+use crate::form::program::Routine;
+use crate::read::{lower::lower, parse};
+
+/// The body takes `%r1` and gives `%r0`.
+fn optimized(body: &str) -> Routine {
+    let ptx = format!(
+        ".version 8.0\n.target sm_90\n.address_size 64
+        .func (.reg .b32 %r0) f(.reg .b32 %r1) {{
+            .reg .b32 %x<4>; .reg .b64 %a; .reg .pred %p; {body} ret;
+        }}"
+    );
+    let module = parse(&ptx).unwrap();
+    let mut program = lower(&module, module.choose(None, false).unwrap()).unwrap();
+    assemble(&mut program, &Reading::default()).unwrap();
+    super::function(&program).remove(0)
+}
+
+#[test]
+fn the_square_in_an_odd_polynomial_is_coarse() {
+    let routine = optimized(
+        "mul.f32 %x0, %r1, %r1; fma.rn.f32 %x1, 0f3c000000, %x0, 0fbe000000;
+        fma.rn.f32 %x2, %x0, %r1, 0f00000000; fma.rn.f32 %r0, %x1, %x2, %r1;",
+    );
+    let first = routine.blocks[0].instructions[0].op();
+    assert!(matches!(first, Some(Op::Float(FloatOp::CoarseSquare, ..))), "{first:?}");
+}
+
+#[test]
+fn a_loop_that_is_written_out_is_still_a_detour() {
+    let routine = optimized(
+        ".local .align 4 .b8 words[16]; mov.u32 %r0, 0; setp.lt.u32 %p, %r1, 100; @%p bra over;
+        mov.u64 %a, words; mov.u32 %x0, 0;
+        again: st.local.u32 [%a], %r1; add.u64 %a, %a, 4; add.u32 %x0, %x0, 1;
+        setp.ne.u32 %p, %x0, 4; @%p bra again;
+        ld.local.u32 %r0, [words]; over:",
+    );
+    assert!(!routine.loop_heads().contains(&true));
+    assert_eq!(routine.detours()[0], [false, true]);
+}
