@@ -72,10 +72,10 @@ fn odd_polynomials_in_a_tiny_square() {
         format!("{term} fma.rn.f32 %r0, %f5, %f1, %f1;"),
         format!("{} fma.rn.f32 %r0, %f3, %f5, %f6;", cube("0f3f800000")),
         // In these the square shows.
-        format!("{term} fma.rn.f32 %r0, %f5, %f4, %f1;"),
+        format!("{term} fma.rn.f32 %r0, %f5, %f4, 0f00000000;"),
         format!("{term} fma.rn.f32 %r0, %f5, 0f7f800000, 0f7f800000;"),
         format!("{} fma.rn.f32 %r0, %f3, %f5, %f6;", cube("0f7f800000")),
-        format!("{} fma.rn.f32 %r0, %f3, %f5, %f1;", cube("0f3f800000")),
+        format!("{} fma.rn.f32 %r0, %f3, %f5, 0f00000000;", cube("0f3f800000")),
         format!("{} fma.rn.f32 %r0, 0f7e800000, %f5, %f6;", cube("0f3f800000")),
     ];
     check_polynomial(["0f3f800000", "0fbe2aaaab"], &ends.each_ref().map(String::as_str));
