@@ -1,5 +1,5 @@
-//! Sums and products of f32s that round toward zero, down or up. Each is an FMA that rounds to nearest,
-//! finds on which side the exact value lies, and steps there if need be.
+//! Arithmetic on f32s that rounds toward zero, down or up. Each kernel rounds to nearest, finds on
+//! which side the exact value lies, and steps there if need be.
 
 use super::host::{LEAST_NORMAL, SIGN, rounded, single};
 use super::lanes::{Checked, Kernel, Lanes};
@@ -14,6 +14,9 @@ pub(super) fn choose<const FTZ: bool>(op: FloatOp) -> Option<Kernel> {
         // Adding a zero of the product's own sign changes nothing.
         Mul => |lanes| as_written::<FTZ>(lanes, |a, b, _| [a, b, (a ^ b) & SIGN]),
         Fma => |lanes| as_written::<FTZ>(lanes, |a, b, c| [a, b, c]),
+        Div => |lanes| from_double::<FTZ>(lanes, |a, b| a / b),
+        Rcp => |lanes| from_double::<FTZ>(lanes, |a, _| 1.0 / a),
+        Sqrt => |lanes| from_double::<FTZ>(lanes, |a, _| a.sqrt()),
         _ => return None,
     })
 }
@@ -23,12 +26,32 @@ pub(super) fn fma_down(lanes: Lanes) {
     fma::<false>(lanes, || Rounding::Down, |a, b, c| [a, b, c]);
 }
 
-#[inline(always)]
-fn as_written<const FTZ: bool>(lanes: Lanes, terms: impl Fn(u32, u32, u32) -> [u32; 3] + Copy) {
-    let Op::Float(_, _, Mode { rounding: Some(rounding), .. }) = lanes.work.op else {
+fn written_rounding(op: Op) -> Rounding {
+    let Op::Float(_, _, Mode { rounding: Some(rounding), .. }) = op else {
         unreachable!("it is directed")
     };
+    rounding
+}
+
+#[inline(always)]
+fn as_written<const FTZ: bool>(lanes: Lanes, terms: impl Fn(u32, u32, u32) -> [u32; 3] + Copy) {
+    let rounding = written_rounding(lanes.work.op);
     fma::<FTZ>(lanes, move || rounding, terms);
+}
+
+/// A quotient or a root of f32s is an f32, or is over 2^-50 of its size away from any. So its f64
+/// lies on the same side of the nearest f32 as the exact value does.
+#[inline(always)]
+fn from_double<const FTZ: bool>(lanes: Lanes, work: impl Fn(f64, f64) -> f64) {
+    let rounding = written_rounding(lanes.work.op);
+    lanes.ternary(
+        #[inline(always)]
+        move |a: u32, b: u32, _: u32| {
+            let wide = work(single::<FTZ>(a).into(), single::<FTZ>(b).into());
+            let nearest = wide as f32;
+            rounded::<FTZ>(directed(nearest, wide - f64::from(nearest), rounding))
+        },
+    );
 }
 
 #[inline(always)]
