@@ -1,12 +1,10 @@
 //! A device function over arrays.
 
-use std::sync::Mutex;
-
 use mufu::Simulator;
 
 use crate::assemble::{Place, Reading, assemble};
 use crate::error::{Error, Result};
-use crate::execute::{Arrays, Machine, Plan, Shape, TraceStep, Tracer, Workspace};
+use crate::execute::{Arrays, Machine, Plan, Shape, TraceStep, Tracer, Workspace, Workspaces};
 use crate::form::op::Op;
 use crate::form::program::Program;
 use crate::form::types::Type;
@@ -44,8 +42,7 @@ pub struct Function {
     plan: Plan,
     /// As the assembler leaves it, for a trace.
     program: Program,
-    /// Those that no call is using.
-    workspaces: Mutex<Vec<Workspace>>,
+    workspaces: Workspaces,
 }
 
 impl Function {
@@ -83,7 +80,7 @@ impl Function {
             plan: Plan::new(optimize::function(&program), TILE_CHUNKS)?,
             program,
             signature,
-            workspaces: Mutex::default(),
+            workspaces: Workspaces::new(),
         })
     }
 
@@ -141,21 +138,14 @@ impl Function {
             ));
         }
 
-        // Never waiting for the lock keeps a process safe that forks while another thread holds it.
-        let mut workspace =
-            self.workspaces.try_lock().ok().and_then(|mut idle| idle.pop()).unwrap_or_default();
-        let (shape, mut variables) = (Shape::default(), &self.program.variables[..]);
-        let mut machine =
-            Machine::new(&self.plan, simulator, &shape, &mut variables, &mut workspace);
         let operands = operands.iter().zip(operand_types).map(|(&bytes, ty)| (bytes, ty.size()));
         let results =
             results.iter_mut().zip(result_types).map(|(bytes, ty)| (&mut **bytes, ty.size()));
-        Arrays { operands: operands.collect(), results: results.collect(), count }
-            .map(&mut machine)?;
-        if let Ok(mut idle) = self.workspaces.try_lock() {
-            idle.push(workspace);
-        }
-        Ok(())
+        let mut arrays = Arrays { operands: operands.collect(), results: results.collect(), count };
+        self.workspaces.lend(|workspace| {
+            let (shape, mut variables) = (Shape::default(), &self.program.variables[..]);
+            arrays.map(&mut Machine::new(&self.plan, simulator, &shape, &mut variables, workspace))
+        })
     }
 
     /// Every instruction that runs for one element of each operand, given as its bits.

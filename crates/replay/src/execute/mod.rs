@@ -27,6 +27,7 @@ mod span;
 mod threads;
 mod trace;
 mod warp;
+mod workspaces;
 
 pub(crate) use arrays::Arrays;
 pub(crate) use global::InPlace;
@@ -37,3 +38,4 @@ pub(crate) use plan::Plan;
 pub(crate) use threads::{Findings, Shape, coordinates};
 pub(crate) use trace::Tracer;
 pub use trace::{TraceStep, Typed};
+pub(crate) use workspaces::Workspaces;
