@@ -12,9 +12,9 @@ use crate::meaning::evaluate;
 
 /// Tells whether it has changed anything.
 pub(super) fn expand(routine: &mut Routine, judge: &mut Judge) -> bool {
-    let (uses, original) = (Uses::of(routine), routine.clone());
+    let uses = Uses::of(routine);
     let could_merge_with = |&(block, index): &Position| {
-        let reader = &original.blocks[block].instructions[index];
+        let reader = &routine.blocks[block].instructions[index];
         let has_constant = reader.operands.iter().any(|operand| operand.constant().is_some());
         has_constant
             || matches!(
@@ -28,23 +28,19 @@ pub(super) fn expand(routine: &mut Routine, judge: &mut Judge) -> bool {
             || division.operands[1].constant().is_some()
             || uses.readers[division.results[0]].iter().flatten().any(could_merge_with)
     };
-    let mut changed = false;
-    for block in 0..routine.blocks.len() {
-        for instruction in std::mem::take(&mut routine.blocks[block].instructions) {
-            match instruction.op() {
-                Some(Op::Unit(unit))
-                    if unit.0.meanings == [Meaning::Divide]
-                        && is_open_to_rules(&instruction, unit) =>
-                {
-                    let mut steps =
-                        Steps { routine, block, line: instruction.line, ftz: unit.has_ftz() };
-                    steps.divide(&instruction, unit.0.name.starts_with("div.full"), judge);
-                    changed = true;
-                }
-                _ => routine.blocks[block].instructions.push(instruction),
+    let divisions: Vec<_> = (routine.instructions())
+        .filter_map(|(position, instruction)| match instruction.op()? {
+            Op::Unit(unit) if unit.0.meanings == [Meaning::Divide] => {
+                is_open_to_rules(instruction, unit).then_some((position, unit))
             }
-        }
-    }
+            _ => None,
+        })
+        .collect();
+    let changed = !divisions.is_empty();
+    routine.expand_instructions(divisions, |routine, block, division, unit| {
+        let mut steps = Steps { routine, block, line: division.line, ftz: unit.has_ftz() };
+        steps.divide(&division, unit.0.name.starts_with("div.full"), judge);
+    });
     changed
 }
 

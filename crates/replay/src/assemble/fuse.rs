@@ -5,7 +5,7 @@
 //! is a constant. Products with one reader go first, and then the others, each in the order of the
 //! sums. When a sum takes in one of two products, it becomes a reader of the other that is no sum.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use super::places::{Judge, Rule};
 use crate::form::op::{FloatOp, Mode, Op};
@@ -34,7 +34,7 @@ fn choose(
     routine: &Routine,
     products: &[Product],
     judge: &mut Judge,
-) -> HashMap<Position, (usize, Term)> {
+) -> BTreeMap<Position, (usize, Term)> {
     let mut sums: BTreeMap<Position, [Option<(usize, Term)>; 2]> = BTreeMap::new();
     // How many sums have yet to take each product in; 0 once it must be rounded.
     let mut left = vec![0; products.len()];
@@ -56,7 +56,7 @@ fn choose(
         }
     }
 
-    let mut chosen = HashMap::new();
+    let mut chosen = BTreeMap::new();
     for most_readers in [1, usize::MAX] {
         sums.retain(|&sum, sides| {
             let [first, second] = sides.map(|side| side.filter(|&(product, _)| left[product] > 0));
@@ -90,20 +90,11 @@ pub(super) fn products_into_sums(routine: &mut Routine, judge: &mut Judge) {
     let factors =
         |product: usize| [0, 1].map(|i| at(routine, products[product].position).operands[i]);
     let chosen = choose(routine, &products, judge).into_iter();
-    let fusions: HashMap<_, _> =
-        chosen.map(|(sum, (product, term))| (sum, (term, factors(product)))).collect();
-    for block in 0..routine.blocks.len() {
-        for (index, instruction) in
-            std::mem::take(&mut routine.blocks[block].instructions).into_iter().enumerate()
-        {
-            match (fusions.get(&(block, index)), instruction.op()) {
-                (Some(&(term, factors)), Some(Op::Float(op, ty, mode))) => {
-                    push_fma(routine, &instruction, (op, ty, mode), term, factors);
-                }
-                _ => routine.blocks[block].instructions.push(instruction),
-            }
-        }
-    }
+    let fusions = chosen.map(|(sum, (product, term))| (sum, (term, factors(product)))).collect();
+    routine.expand_instructions(fusions, |routine, _, sum, (term, factors)| {
+        let Some(Op::Float(op, ty, mode)) = sum.op() else { unreachable!("a sum is of floats") };
+        push_fma(routine, &sum, (op, ty, mode), term, factors);
+    });
 }
 
 fn at(routine: &Routine, (block, index): Position) -> &Instruction {
@@ -115,13 +106,7 @@ fn products(routine: &Routine) -> Vec<Product> {
     let stretches: Vec<Vec<usize>> =
         routine.blocks.iter().map(|block| stretches(&block.instructions)).collect();
     let stretch = |(block, index): Position| (block, stretches[block][index]);
-    let positions = routine
-        .blocks
-        .iter()
-        .enumerate()
-        .flat_map(|(b, block)| (0..block.instructions.len()).map(move |i| (b, i)));
-    let product = |position: Position| {
-        let instruction = at(routine, position);
+    let product = |(position, instruction): (Position, &Instruction)| {
         let Op::Float(FloatOp::Mul, ty, mode @ Mode { rounding: None, sat: false, .. }) =
             instruction.op()?
         else {
@@ -134,7 +119,7 @@ fn products(routine: &Routine) -> Vec<Product> {
             !has_other_readers && (is_near || constant_factor(&instruction.operands).is_some());
         (!terms.is_empty()).then_some(Product { position, terms, is_confined })
     };
-    positions.filter_map(product).collect()
+    routine.instructions().filter_map(product).collect()
 }
 
 /// The number of each instruction's stretch within its block. A call ends one, and so does a

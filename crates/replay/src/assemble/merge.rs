@@ -3,18 +3,20 @@
 
 use std::collections::HashMap;
 
-use crate::form::op::{FloatOp, Op};
+use crate::form::lists::Lists;
+use crate::form::op::{FloatOp, MAX_OPERANDS, Op};
 use crate::form::program::{Operand, Routine, Value};
 use crate::form::uses::{Replacements, retain_parameters};
 
 pub(super) fn equal_instructions(routine: &mut Routine) {
     let mut replacements = Replacements::none(routine);
     for block in &mut routine.blocks {
-        let mut earlier = HashMap::new();
+        let mut earlier = HashMap::with_capacity(block.instructions.len());
         block.instructions.retain_mut(|instruction| {
             replacements.apply(&mut instruction.operands);
             let Some(op) = instruction.op() else { return true };
-            let mut operands = instruction.operands.clone();
+            let mut operands = [Operand::Constant(0); MAX_OPERANDS];
+            operands[..instruction.operands.len()].copy_from_slice(&instruction.operands);
             if matches!(op, Op::Float(FloatOp::Add | FloatOp::Mul | FloatOp::Fma, ..)) {
                 operands[..2].sort_unstable();
             }
@@ -30,30 +32,29 @@ pub(super) fn equal_instructions(routine: &mut Routine) {
 }
 
 pub(crate) fn drop_dead(routine: &mut Routine) {
-    let mut needs: Vec<Vec<Operand>> = vec![Vec::new(); routine.types.len()];
-    let mut pending = Vec::new();
+    let (mut needs, mut pending) = (Vec::new(), Vec::new());
     for block in &routine.blocks {
         for instruction in &block.instructions {
+            let values = instruction.operands.iter().filter_map(|operand| operand.value());
             match instruction.op() {
-                Some(_) => needs[instruction.results[0]].clone_from(&instruction.operands),
-                None => pending.extend(&instruction.operands),
+                Some(_) => needs.extend(values.map(|value| (instruction.results[0], value))),
+                None => pending.extend(values),
             }
         }
         let arguments: usize = block.exit.edges().iter().map(|edge| edge.arguments.len()).sum();
-        pending.extend(block.exit.operands().take(block.exit.operands().count() - arguments));
+        let own = block.exit.operands().take(block.exit.operands().count() - arguments);
+        pending.extend(own.filter_map(|operand| operand.value()));
         for edge in block.exit.edges() {
-            let parameters = &routine.blocks[edge.to].parameters;
-            parameters
-                .iter()
-                .zip(&edge.arguments)
-                .for_each(|(&parameter, &argument)| needs[parameter].push(argument));
+            let passed = routine.blocks[edge.to].parameters.iter().zip(&edge.arguments);
+            needs.extend(passed.filter_map(|(&to, argument)| Some((to, argument.value()?))));
         }
     }
+    let needs = Lists::of(routine.types.len(), &needs);
     let mut is_live = vec![false; routine.types.len()];
-    while let Some(operand) = pending.pop() {
-        if let Operand::Value(value) = operand {
+    while let Some(value) = pending.pop() {
+        if !is_live[value] {
             is_live[value] = true;
-            pending.append(&mut needs[value]);
+            pending.extend(&needs[value]);
         }
     }
     retain_parameters(routine, |parameter: Value| is_live[parameter]);

@@ -15,9 +15,9 @@ pub(super) fn apply(routine: &mut Routine, judge: &mut Judge) {
 
 /// A product with ±1 is a move or a negation, so it does not compete with another product to fuse.
 fn drop_factors_of_one(routine: &mut Routine) {
-    let (uses, original) = (Uses::of(routine), routine.clone());
+    let (uses, mut rewritten) = (Uses::of(routine), Vec::new());
     let mut replacements = Replacements::none(routine);
-    for instruction in routine.blocks.iter_mut().flat_map(|block| &mut block.instructions) {
+    for (position, instruction) in routine.instructions() {
         let Some(Op::Float(
             FloatOp::Mul,
             ty @ (Type::F32 | Type::F64),
@@ -33,7 +33,7 @@ fn drop_factors_of_one(routine: &mut Routine) {
             f32::from_bits(factor as u32).into()
         };
         let is_flushed =
-            matches!(uses.source(&original, x), Some((Op::Float(_, _, Mode { ftz: true, .. }), _)));
+            matches!(uses.source(routine, x), Some((Op::Float(_, _, Mode { ftz: true, .. }), _)));
         let op = match factor {
             -1.0 => Op::Float(FloatOp::Neg, ty, mode),
             1.0 if mode.ftz && !is_flushed => Op::Convert { to: ty, from: ty, mode },
@@ -43,8 +43,10 @@ fn drop_factors_of_one(routine: &mut Routine) {
             }
             _ => continue,
         };
-        *instruction = Instruction::compute(op, &[x], instruction.results[0], instruction.line);
+        let simpler = Instruction::compute(op, &[x], instruction.results[0], instruction.line);
+        rewritten.push((position, simpler));
     }
+    routine.replace_instructions(rewritten);
     replacements.apply_everywhere(routine);
 }
 
@@ -88,39 +90,26 @@ fn reciprocal_of_power(routine: &mut Routine, judge: &mut Judge) {
     let (rcp, ex2) = (Op::unit("rcp.approx.ftz.f32"), Op::unit("ex2.approx.ftz.f32"));
     let decisions =
         ["the reciprocal of 2^x is taken as 2^-x", "the reciprocal of 2^x is taken by the unit"];
-    let uses = Uses::of(routine);
-    let original = routine.clone();
-    for index in 0..routine.blocks.len() {
-        for instruction in std::mem::take(&mut routine.blocks[index].instructions) {
-            let Instruction { line, .. } = instruction;
-            let rewritten = if instruction.op() == Some(rcp)
-                && let Some((op, &[x])) = uses.source(&original, instruction.operands[0])
-                && op == ex2
-                && judge.rewrites(
-                    Rule::Peephole,
-                    line,
-                    uses.is_read_once(instruction.operands[0]),
-                    decisions,
-                ) {
-                let minus_x = routine.new_value(Type::F32);
-                vec![
-                    Instruction::compute(
-                        Op::Float(FloatOp::Neg, Type::F32, Mode::PLAIN),
-                        &[x],
-                        minus_x,
-                        line,
-                    ),
-                    Instruction::compute(
-                        ex2,
-                        &[Operand::Value(minus_x)],
-                        instruction.results[0],
-                        line,
-                    ),
-                ]
-            } else {
-                vec![instruction]
-            };
-            routine.blocks[index].instructions.extend(rewritten);
+    let (uses, mut exponents) = (Uses::of(routine), Vec::new());
+    for (position, instruction) in routine.instructions() {
+        if instruction.op() == Some(rcp)
+            && let power = instruction.operands[0]
+            && let Some((op, &[x])) = uses.source(routine, power)
+            && op == ex2
+            && judge.rewrites(Rule::Peephole, instruction.line, uses.is_read_once(power), decisions)
+        {
+            exponents.push((position, x));
         }
     }
+    routine.expand_instructions(
+        exponents,
+        |routine, block, Instruction { results, line, .. }, x| {
+            let (negate, minus_x) =
+                (Op::Float(FloatOp::Neg, Type::F32, Mode::PLAIN), routine.new_value(Type::F32));
+            routine.blocks[block].instructions.extend([
+                Instruction::compute(negate, &[x], minus_x, line),
+                Instruction::compute(ex2, &[Operand::Value(minus_x)], results[0], line),
+            ]);
+        },
+    );
 }

@@ -13,11 +13,11 @@ use crate::form::uses::{Uses, constant_factor};
 const SCALES: [f32; 6] = [0.125, 0.25, 0.5, 2.0, 4.0, 8.0];
 
 pub(super) fn products_by_powers_of_two(routine: &mut Routine, judge: &mut Judge) {
-    let (uses, original) = (Uses::of(routine), routine.clone());
+    let (uses, mut rewritten) = (Uses::of(routine), Vec::new());
     let decisions =
         ["a product and its scaling are rounded once", "a product is rounded before it is scaled"];
     let mut scaled = HashSet::new();
-    for instruction in routine.blocks.iter_mut().flat_map(|block| &mut block.instructions) {
+    for (position, instruction) in routine.instructions() {
         if let Some(Op::Float(FloatOp::Mul, F32, mode)) = instruction.op()
             && mode.rounding.unwrap_or_default() == Rounding::NearestEven
             && let Some((product, scale)) = constant_factor(&instruction.operands)
@@ -25,7 +25,7 @@ pub(super) fn products_by_powers_of_two(routine: &mut Routine, judge: &mut Judge
             && let Some((
                 Op::Float(FloatOp::Mul, F32, Mode { rounding: None, sat: false, .. }),
                 &[a, b],
-            )) = uses.source(&original, product)
+            )) = uses.source(routine, product)
             && judge.rewrites(
                 Rule::Scale,
                 instruction.line,
@@ -34,13 +34,15 @@ pub(super) fn products_by_powers_of_two(routine: &mut Routine, judge: &mut Judge
             )
         {
             let result = instruction.results[0];
-            *instruction = Instruction::compute(
+            let one_step = Instruction::compute(
                 Op::Float(FloatOp::MulScaled, F32, mode),
                 &[a, b, Operand::Constant(scale)],
                 result,
                 instruction.line,
             );
+            rewritten.push((position, one_step));
             scaled.insert(Operand::Value(result));
         }
     }
+    routine.replace_instructions(rewritten);
 }

@@ -4,6 +4,7 @@ pub(crate) mod address;
 pub(crate) mod chain;
 pub(crate) mod cooperation;
 pub(crate) mod graph;
+pub(crate) mod lists;
 pub(crate) mod op;
 pub(crate) mod program;
 pub(crate) mod types;

@@ -180,6 +180,39 @@ impl Operand {
 }
 
 impl Routine {
+    /// Each instruction, with its block and its index there.
+    pub fn instructions(&self) -> impl Iterator<Item = ((usize, usize), &Instruction)> {
+        self.blocks.iter().enumerate().flat_map(|(number, block)| {
+            block.instructions.iter().enumerate().map(move |(index, each)| ((number, index), each))
+        })
+    }
+
+    pub fn replace_instructions(&mut self, replacements: Vec<((usize, usize), Instruction)>) {
+        for ((block, index), instruction) in replacements {
+            self.blocks[block].instructions[index] = instruction;
+        }
+    }
+
+    /// Takes out each chosen instruction, in order. `append` gets its block, which so far ends where
+    /// it stood, the instruction, and what was noted for it.
+    pub fn expand_instructions<Note>(
+        &mut self,
+        chosen: Vec<((usize, usize), Note)>,
+        mut append: impl FnMut(&mut Self, usize, Instruction, Note),
+    ) {
+        debug_assert!(chosen.is_sorted_by_key(|(position, _)| *position));
+        let mut chosen = chosen.into_iter().peekable();
+        while let Some(&((block, _), _)) = chosen.peek() {
+            let instructions = std::mem::take(&mut self.blocks[block].instructions);
+            for (index, instruction) in instructions.into_iter().enumerate() {
+                match chosen.next_if(|(position, _)| *position == (block, index)) {
+                    Some((_, note)) => append(self, block, instruction, note),
+                    None => self.blocks[block].instructions.push(instruction),
+                }
+            }
+        }
+    }
+
     pub fn new_value(&mut self, ty: Type) -> Value {
         self.types.push(ty);
         self.types.len() - 1

@@ -1,5 +1,6 @@
 //! What the passes need to know of a routine's values, and the replacing of one by another.
 
+use super::lists::Lists;
 use super::op::Op;
 use super::program::{Operand, Routine, Value};
 
@@ -10,25 +11,22 @@ pub(crate) struct Uses {
     /// The instruction that computes each value.
     pub writer: Vec<Option<Position>>,
     /// The instructions that read each value, once for each operand. `None` is a block's exit.
-    pub readers: Vec<Vec<Option<Position>>>,
+    pub readers: Lists<Option<Position>>,
 }
 
 impl Uses {
     pub fn of(routine: &Routine) -> Self {
         let count = routine.types.len();
-        let (mut writer, mut readers) = (vec![None; count], vec![Vec::new(); count]);
+        let (mut writer, mut reads) = (vec![None; count], Vec::new());
         for (b, block) in routine.blocks.iter().enumerate() {
             for (i, instruction) in block.instructions.iter().enumerate() {
                 instruction.results.iter().for_each(|&result| writer[result] = Some((b, i)));
-                instruction
-                    .operands
-                    .iter()
-                    .filter_map(|x| x.value())
-                    .for_each(|x| readers[x].push(Some((b, i))));
+                let values = instruction.operands.iter().filter_map(|x| x.value());
+                reads.extend(values.map(|x| (x, Some((b, i)))));
             }
-            block.exit.operands().filter_map(|x| x.value()).for_each(|x| readers[x].push(None));
+            reads.extend(block.exit.operands().filter_map(|x| x.value()).map(|x| (x, None)));
         }
-        Self { writer, readers }
+        Self { writer, readers: Lists::of(count, &reads) }
     }
 
     pub fn is_read_once(&self, operand: Operand) -> bool {
