@@ -1,0 +1,59 @@
+"""How the time to load PTX grows with its size: `python benches/loading.py`.
+
+The peer is the smallest of the programs, which fits the processor's caches.
+"""
+
+import tempfile
+import timeit
+from pathlib import Path
+
+import mufu
+
+SIZES = [1_000, 10_000, 100_000]
+ROUNDS = 10
+
+
+def program(size: int) -> str:
+    """A function of `size` instructions, with fusions to decide and a branch in every eight."""
+    groups = size // 8
+    body = "".join(
+        f"""
+        mul.f32 %a{i}, %x{i}, %x{i};
+        add.f32 %b{i}, %a{i}, %x0;
+        fma.rn.f32 %c{i}, %b{i}, %x{i}, 0f{0x3F000000 + i:08X};
+        max.f32 %x{i + 1}, %c{i}, %b{i};
+        setp.lt.f32 %p{i}, %c{i}, %x0;
+        @%p{i} bra after{i};
+        sqrt.rn.f32 %d{i}, %c{i};
+        sub.f32 %x{i + 1}, %d{i}, %b{i};
+        after{i}:"""
+        for i in range(groups)
+    )
+    return f"""
+    .version 8.0
+    .target sm_90
+    .address_size 64
+    .visible .func (.param .b32 y) f(.param .b32 x) {{
+        .reg .f32 %a<{groups}>, %b<{groups}>, %c<{groups}>, %d<{groups}>, %x<{groups + 1}>;
+        .reg .pred %p<{groups}>;
+        ld.param.f32 %x0, [x];{body}
+        st.param.f32 [y], %x{groups};
+        ret;
+    }}"""
+
+
+def seconds_an_instruction(size: int) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "f.ptx")
+        path.write_text(program(size))
+        return min(timeit.repeat(lambda: mufu.op(str(path)), number=1, repeat=ROUNDS)) / size
+
+
+def main() -> None:
+    times = [seconds_an_instruction(size) for size in SIZES]
+    for size, time in zip(SIZES, times, strict=True):
+        print(f"{size:>7,} instructions: {time * 1e6:.1f} µs each, ratio {time / times[0]:.2f}")
+
+
+if __name__ == "__main__":
+    main()
