@@ -5,16 +5,16 @@ use mufu::{Backend, Meaning, Rom, Simulator};
 
 use super::places::{Judge, Rule};
 use crate::form::op::{FloatOp, Mode, Op, Relation, UnitOp};
-use crate::form::program::{Instruction, Operand, Routine};
+use crate::form::program::{Instruction, Operand, Position, Routine};
 use crate::form::types::Type::F32;
-use crate::form::uses::{Position, Uses};
+use crate::form::uses::Uses;
 use crate::meaning::evaluate;
 
 /// Tells whether it has changed anything.
 pub(super) fn expand(routine: &mut Routine, judge: &mut Judge) -> bool {
     let uses = Uses::of(routine);
-    let could_merge_with = |&(block, index): &Position| {
-        let reader = &routine.blocks[block].instructions[index];
+    let could_merge_with = |&position: &Position| {
+        let reader = routine.at(position);
         let has_constant = reader.operands.iter().any(|operand| operand.constant().is_some());
         has_constant
             || matches!(

@@ -9,9 +9,9 @@ use std::collections::BTreeMap;
 
 use super::places::{Judge, Rule};
 use crate::form::op::{FloatOp, Mode, Op};
-use crate::form::program::{Action, Effect, Instruction, Operand, Routine, Value};
+use crate::form::program::{Action, Effect, Instruction, Operand, Position, Routine, Value};
 use crate::form::types::Type;
-use crate::form::uses::{Position, Uses, constant_factor};
+use crate::form::uses::{Uses, constant_factor};
 
 /// A product that some sums could take in.
 struct Product {
@@ -45,7 +45,7 @@ fn choose(
         ];
         if judge.rewrites(
             Rule::Fusion,
-            at(routine, product.position).line,
+            routine.at(product.position).line,
             product.is_confined,
             decisions,
         ) {
@@ -72,7 +72,7 @@ fn choose(
             let by_rule = readers(first) == 1 || readers(second) > 1;
             let takes_first = first.is_some()
                 && (second.is_none()
-                    || judge.rewrites(Rule::Order, at(routine, sum).line, by_rule, decisions));
+                    || judge.rewrites(Rule::Order, routine.at(sum).line, by_rule, decisions));
             let (winner, loser) = if takes_first { (first, second) } else { (second, first) };
             if let Some((product, term)) = winner {
                 left[product] -= 1;
@@ -88,17 +88,13 @@ fn choose(
 pub(super) fn products_into_sums(routine: &mut Routine, judge: &mut Judge) {
     let products = products(routine);
     let factors =
-        |product: usize| [0, 1].map(|i| at(routine, products[product].position).operands[i]);
+        |product: usize| [0, 1].map(|i| routine.at(products[product].position).operands[i]);
     let chosen = choose(routine, &products, judge).into_iter();
     let fusions = chosen.map(|(sum, (product, term))| (sum, (term, factors(product)))).collect();
     routine.expand_instructions(fusions, |routine, _, sum, (term, factors)| {
         let Some(Op::Float(op, ty, mode)) = sum.op() else { unreachable!("a sum is of floats") };
         push_fma(routine, &sum, (op, ty, mode), term, factors);
     });
-}
-
-fn at(routine: &Routine, (block, index): Position) -> &Instruction {
-    &routine.blocks[block].instructions[index]
 }
 
 fn products(routine: &Routine) -> Vec<Product> {
@@ -146,7 +142,7 @@ fn terms(routine: &Routine, uses: &Uses, product: Value, ty: Type, ftz: bool) ->
     let mut pending = vec![(product, false)];
     while let Some((value, negated)) = pending.pop() {
         for &reader in &uses.readers[value] {
-            let instruction = reader.map(|position| at(routine, position));
+            let instruction = reader.map(|position| routine.at(position));
             match (reader, instruction, instruction.and_then(Instruction::op)) {
                 (_, Some(neg), Some(Op::Float(FloatOp::Neg, own, mode)))
                     if own == ty && (ftz || !mode.ftz) =>

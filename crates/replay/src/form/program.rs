@@ -43,6 +43,9 @@ pub(crate) struct Routine {
 /// An index into [`Routine::types`].
 pub(crate) type Value = usize;
 
+/// An instruction's block, and its index there.
+pub(crate) type Position = (usize, usize);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Operand {
     Value(Value),
@@ -180,14 +183,17 @@ impl Operand {
 }
 
 impl Routine {
-    /// Each instruction, with its block and its index there.
-    pub fn instructions(&self) -> impl Iterator<Item = ((usize, usize), &Instruction)> {
+    pub fn at(&self, (block, index): Position) -> &Instruction {
+        &self.blocks[block].instructions[index]
+    }
+
+    pub fn instructions(&self) -> impl Iterator<Item = (Position, &Instruction)> {
         self.blocks.iter().enumerate().flat_map(|(number, block)| {
             block.instructions.iter().enumerate().map(move |(index, each)| ((number, index), each))
         })
     }
 
-    pub fn replace_instructions(&mut self, replacements: Vec<((usize, usize), Instruction)>) {
+    pub fn replace_instructions(&mut self, replacements: Vec<(Position, Instruction)>) {
         for ((block, index), instruction) in replacements {
             self.blocks[block].instructions[index] = instruction;
         }
@@ -197,7 +203,7 @@ impl Routine {
     /// it stood, the instruction, and what was noted for it.
     pub fn expand_instructions<Note>(
         &mut self,
-        chosen: Vec<((usize, usize), Note)>,
+        chosen: Vec<(Position, Note)>,
         mut append: impl FnMut(&mut Self, usize, Instruction, Note),
     ) {
         debug_assert!(chosen.is_sorted_by_key(|(position, _)| *position));
@@ -219,7 +225,7 @@ impl Routine {
     }
 
     /// Each is given by its block, and its index there.
-    pub fn remove_instructions(&mut self, mut positions: Vec<(usize, usize)>) {
+    pub fn remove_instructions(&mut self, mut positions: Vec<Position>) {
         positions.sort_unstable();
         for (number, block) in self.blocks.iter_mut().enumerate() {
             let mut indices = 0..;

@@ -2,10 +2,7 @@
 
 use super::lists::Lists;
 use super::op::Op;
-use super::program::{Operand, Routine, Value};
-
-/// An instruction's block, and its index there.
-pub(crate) type Position = (usize, usize);
+use super::program::{Operand, Position, Routine, Value};
 
 pub(crate) struct Uses {
     /// The instruction that computes each value.
@@ -39,8 +36,7 @@ impl Uses {
         routine: &'r Routine,
         operand: Operand,
     ) -> Option<(Op, &'r [Operand])> {
-        let (block, index) = self.writer[operand.value()?]?;
-        let instruction = &routine.blocks[block].instructions[index];
+        let instruction = routine.at(self.writer[operand.value()?]?);
         Some((instruction.op()?, &instruction.operands))
     }
 }

@@ -1,14 +1,14 @@
 //! A comparison with a constant takes in a mask before it, and a select or two after it.
 
 use crate::form::op::{FloatOp, IntegerOp, Mode, Op, Relation};
-use crate::form::program::{Action, Instruction, Operand, Routine};
+use crate::form::program::{Instruction, Operand, Routine};
 use crate::form::types::Type;
 use crate::form::uses::Uses;
 
 pub(super) fn into_selects(routine: &mut Routine) {
     let (uses, mut merged) = (Uses::of(routine), Vec::new());
-    let at = |(block, index): (usize, usize)| &routine.blocks[block].instructions[index];
-    for comparison in routine.blocks.iter().flat_map(|block| &block.instructions) {
+    let at = |position| routine.at(position);
+    for (own_position, comparison) in routine.instructions() {
         let (
             Some(Op::Compare {
                 relation,
@@ -28,7 +28,9 @@ pub(super) fn into_selects(routine: &mut Routine) {
                 0 => (relation, [yes, no]),
                 _ => (Relation(!relation.0 % Relation::UNORDERED), [no, yes]),
             };
-            merged.push((position, Op::SelectIf(relation, ty, mask), [arms, [x, limit]].concat()));
+            let (op, operands) = (Op::SelectIf(relation, ty, mask), [arms, [x, limit]].concat());
+            let Instruction { results, line, .. } = at(position);
+            merged.push((position, Instruction::compute(op, &operands, results[0], *line)));
         };
 
         let predicate = comparison.results[0];
@@ -39,14 +41,11 @@ pub(super) fn into_selects(routine: &mut Routine) {
             for &position in readers.iter().flatten() {
                 merge(position, [0, 1].map(|place| at(position).operands[place]));
             }
-        } else if let (Some(position), Some(_)) = (uses.writer[predicate], masked) {
-            merge(position, [1, 0].map(Operand::Constant));
+        } else if masked.is_some() {
+            merge(own_position, [1, 0].map(Operand::Constant));
         }
     }
-    for ((block, index), op, operands) in merged {
-        let select = &mut routine.blocks[block].instructions[index];
-        (select.action, select.operands) = (Action::Compute(op), operands);
-    }
+    routine.replace_instructions(merged);
 }
 
 /// The operand and the mask of an operation that, to a comparison of this type, only clears some bits.

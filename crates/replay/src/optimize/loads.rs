@@ -2,8 +2,8 @@
 //! give that itself, with no select after it.
 
 use crate::form::op::Op;
-use crate::form::program::{Action, Effect, Instruction, Operand, Routine, Value};
-use crate::form::uses::{Position, Replacements, Uses};
+use crate::form::program::{Action, Effect, Instruction, Operand, Position, Routine, Value};
+use crate::form::uses::{Replacements, Uses};
 
 pub(super) fn take_in_defaults(routine: &mut Routine) {
     let (uses, mut replacements) = (Uses::of(routine), Replacements::none(routine));
@@ -13,7 +13,7 @@ pub(super) fn take_in_defaults(routine: &mut Routine) {
             let load = &routine.blocks[block].instructions[index];
             let Some(found) = selects_after(routine, &uses, load) else { continue };
             for (place, (select, default)) in found.into_iter().enumerate() {
-                let chosen = routine.blocks[select.0].instructions[select.1].results[0];
+                let chosen = routine.at(select).results[0];
                 let load = &mut routine.blocks[block].instructions[index];
                 load.operands.push(default);
                 replacements.set(chosen, Operand::Value(load.results[place]));
@@ -33,13 +33,13 @@ fn selects_after(
 ) -> Option<Vec<(Position, Operand)>> {
     let Action::Effect(Effect::Load(_)) = load.action else { return None };
     let select_after = |&result: &Value| {
-        let [Some((block, index))] = uses.readers[result][..] else { return None };
-        let reader = &routine.blocks[block].instructions[index];
+        let [Some(position)] = uses.readers[result][..] else { return None };
+        let reader = routine.at(position);
         match (reader.op()?, &reader.operands[..]) {
             (Op::Select(_), &[_, default @ Operand::Constant(_), guard])
                 if guard == load.operands[0] =>
             {
-                Some(((block, index), default))
+                Some((position, default))
             }
             _ => None,
         }

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::form::op::{FloatOp, Mode, Op};
-use crate::form::program::{Action, Instruction, Operand, Routine, Value};
+use crate::form::program::{Instruction, Operand, Routine, Value};
 use crate::form::types::Type::F32;
 use crate::form::uses::Uses;
 
@@ -18,21 +18,19 @@ const ZERO: Operand = Operand::Constant(0);
 pub(super) fn flush_squares(routine: &mut Routine) {
     let uses = Uses::of(routine);
     let mut squares = Vec::new();
-    for instruction in routine.blocks.iter().flat_map(|block| &block.instructions) {
+    for (position, instruction) in routine.instructions() {
         if let Some(Op::Float(FloatOp::Mul, F32, Mode::NEAREST | Mode::PLAIN)) = instruction.op()
             && let [x, same] = instruction.operands[..]
             && x == same
             && (TinyLane { routine, uses: &uses, x, sums: HashSet::new() })
                 .loses(instruction.results[0])
         {
-            squares.extend(uses.writer[instruction.results[0]]);
+            let op = Op::Float(FloatOp::CoarseSquare, F32, Mode::NEAREST);
+            let square = Instruction::compute(op, &[x], instruction.results[0], instruction.line);
+            squares.push((position, square));
         }
     }
-    for (block, index) in squares {
-        let square = &mut routine.blocks[block].instructions[index];
-        square.action = Action::Compute(Op::Float(FloatOp::CoarseSquare, F32, Mode::NEAREST));
-        square.operands.truncate(1);
-    }
+    routine.replace_instructions(squares);
 }
 
 /// What is known of a lane in which `x` is tiny.
@@ -80,7 +78,7 @@ impl TinyLane<'_> {
 
     /// `None` if a block's exit reads the value.
     fn readers(&self, value: Value) -> Option<Vec<&Instruction>> {
-        let at = |(block, index): (usize, usize)| &self.routine.blocks[block].instructions[index];
+        let at = |position| self.routine.at(position);
         self.uses.readers[value].iter().map(|reader| reader.map(at)).collect()
     }
 
