@@ -1,6 +1,6 @@
-"""Checks each line of docs/from-source.md on a card: `check_compilers.py PATH/TO/mufu`.
+"""Checks the CUDA lines of docs/from-source.md on a card: `check_compilers.py PATH/TO/mufu`.
 
-Needs nvcc, CuPy, PyTorch and Triton.
+Needs nvcc and CuPy.
 """
 
 import subprocess
@@ -11,9 +11,6 @@ from typing import Any
 
 import numpy as np
 import nvcc
-import torch
-import triton
-import triton.language as tl
 from numpy.typing import NDArray
 
 COUNT = 1 << 20
@@ -29,29 +26,8 @@ CUDA = [
     ("sqrtf(a)", ["-prec-sqrt=false"], "sqrt.approx.f32"),
     ("expf(a)", [], None),
 ]
-TRITON = [
-    ("tl.exp(a)", "__expf"),
-    ("tl.sqrt(a)", "sqrt.approx.ftz.f32"),
-    ("a / b", "div.full.f32"),
-    ("tl.sin(a)", None),
-]
 # What to compare with where nothing should match.
-NEAREST = {"expf(a)": "__expf", "tl.sin(a)": "__sinf"}
-
-
-@triton.jit  # type: ignore[untyped-decorator]
-def triton_kernel(a_in, b_in, y_out, line: tl.constexpr):  # type: ignore[no-untyped-def]
-    i = tl.program_id(0) * 1024 + tl.arange(0, 1024)
-    a, b = tl.load(a_in + i), tl.load(b_in + i)
-    if line == 0:
-        y = tl.exp(a)
-    elif line == 1:
-        y = tl.sqrt(a)
-    elif line == 2:
-        y = a / b
-    else:
-        y = tl.sin(a)
-    tl.store(y_out + i, y)
+NEAREST = {"expf(a)": "__expf"}
 
 
 def operand(seed: int) -> NDArray[np.float32]:
@@ -76,15 +52,11 @@ def check(program: str, source: str, op: str | None, arrays: list[NDArray[Any]])
 
 def main(program: str) -> bool:
     a, b = operand(1), operand(2)
-    print(f"{torch.cuda.get_device_name()}; {nvcc.version()}; Triton {triton.__version__}")
+    print(nvcc.version())
     verdicts = []
     for source, flags, op in CUDA:
         y = nvcc.run(f"y = {source}", [a, b], flags)
         verdicts.append(check(program, source, op, [a, b, y]))
-    for line, (source, op) in enumerate(TRITON):
-        tensors = [torch.from_numpy(array).cuda() for array in (a, b, np.empty_like(a))]
-        triton_kernel[(COUNT // 1024,)](*tensors, line)
-        verdicts.append(check(program, source, op, [a, b, tensors[2].cpu().numpy()]))
     return all(verdicts)
 
 

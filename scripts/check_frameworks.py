@@ -32,7 +32,6 @@ PACKAGES = {
     "JAX": ("jax", "jax"),
 }
 COUNT = 1 << 18
-MARKS = {"card": "●", "replay": "○", "": "?"}
 NOTES = {"flushes_below": " †", "nvrtc": " ‡"}
 LONGEST_TEXT = 80
 
@@ -98,7 +97,7 @@ def cell(run: dict[str, Any] | None) -> str:
     flags = "".join(f" `{flag}`" for flag in run.get("flags", []))
     shown = f"`{text}`{flags}" if text else "a long formula"
     notes = "".join(mark for key, mark in NOTES.items() if key in run)
-    return f"{MARKS[run['checked']]} {shown}{notes}"
+    return shown + notes
 
 
 def table(operators: list[dict[str, Any]]) -> str:

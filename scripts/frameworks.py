@@ -46,7 +46,10 @@ def torch_on_card(source: str, operands: Sequence[Floats], compiled: bool) -> Fl
     import torch
 
     function = _function(source, len(operands), {"torch": torch, "F": torch.nn.functional})
-    function = torch.compile(function) if compiled else function
+    if compiled:
+        # After eight lambdas the compiler would give up, and run the rest eagerly.
+        torch.compiler.reset()
+        function = torch.compile(function, fullgraph=True)
     return np.asarray(function(*(torch.from_numpy(x).cuda() for x in operands)).cpu())
 
 

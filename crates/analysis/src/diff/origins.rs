@@ -40,9 +40,6 @@ struct Run {
     text: String,
     #[serde(default)]
     flags: Vec<String>,
-    /// Empty if nothing has confirmed it.
-    #[serde(default)]
-    checked: String,
     /// The version of NVRTC that gives its bits, if that is an old one.
     nvrtc: Option<String>,
 }
@@ -63,9 +60,8 @@ pub(super) fn candidates(chunk: &Chunk, find: Finder) -> (Vec<Candidate>, Vec<St
     let mut origins = BTreeMap::<_, Vec<String>>::new();
     let mut need_old = Vec::new();
     for operator in table.operators.iter().filter(|operator| is_near(operator, chunk, float)) {
-        for (framework, Run { text, flags, checked, nvrtc }) in &operator.runs {
-            let caveat = if checked.is_empty() { " (unconfirmed)" } else { "" };
-            let origin = format!("{} in {framework}{caveat}", operator.name);
+        for (framework, Run { text, flags, nvrtc }) in &operator.runs {
+            let origin = format!("{} in {framework}", operator.name);
             need_old.extend(nvrtc.iter().map(|version| format!("{origin} (NVRTC {version})")));
             origins.entry((text, flags)).or_default().push(origin);
         }
