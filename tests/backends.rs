@@ -190,3 +190,20 @@ fn no_back_end_that_the_cpu_has_is_refused() {
 fn neon_is_the_best_on_arm() {
     assert_eq!(Backend::best().name(), "neon");
 }
+
+#[test]
+fn chosen_words_are_packed_and_put_back() {
+    let words: [_; 64] = std::array::from_fn(|lane| [lane as u8, 1, 2, 255]);
+    let mixed = (0..2000_u64).map(|i| i.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    for lanes in mixed.chain([u64::MAX, 1 << 63]) {
+        let is_chosen = |lane: &usize| lanes >> lane & 1 == 1;
+        let chosen: Vec<_> = (0..64).filter(is_chosen).map(|lane| words[lane]).collect();
+        let expected = std::array::from_fn(|i| if is_chosen(&i) { words[i] } else { [7; 4] });
+        for backend in Backend::available() {
+            let (mut packed, mut back) = ([[0; 4]; 64], [[7; 4]; 64]);
+            backend.compress(&words, lanes, &mut packed);
+            backend.expand(&packed, lanes, &mut back);
+            assert_eq!((&packed[..chosen.len()], back), (&chosen[..], expected), "{backend}");
+        }
+    }
+}

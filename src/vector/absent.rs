@@ -20,6 +20,15 @@ pub(crate) unsafe fn kernel<S: Sequence>(_: &Rom, _: Arrays) {
     unreachable!("the back end is absent")
 }
 
+/// # Safety
+/// [`is_supported`] must hold.
+#[allow(dead_code, reason = "x86-64 has its own")]
+pub(crate) unsafe fn compress(_: &[[u8; 4]; 64], _: u64, _: &mut [[u8; 4]; 64]) {
+    unreachable!("the back end is absent")
+}
+#[allow(unused_imports, reason = "x86-64 has its own")]
+pub(crate) use compress as expand;
+
 #[allow(dead_code, reason = "x86-64 has its own")]
 #[inline(always)]
 pub(crate) fn prefetch(_: *const u8) {}

@@ -11,10 +11,10 @@ use crate::vector::register::Register;
 use crate::vector::toward_zero;
 
 // Four registers at once: the look-up through memory makes the chain longer than AVX-512's.
-kernel!(Pair<Pair<Avx2>>; is_x86_feature_detected: "avx2", "fma", "f16c", "bmi1", "bmi2");
+kernel!(Pair<Pair<Avx2>>; is_x86_feature_detected: "avx2", "fma", "f16c", "bmi1", "bmi2", "lzcnt", "popcnt");
 
 /// The function in which a caller's own loops are compiled.
-#[target_feature(enable = "avx2,fma,f16c,bmi1,bmi2")]
+#[target_feature(enable = "avx2,fma,f16c,bmi1,bmi2,lzcnt,popcnt")]
 pub(crate) fn with_features<R>(work: impl FnOnce() -> R) -> R {
     work()
 }

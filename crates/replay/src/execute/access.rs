@@ -4,6 +4,7 @@ use mufu::Backend;
 
 use super::mask::{Bits, CHUNK, Mask};
 use super::memory::Memory;
+use super::places;
 use super::registers::{Registers, Slot, Word, blend, chunk, chunks, chunks_mut};
 use super::span::{Span, for_each_lane};
 use crate::error::Result;
@@ -32,7 +33,21 @@ macro_rules! by_size {
     };
 }
 
-pub(super) fn load(memory: &mut Memory, transfer: Transfer) -> Result<()> {
+/// Goes by place in local memory where that serves, and tells whether it did.
+macro_rules! by_place {
+    ($function:ident($memory:ident, $transfer:ident)) => {
+        places::serve($transfer.access)
+            && $memory.backend.vectorize(
+                #[inline(always)]
+                || match $transfer.access.ty.is_wide() {
+                    true => places::$function::<u64>($memory.local, &mut $transfer),
+                    false => places::$function::<u32>($memory.local, &mut $transfer),
+                },
+            )
+    };
+}
+
+pub(super) fn load(memory: &mut Memory, mut transfer: Transfer) -> Result<()> {
     fn sized<W: Word, const SIZE: usize>(memory: &mut Memory, transfer: Transfer) -> Result<()> {
         each_span(
             memory,
@@ -61,11 +76,11 @@ pub(super) fn load(memory: &mut Memory, transfer: Transfer) -> Result<()> {
             },
         )
     }
-    by_size!(sized(memory, transfer))
+    if by_place!(load(memory, transfer)) { Ok(()) } else { by_size!(sized(memory, transfer)) }
 }
 
 /// Where lanes write the same place, the highest wins.
-pub(super) fn store(memory: &mut Memory, transfer: Transfer) -> Result<()> {
+pub(super) fn store(memory: &mut Memory, mut transfer: Transfer) -> Result<()> {
     fn sized<W: Word, const SIZE: usize>(memory: &mut Memory, transfer: Transfer) -> Result<()> {
         each_span(
             memory,
@@ -103,7 +118,7 @@ pub(super) fn store(memory: &mut Memory, transfer: Transfer) -> Result<()> {
             },
         )
     }
-    by_size!(sized(memory, transfer))
+    if by_place!(store(memory, transfer)) { Ok(()) } else { by_size!(sized(memory, transfer)) }
 }
 
 /// Calls `act` for spans that fit their regions, and that together have all of the lanes.

@@ -1,11 +1,12 @@
 //! A function over arrays, a tile of elements at a time.
 //!
 //! Where some lanes of a tile would take a long detour, such as the sine's reduction of a huge angle,
-//! they are set aside. They start again later, in a tile of their own kind.
+//! they are set aside. They go on later, in a tile of their own kind.
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use mufu::Backend;
 
+use super::aside::scatter;
 use super::frame::Frame;
 use super::machine::Machine;
 use crate::error::Result;
@@ -19,7 +20,7 @@ pub(crate) struct Arrays<'e> {
 
 impl Arrays<'_> {
     pub fn map(&mut self, machine: &mut Machine) -> Result<()> {
-        let (tile, mut aside) = (machine.tile_lanes(), Vec::new());
+        let tile = machine.tile_lanes();
         machine.with_first_frame(|machine, frame| {
             for start in (0..self.count).step_by(tile) {
                 let end = self.count.min(start + tile);
@@ -31,8 +32,8 @@ impl Arrays<'_> {
                         size,
                     );
                 }
-                frame.may_set_aside = true;
-                machine.run_tile(frame, end - start)?;
+                frame.first_element = Some(start);
+                machine.run_tile(frame, 0, end - start)?;
                 for (&slot, (bytes, size)) in frame.routine.results.iter().zip(&mut self.results) {
                     write_elements(
                         machine.backend(),
@@ -42,65 +43,29 @@ impl Arrays<'_> {
                     );
                 }
 
-                if !frame.set_aside.is_empty() {
-                    std::mem::take(&mut frame.set_aside)
-                        .lanes()
-                        .for_each(|lane| aside.push(start + lane));
-                }
-                while aside.len() >= tile || end == self.count && !aside.is_empty() {
-                    let first = aside.len().saturating_sub(tile);
-                    self.map_scattered(machine, frame, &aside[first..])?;
-                    aside.truncate(first);
-                }
+                self.resume(machine, frame, if end == self.count { 1 } else { tile })?;
             }
             Ok(())
         })
     }
 
-    /// Runs the elements with these indices as one tile.
-    fn map_scattered<'a>(
+    /// Runs the lanes that were set aside, wherever at least this many wait.
+    fn resume<'a>(
         &mut self,
         machine: &mut Machine<'a>,
         frame: &mut Frame<'a>,
-        indices: &[usize],
+        least: usize,
     ) -> Result<()> {
-        let mut packed = Vec::new();
-        for (&slot, &(bytes, size)) in frame.routine.parameters.iter().zip(&self.operands) {
-            packed.resize(indices.len() * size, 0);
-            copy_elements(&mut packed, bytes, size, indices.iter().copied().enumerate());
-            read_elements(machine.backend(), frame.registers.words_mut(slot), &packed, size);
-        }
-        frame.may_set_aside = false;
-        machine.run_tile(frame, indices.len())?;
-        for (&slot, (bytes, size)) in frame.routine.results.iter().zip(&mut self.results) {
-            packed.resize(indices.len() * *size, 0);
-            write_elements(machine.backend(), &mut packed, frame.registers.words(slot), *size);
-            copy_elements(bytes, &packed, *size, indices.iter().copied().zip(0..));
+        frame.first_element = None;
+        while let Some(aside) = frame.asides.iter_mut().find(|aside| aside.count() >= least) {
+            let block = aside.block;
+            let (count, origins) = aside.take(&mut frame.registers, machine.tile_lanes());
+            machine.run_tile(frame, block, count)?;
+            for (&slot, (bytes, size)) in frame.routine.results.iter().zip(&mut self.results) {
+                scatter(machine.backend(), (bytes, *size), frame.registers.words(slot), &origins);
+            }
         }
         Ok(())
-    }
-}
-
-/// Each pair has an index in `to`, and one in `from`.
-fn copy_elements(
-    to: &mut [u8],
-    from: &[u8],
-    size: usize,
-    pairs: impl Iterator<Item = (usize, usize)>,
-) {
-    fn sized<const SIZE: usize>(
-        to: &mut [u8],
-        from: &[u8],
-        pairs: impl Iterator<Item = (usize, usize)>,
-    ) {
-        let (to, from) = (to.as_chunks_mut::<SIZE>().0, from.as_chunks().0);
-        pairs.for_each(|(own, other)| to[own] = from[other]);
-    }
-    match size {
-        1 => sized::<1>(to, from, pairs),
-        2 => sized::<2>(to, from, pairs),
-        4 => sized::<4>(to, from, pairs),
-        _ => sized::<8>(to, from, pairs),
     }
 }
 

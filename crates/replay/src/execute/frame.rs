@@ -4,10 +4,9 @@
 //! That brings nearly every barrier all of its threads at once. Lanes that do come early are
 //! *parked* there, until the others arrive or exit.
 
-use std::collections::BTreeMap;
-
 use mufu::Backend;
 
+use super::aside::Aside;
 use super::mask::{CHUNK, Mask};
 use super::plan::{Act, Routine};
 use super::registers::Registers;
@@ -28,11 +27,11 @@ pub(super) struct Frame<'a> {
     pub local_start: u64,
     /// The lanes that made the call, less any that were set aside.
     pub called: Mask,
-    /// Whether lanes may leave, to start again later, and those that have.
-    pub may_set_aside: bool,
-    pub set_aside: Mask,
-    /// The lanes that wait at the start of each block.
-    waiting: BTreeMap<usize, Mask>,
+    /// The index of the element in the first lane, if lanes may be set aside.
+    pub first_element: Option<usize>,
+    pub asides: Vec<Aside<'a>>,
+    /// The lanes that wait at the start of each block, with the earliest block last.
+    waiting: Vec<(usize, Mask)>,
     parked: Vec<Parked<'a>>,
     /// Lanes at different steps have been released together, so some may exit before others go on.
     pub has_met_apart: bool,
@@ -58,8 +57,8 @@ impl<'a> Frame<'a> {
             registers,
             local_start,
             called: Mask::default(),
-            may_set_aside: false,
-            set_aside: Mask::default(),
+            first_element: None,
+            asides: Vec::new(),
             waiting,
             parked,
             has_met_apart: false,
@@ -75,31 +74,44 @@ impl<'a> Frame<'a> {
     }
 
     /// Sets lanes aside, if that is allowed, and they leave enough of the tile idle to pay for it.
-    pub fn sets_aside(&mut self, lanes: &Mask) -> bool {
-        let is_worth_it = 4 * lanes.count() < 3 * CHUNK * lanes.chunks().count();
-        if !(self.may_set_aside && is_worth_it) {
-            return false;
-        }
-        (self.set_aside, self.called) = (self.set_aside.union(lanes), self.called.without(lanes));
+    pub fn sets_aside(&mut self, backend: Backend, block: usize, lanes: &Mask) -> bool {
+        let is_worth_it = || {
+            backend.vectorize(
+                #[inline(always)]
+                || 4 * lanes.count() < 3 * CHUNK * lanes.chunks().count(),
+            )
+        };
+        let Some(start) = self.first_element.filter(|_| is_worth_it()) else { return false };
+        let index =
+            self.asides.iter().position(|aside| aside.block == block).unwrap_or_else(|| {
+                self.asides.push(Aside::new(block, &self.routine.blocks[block].live));
+                self.asides.len() - 1
+            });
+        self.asides[index].add(backend, &self.registers, start, lanes);
+        self.called = self.called.without(lanes);
         true
     }
 
-    pub fn wait_at(&mut self, block: usize, lanes: Mask) {
-        self.waiting.entry(block).and_modify(|there| *there = there.union(&lanes)).or_insert(lanes);
+    pub fn wait_at(&mut self, block: usize, lanes: &Mask) {
+        match self.waiting.binary_search_by(|(other, _)| block.cmp(other)) {
+            Ok(index) => self.waiting[index].1 = self.waiting[index].1.union(lanes),
+            Err(index) => self.waiting.insert(index, (block, *lanes)),
+        }
     }
 
     pub fn next_waiting(&mut self) -> Option<(usize, Mask)> {
         self.blocks_run = self.blocks_run.wrapping_add(1);
         if self.blocks_run.is_multiple_of(TURN_BLOCKS) {
             let later = self.blocks_run / TURN_BLOCKS % self.waiting.len().max(1) as u32;
-            self.turn_start = self.waiting.keys().nth(later as usize).copied().unwrap_or(0);
+            self.turn_start =
+                self.waiting.iter().nth_back(later as usize).map_or(0, |entry| entry.0);
         }
-        match self.waiting.range(self.turn_start..).next().filter(|_| self.turn_start > 0) {
-            Some((&block, _)) => self.waiting.remove_entry(&block),
-            None => {
+        match self.waiting.partition_point(|&(block, _)| block >= self.turn_start) {
+            0 => {
                 self.turn_start = 0;
-                self.waiting.pop_first()
+                self.waiting.pop()
             }
+            in_turn => Some(self.waiting.remove(in_turn - 1)),
         }
     }
 

@@ -1,6 +1,5 @@
 //! For how long each value needs its slot, and which values can share one.
 
-use crate::error::Result;
 use crate::form::op::Op;
 use crate::form::program::{Block, Exit, Instruction, Operand, Routine, Value};
 
@@ -39,9 +38,9 @@ pub(super) fn stage_arguments(routine: &mut Routine) {
 }
 
 /// For each value that crosses blocks, the first and the last block in which it needs its slot.
-pub(super) fn spans(routine: &Routine) -> Result<Vec<Option<[usize; 2]>>> {
+pub(super) fn spans(routine: &Routine, live_in: &[Vec<Value>]) -> Vec<Option<[usize; 2]>> {
     let mut spans = vec![None; routine.types.len()];
-    let neighbours = routine.live_in()?.into_iter().zip(routine.predecessors());
+    let neighbours = live_in.iter().zip(routine.predecessors());
     for (index, (block, (live, predecessors))) in routine.blocks.iter().zip(neighbours).enumerate()
     {
         let around = predecessors
@@ -57,7 +56,7 @@ pub(super) fn spans(routine: &Routine) -> Result<Vec<Option<[usize; 2]>>> {
         let from_prologue = spans.iter_mut().flatten().filter(|[first, _]| *first == 0);
         from_prologue.for_each(|[_, last]| *last = routine.blocks.len());
     }
-    Ok(spans)
+    spans
 }
 
 /// Where an edge's argument goes: to a block's parameter, or to the routine's result with this index.

@@ -1,11 +1,8 @@
 //! Each thread's local memory, which is a stack of frames.
 
-use super::mask::{Bits, CHUNK};
+use super::mask::{Bits, CHUNK, Mask};
 use super::registers::{Registers, Slot, Word, blend, chunk, chunks, chunks_mut};
 use super::span::Span;
-
-/// A load whose lanes go to fewer places than this is quicker by place than by lane.
-const FEW_PLACES: usize = 8;
 
 /// It is kept a word at a time, with every lane's word side by side. So when a chunk's lanes go to
 /// the same address, as most do, an access is one copy.
@@ -46,16 +43,58 @@ impl LocalMemory {
     /// Clears what the frames have not yet touched, so that no result depends on an earlier tile.
     #[inline(always)]
     pub fn prepare(&mut self) {
-        if self.cleared < self.top {
-            self.words.truncate(self.cleared as usize / 4 * self.chunks);
-            self.words.resize(self.top as usize / 4 * self.chunks, Aligned([0; CHUNK]));
-            self.cleared = self.top;
+        self.prepare_below(self.top as usize);
+    }
+
+    /// The same, up to an offset that is a multiple of 4.
+    #[inline(always)]
+    pub fn prepare_below(&mut self, end: usize) {
+        if self.cleared < end as u64 {
+            self.clear_below(end);
         }
+    }
+
+    #[inline(never)]
+    fn clear_below(&mut self, end: usize) {
+        self.grow();
+        let rows = self.cleared as usize / 4..end / 4;
+        self.words[rows.start * self.chunks..rows.end * self.chunks].fill(Aligned([0; CHUNK]));
+        self.cleared = end as u64;
+    }
+
+    #[inline(always)]
+    fn grow(&mut self) {
+        let length = self.top as usize / 4 * self.chunks;
+        if self.words.len() < length {
+            self.words.resize(length, Aligned([0; CHUNK]));
+        }
+    }
+
+    /// Stores a word for these lanes, if its place is the first that has not been cleared. An array
+    /// that is filled in order is then never cleared first.
+    #[inline(always)]
+    pub fn append(&mut self, offset: u64, words: &[[u32; CHUNK]], lanes: &Mask) -> bool {
+        if offset != self.cleared || offset >= self.top {
+            return false;
+        }
+        self.grow();
+        self.cleared += 4;
+        let row = &mut self.words[offset as usize / 4 * self.chunks..][..self.chunks];
+        for (index, Aligned(to)) in row.iter_mut().enumerate() {
+            let own = lanes.chunk(index);
+            if own != u64::MAX {
+                *to = [0; CHUNK];
+            }
+            if own != 0 {
+                blend(to, chunk(words, index), own);
+            }
+        }
+        true
     }
 
     /// A chunk's words at this offset.
     #[inline(always)]
-    fn words(&mut self, offset: usize, chunk: usize) -> &mut [u32; CHUNK] {
+    pub fn words(&mut self, offset: usize, chunk: usize) -> &mut [u32; CHUNK] {
         &mut self.words[offset / 4 * self.chunks + chunk].0
     }
 
@@ -70,20 +109,12 @@ impl LocalMemory {
         self.prepare();
         for (index, &result) in results.iter().enumerate() {
             let to: &mut [W; CHUNK] = &mut chunks_mut(registers.words_mut(result))[span.chunk];
-            let [least, greatest] = span.ends;
-            if SIZE >= 4 && greatest.abs_diff(least) as usize / SIZE < FEW_PLACES {
-                // Each place is read for all lanes, and kept by those that go there.
+            if span.is_uniform() && SIZE >= 4 {
                 let mut values = [W::default(); CHUNK];
-                for distance in (least..=greatest).step_by(SIZE) {
-                    for part in 0..SIZE / 4 {
-                        let words =
-                            *self.words(span.at(distance) + index * SIZE + 4 * part, span.chunk);
-                        for lane in 0..CHUNK {
-                            let word =
-                                if span.distances[lane] == distance { words[lane] } else { 0 };
-                            values[lane] =
-                                W::cut(values[lane].into() | u64::from(word) << (32 * part));
-                        }
+                for part in 0..SIZE / 4 {
+                    let words = *self.words(span.origin + index * SIZE + 4 * part, span.chunk);
+                    for (value, word) in values.iter_mut().zip(words) {
+                        *value = W::cut((*value).into() | u64::from(word) << (32 * part));
                     }
                 }
                 blend(to, &values, span.lanes);

@@ -120,14 +120,19 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    /// Runs a function of arrays in its first `count` lanes, whose operands are in place.
-    pub(super) fn run_tile(&mut self, frame: &mut Frame<'a>, count: usize) -> Result<()> {
+    /// Runs a function of arrays in its first `count` lanes, from a block whose values are in place.
+    pub(super) fn run_tile(
+        &mut self,
+        frame: &mut Frame<'a>,
+        block: usize,
+        count: usize,
+    ) -> Result<()> {
         (self.steps, self.step_limit) = (0, limits::STEPS);
         self.world.local.forget();
         // A mask that was just built is slow to copy, since its narrow stores are still on their way.
         match count == MAX_CHUNKS * CHUNK {
-            true => self.run(frame, 0, &Mask::FULL),
-            false => self.run(frame, 0, &Mask::first(count)),
+            true => self.run(frame, block, &Mask::FULL),
+            false => self.run(frame, block, &Mask::first(count)),
         }
     }
 
@@ -167,7 +172,7 @@ impl<'a> Machine<'a> {
             let block = &frame.routine.blocks[index];
             self.count_steps(block)?;
             if self.run_steps(frame, index, released_at.take(), &mut lanes)?
-                && let Some(next) = self.leave_block(frame, block, &lanes)?
+                && let Some(next) = self.leave_block(frame, block, &mut lanes)?
             {
                 index = next;
             } else if !frame.is_divided() {
@@ -242,12 +247,12 @@ impl<'a> Machine<'a> {
         Ok(true)
     }
 
-    /// Sends lanes along a block's edges. If all go one way and no others wait, it gives their block.
+    /// Sends lanes along a block's edges. If those that stay go one way and no others wait, it gives their block.
     fn leave_block(
         &mut self,
         frame: &mut Frame,
         block: &Block,
-        lanes: &Mask,
+        lanes: &mut Mask,
     ) -> Result<Option<usize>> {
         let (backend, mut room) = (self.simulator.backend, Mask::default());
         let only = match &block.exit {
@@ -261,21 +266,25 @@ impl<'a> Machine<'a> {
                     taken if taken == lanes => yes,
                     taken if taken.is_empty() => no,
                     taken => {
-                        for (edge, part) in [(yes, taken), (no, &lanes.without(taken))] {
-                            if edge.is_detour && frame.sets_aside(part) {
-                                continue;
-                            }
-                            if let Some(to) = self.follow(frame, edge, part) {
-                                frame.wait_at(to, *part);
-                            }
+                        let others = lanes.without(taken);
+                        // A detour goes first, since its lanes may leave.
+                        let [(edge, part), (last_edge, last_part)] = match no.is_detour {
+                            true => [(no, &others), (yes, taken)],
+                            false => [(yes, taken), (no, &others)],
+                        };
+                        if let Some(to) = self.follow(frame, edge, part)
+                            && !(edge.is_detour && frame.sets_aside(backend, to, part))
+                        {
+                            frame.wait_at(to, part);
                         }
-                        return Ok(None);
+                        *lanes = *last_part;
+                        last_edge
                     }
                 }
             }
         };
         match self.follow(frame, only, lanes) {
-            Some(to) if frame.is_divided() => frame.wait_at(to, *lanes),
+            Some(to) if frame.is_divided() => frame.wait_at(to, lanes),
             to => return Ok(to),
         }
         Ok(None)

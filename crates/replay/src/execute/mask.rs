@@ -59,6 +59,16 @@ impl Mask {
         (u64::BITS - self.chunks.leading_zeros()) as usize
     }
 
+    /// From the first lane to the last. There must be one.
+    #[inline(always)]
+    pub(super) fn extent(&self) -> std::ops::Range<usize> {
+        let [first, last] = [self.chunks.trailing_zeros() as usize, self.chunks_in_use() - 1];
+        let [before, after] =
+            [self.chunk(first).trailing_zeros(), self.chunk(last).leading_zeros()];
+        first * CHUNK + before as usize..(last + 1) * CHUNK - after as usize
+    }
+
+    #[inline(always)]
     pub(super) fn count(&self) -> usize {
         self.chunks().map(|chunk| self.chunk(chunk).count_ones() as usize).sum()
     }
@@ -102,19 +112,17 @@ impl Mask {
         self.chunks |= u64::from(lanes != 0) << chunk;
     }
 
+    #[inline(always)]
     pub(super) fn union(&self, other: &Self) -> Self {
-        let mut all = *self;
-        other.chunks().for_each(|chunk| all.add(chunk, other.chunk(chunk)));
-        all
+        let words = std::array::from_fn(|i| self.words[i] | other.words[i]);
+        Self { chunks: self.chunks | other.chunks, words }
     }
 
+    #[inline(always)]
     pub(super) fn without(&self, other: &Self) -> Self {
-        let mut rest = Self::default();
-        if self == other {
-            return rest;
-        }
-        self.chunks().for_each(|chunk| rest.add(chunk, self.chunk(chunk) & !other.chunk(chunk)));
-        rest
+        let words: [_; MAX_CHUNKS] = std::array::from_fn(|i| self.words[i] & !other.words[i]);
+        let chunks = words.iter().rfold(0, |higher, &word| higher << 1 | u64::from(word != 0));
+        Self { chunks, words }
     }
 }
 

@@ -7,6 +7,7 @@
 
 mod access;
 mod arrays;
+mod aside;
 mod atomic;
 mod effects;
 mod frame;
@@ -19,6 +20,7 @@ mod local;
 mod machine;
 mod mask;
 mod memory;
+mod places;
 mod plan;
 mod printf;
 mod registers;

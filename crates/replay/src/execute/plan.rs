@@ -40,6 +40,8 @@ pub(super) struct Routine {
 pub(super) struct Block {
     pub steps: Vec<Step>,
     pub instructions: u64,
+    /// Where a detour starts: the values that lanes must take with them to go on from there.
+    pub live: Vec<Slot>,
     pub exit: Exit,
 }
 
@@ -210,7 +212,8 @@ fn butterfly(effect: &Effect, operands: &[Operand]) -> Option<u64> {
 
 fn plan(mut routine: form::Routine, chunks: usize) -> Result<Routine> {
     stage_arguments(&mut routine);
-    let spans = spans(&routine)?;
+    let live_in = routine.live_in()?;
+    let spans = spans(&routine, &live_in);
     let (slots, constants) = (vec![Slot::default(); routine.types.len()], HashMap::new());
     let mut planner = Planner { types: &routine.types, chunks, size: 0, slots, constants };
     let scratch = Slot::after(&mut planner.size, chunks, true);
@@ -307,7 +310,14 @@ fn plan(mut routine: form::Routine, chunks: usize) -> Result<Routine> {
             },
         };
         finish_reading(&planner, &mut pool, &mut block.exit.operands(), &[]);
-        blocks.push(Block { steps, instructions: block.instructions.len() as u64, exit });
+        let instructions = block.instructions.len() as u64;
+        blocks.push(Block { steps, instructions, live: Vec::new(), exit });
+    }
+    for (block, sides) in routine.blocks.iter().zip(detours) {
+        for (edge, _) in block.exit.edges().iter().zip(sides).filter(|&(_, is_detour)| is_detour) {
+            let values = live_in[edge.to].iter().chain(&routine.blocks[edge.to].parameters);
+            blocks[edge.to].live = values.map(|&value| planner.slots[value]).collect();
+        }
     }
     Ok(Routine {
         blocks,

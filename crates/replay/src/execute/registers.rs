@@ -220,7 +220,14 @@ impl Registers {
             move || {
                 // Mostly it is the same in every lane. Bit 0 tells of a false one, and bit 1 of a true one.
                 let in_use = &values[..among.chunks_in_use().min(values.len())];
-                let seen = in_use.as_flattened().iter().fold(0, |seen, p| seen | p.wrapping_add(1));
+                let mut seen = 0;
+                // The first chunk alone may show both.
+                for part in [&in_use[..in_use.len().min(1)], in_use] {
+                    if seen != 0b11 {
+                        seen =
+                            part.as_flattened().iter().fold(0, |seen, p| seen | p.wrapping_add(1));
+                    }
+                }
                 if seen == 0b10 {
                     return among;
                 }

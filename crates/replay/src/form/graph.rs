@@ -21,7 +21,8 @@ impl Routine {
     }
 
     /// For each block, which edge of its branch alone leads to long work: a loop, a call, or a
-    /// store, as in a loop that was written out. Only a block before all such work can have one.
+    /// store, as in a loop that was written out. Only a block before all such work can have one,
+    /// so a lane that takes it has nothing in memory.
     pub fn detours(&self) -> Vec<[bool; 2]> {
         let mut is_long = self.loop_heads();
         for (is_long, block) in is_long.iter_mut().zip(&self.blocks) {

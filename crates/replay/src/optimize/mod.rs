@@ -7,6 +7,7 @@ mod chains;
 mod comparisons;
 mod fold;
 mod frame;
+mod identities;
 mod loads;
 mod loops;
 mod prologue;
@@ -42,6 +43,7 @@ fn common(program: &Program, read_only: &[Variable]) -> Vec<Routine> {
             words::split(routine);
             drop_dead(routine);
         }
+        identities::drop(routine);
         branches::into_selects(routine);
         loads::take_in_defaults(routine);
         subnormals::flush_squares(routine);

@@ -3,6 +3,7 @@
 mod bad_input;
 mod control;
 mod integers;
+mod local;
 mod optimized;
 mod properties;
 mod rules;

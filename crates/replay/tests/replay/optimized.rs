@@ -180,3 +180,28 @@ fn selects_by_a_comparison_with_a_constant() {
         }
     }
 }
+
+/// Nearly all lanes leave for one loop, by two edges, and take a wide value and a predicate with them.
+#[test]
+fn lanes_that_are_set_aside_keep_their_values() {
+    for share in [3, 120, 180] {
+        let body = format!(
+            "mul.wide.u32 %rd1, %r1, 0x9e3779b9; shr.u32 %r2, %r1, 24; bfe.u32 %r4, %r1, 9, 8;
+            setp.lt.u32 %p3, %r4, 77; mov.u32 %r3, 1; setp.lt.u32 %p1, %r2, {share}; @%p1 bra again;
+            mov.u32 %r3, 2; setp.lt.u32 %p1, %r4, {share}; @%p1 bra again; bra over;
+            again: mad.wide.u32 %rd1, %r3, %r2, %rd1; sub.s32 %r2, %r2, 99; setp.ge.s32 %p2, %r2, 0; @%p2 bra again;
+            over: mov.b64 {{%r5, %r6}}, %rd1; selp.b32 %r7, %r5, %r6, %p3; add.u32 %r0, %r7, %r3;"
+        );
+        check("", &body);
+    }
+}
+
+#[test]
+fn instructions_that_pass_on_an_operand() {
+    check(
+        "",
+        "not.b32 %r2, %r1; mov.b64 %rd1, {%r1, %r2}; add.u64 %rd2, %rd1, 0; mov.b64 {%r3, %r4}, %rd2;
+        add.cc.u32 %r5, %r3, %r3; addc.u32 %r6, %r4, 0; sub.u32 %r7, 0, %r6; cvt.s32.s32 %r8, %r7;
+        cvt.u16.u16 %r2, %r4; add.u32 %r5, %r5, %r2; mad.lo.u32 %r0, %r8, 3, %r5;",
+    );
+}

@@ -52,6 +52,31 @@ fn small_to_s32(whole: f32) -> Checked<u32> {
     }
 }
 
+/// The same for any number. It is cut in two parts that are small enough for a carrier each.
+#[inline(always)]
+fn large_to_s32(whole: f32) -> u32 {
+    const LIMIT: f32 = (1_u32 << 31) as f32;
+    // The last place of this is 2^16, and its own low 16 bits are zero.
+    const CARRIER: f32 = 1.5 * (1_u64 << 39) as f32;
+    let at_least = if whole > -LIMIT { whole } else { -LIMIT };
+    let clamped = if at_least < LIMIT { at_least } else { LIMIT };
+    let high = clamped + CARRIER;
+    let low = small_to_s32(clamped - (high - CARRIER)).word;
+    let sum = (high.to_bits() << 16).wrapping_add(low).wrapping_sub((clamped == LIMIT).into());
+    if whole.is_nan() { 0 } else { sum }
+}
+
+/// An `i64` as the sum of its two words, of which only the sum is rounded.
+#[inline(always)]
+fn from_s64(bits: u64) -> f64 {
+    // The last places of these are 1 and 2^32. The flip of the sign adds 2^63.
+    const CARRIERS: [f64; 2] = [(1_u64 << 52) as f64, (1_u128 << 84) as f64];
+    const EXCESS: f64 = CARRIERS[0] + CARRIERS[1] + (1_u64 << 63) as f64;
+    let low = double(CARRIERS[0].to_bits() | bits & 0xffff_ffff);
+    let high = double(CARRIERS[1].to_bits() | (bits ^ 1 << 63) >> 32);
+    high - EXCESS + low
+}
+
 /// A whole number as an `i32`'s bits, or the nearest that there is; NaN gives `if_nan`.
 #[inline(always)]
 fn to_s32(whole: f64, if_nan: u32) -> u32 {
@@ -70,15 +95,11 @@ fn with_floats<const FTZ: bool>(to: Type, from: Type, mode: Mode) -> Option<Kern
                 (F32, F32) => kernel!(|a: u32| exact::<false>(single::<FTZ>(a).$method())),
                 (F64, F64) => kernel!(|a: u64| wide(double(a).$method())),
                 (S32, F32) => |lanes| {
-                    lanes.each::<1, _, _, _, _>(
+                    lanes.unary_in_two_ways(
                         #[inline(always)]
-                        |a: u32, _: u32, _: u32| small_to_s32(single::<FTZ>(a).$method()),
-                        |lanes| {
-                            lanes.unary(
-                                #[inline(always)]
-                                |a: u32| to_s32(single::<FTZ>(a).$method().into(), 0),
-                            )
-                        },
+                        |a: u32| small_to_s32(single::<FTZ>(a).$method()),
+                        #[inline(always)]
+                        |a: u32| large_to_s32(single::<FTZ>(a).$method()),
                     )
                 },
                 (S32, F64) => kernel!(|a: u64| to_s32(double(a).$method(), SIGN)),
@@ -107,7 +128,7 @@ fn with_floats<const FTZ: bool>(to: Type, from: Type, mode: Mode) -> Option<Kern
         (F32, S64, NearestEven) => kernel!(|a: u64| (a as i64 as f32).to_bits()),
         (F64, S32, _) => kernel!(|a: u32| f64::from(a as i32).to_bits()),
         (F64, U32, _) => kernel!(|a: u32| f64::from(a).to_bits()),
-        (F64, S64, NearestEven) => kernel!(|a: u64| (a as i64 as f64).to_bits()),
+        (F64, S64, NearestEven) => kernel!(|a: u64| from_s64(a).to_bits()),
         (F32, F16, _) => kernel!(|a: u32| exact::<false>(from_f16(a))),
         _ if FTZ => return None,
         (F32, Bf16, _) => kernel!(|a: u32| a << 16),

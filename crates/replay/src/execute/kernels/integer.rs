@@ -1,4 +1,4 @@
-//! Integer kernels. Each is the scalar meaning itself, with its operation and type made constant.
+//! Integer kernels. Most are the scalar meaning itself, with the operation and type made constant.
 
 use super::lanes::{Kernel, Lanes, by_meaning, kernel};
 use crate::execute::registers::Word;
@@ -19,6 +19,22 @@ fn insert_field<W: Word>(lanes: Lanes) {
         #[inline(always)]
         move |a: W, b: W| W::cut(a.into() << start & field | b.into() & !field),
     );
+}
+
+/// The high word of a · b + c, in each half. The hosts multiply every other word of a vector, so this
+/// needs no shuffle.
+#[inline(always)]
+fn high_words(a: u64, b: u64, c: u64) -> u64 {
+    const LOW: u64 = u32::MAX as u64;
+    let [low, high] = [(a & LOW) * (b & LOW) + (c & LOW), (a >> 32) * (b >> 32) + (c >> 32)];
+    low >> 32 | high & !LOW
+}
+
+/// The carries out of a + b + c, with no wider word.
+#[inline(always)]
+fn carry(a: u32, b: u32, c: u32) -> u32 {
+    let sum = a.wrapping_add(b);
+    u32::from(sum < a) + u32::from(sum.wrapping_add(c) < sum)
 }
 
 pub(super) fn bits(op: Op) -> Option<Kernel> {
@@ -62,16 +78,32 @@ pub(super) fn arithmetic(op: IntegerOp, ty: Type) -> Option<Kernel> {
     let is_signless =
         matches!(op, Add | Sub | MulLo | MadLo | Neg | And | Or | Xor | Not | Shl | Carry | Borrow);
     let ty = if is_signless && ty.is_integer() { Type::integer(ty.bits(), false) } else { ty };
+    match (op, ty) {
+        (MulHi, U32) => {
+            return Some(|lanes| {
+                lanes.in_pairs(
+                    #[inline(always)]
+                    |a, b, _| high_words(a, b, 0),
+                )
+            });
+        }
+        (MadWideHi, U32) => return Some(|lanes| lanes.in_pairs(high_words)),
+        (Carry, U32) => return Some(kernel!(|a: u32, b: u32, c: u32| carry(a, b, c))),
+        (Shl, U64) => return Some(kernel!(|a: u64, b: u32| a.unbounded_shl(b))),
+        (Shr, U64) => return Some(kernel!(|a: u64, b: u32| a.unbounded_shr(b))),
+        (Shl, U32) => return Some(kernel!(|a: u32, b: u32| a.unbounded_shl(b))),
+        (Shr, U32) => return Some(kernel!(|a: u32, b: u32| a.unbounded_shr(b))),
+        _ => (),
+    }
     return_if!(op, ty is Pred, (u32, u32, u32) -> u32: And, Or, Xor, Not);
     return_if!(op, ty is U16, (u32, u32, u32) -> u32: Add, Sub, MulLo, And, Or, Xor, Shl, Shr);
-    return_if!(op, ty is U32, (u32, u32, u32) -> u32: Add, Sub, MulLo, MulHi, MadLo, Neg, Min, Max, Carry, Borrow);
-    return_if!(op, ty is U32, (u32, u32, u32) -> u32: And, Or, Xor, Not, Shl, Shr, Clz, Prmt, Bfe, MadWideHi);
+    return_if!(op, ty is U32, (u32, u32, u32) -> u32: Add, Sub, MulLo, MadLo, Neg, Min, Max, Borrow);
+    return_if!(op, ty is U32, (u32, u32, u32) -> u32: And, Or, Xor, Not, Clz, Prmt, Bfe);
     return_if!(op, ty is U32, (u32, u32, u32) -> u32: Shf { left: true, clamp: false }, Shf { left: false, clamp: false });
     return_if!(op, ty is S32, (u32, u32, u32) -> u32: MulHi, Abs, Min, Max, Shr, Bfe);
     return_if!(op, ty is U32, (u32, u32, u32) -> u64: MulWide);
     return_if!(op, ty is S32, (u32, u32, u32) -> u64: MulWide);
     return_if!(op, ty is U64, (u64, u64, u64) -> u64: Add, Sub, MulLo, MulHi, MadLo, Neg, And, Or, Xor, Not);
-    return_if!(op, ty is U64, (u64, u32, u64) -> u64: Shl, Shr);
     return_if!(op, ty is S64, (u64, u32, u64) -> u64: Shr);
     return_if!(op, ty is U64, (u64, u64, u64) -> u32: Clz);
     return_if!(op, ty is U64, (u64, u64, u32) -> u32: Carry, Borrow);

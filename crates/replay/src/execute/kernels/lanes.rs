@@ -1,5 +1,6 @@
 //! What a kernel is given, and the loop that it is made from.
 
+use bytemuck::cast;
 use mufu::Simulator;
 
 use crate::execute::mask::{Bits, CHUNK, Mask, gather};
@@ -113,10 +114,44 @@ impl Lanes<'_, '_> {
         );
     }
 
+    /// Goes the `quick` way until a lane is doubted. From that chunk on it goes the `thorough` way,
+    /// since such lanes seldom come alone.
+    #[inline(always)]
+    pub(super) fn unary_in_two_ways<A: Word, R: Word>(
+        self,
+        quick: impl Fn(A) -> Checked<R>,
+        thorough: impl Fn(A) -> R,
+    ) {
+        self.tile.simulator.backend.vectorize(
+            #[inline(always)]
+            move || {
+                let columns = self.tile.registers.columns();
+                let (operands, results) =
+                    (columns.at(self.work.operands[0]), columns.at(self.work.result));
+                let mut is_doubted = 0;
+                for index in self.tile.active.chunks() {
+                    let (own, mut words) = (A::read(operands, index), [R::default(); CHUNK]);
+                    if is_doubted == 0 {
+                        for lane in 0..CHUNK {
+                            let (word, doubt) = quick(own[lane]).parts();
+                            (words[lane], is_doubted) = (word, is_doubted | u32::from(doubt));
+                        }
+                    }
+                    if is_doubted != 0 {
+                        for lane in 0..CHUNK {
+                            words[lane] = thorough(own[lane]);
+                        }
+                    }
+                    Word::write(results, index, words);
+                }
+            },
+        );
+    }
+
     #[inline(always)]
     pub(super) fn binary<A: Word, B: Word, O: Outcome>(self, work: impl Fn(A, B) -> O) {
-        // A constant stays in one of the host's registers. Wide kernels are too rare to be compiled twice.
-        if size_of::<A>() == 4
+        // A constant stays in one of the host's registers. Wide constants are too rare to compile a kernel twice.
+        if size_of::<B>() == 4
             && let Some(b) = self.constant(1).map(B::cut)
         {
             return self.unary(
@@ -137,6 +172,31 @@ impl Lanes<'_, '_> {
         work: impl Fn(A, B, C) -> O,
     ) {
         self.each::<3, _, _, _, _>(work, by_meaning);
+    }
+
+    /// Does the work of two narrow lanes at once, on the `u64`s that hold them.
+    #[inline(always)]
+    pub(super) fn in_pairs(self, work: impl Fn(u64, u64, u64) -> u64) {
+        self.tile.simulator.backend.vectorize(
+            #[inline(always)]
+            move || {
+                let (columns, slots) = (self.tile.registers.columns(), self.work.operands);
+                let [a, b, c] = [columns.at(slots[0]), columns.at(slots[1]), columns.at(slots[2])];
+                let results = columns.at(self.work.result);
+                for index in self.tile.active.chunks() {
+                    let [a, b, c, mut pairs]: [[u64; CHUNK / 2]; 4] = cast([
+                        u32::read(a, index),
+                        u32::read(b, index),
+                        u32::read(c, index),
+                        [0; CHUNK],
+                    ]);
+                    for i in 0..CHUNK / 2 {
+                        pairs[i] = work(a[i], b[i], c[i]);
+                    }
+                    u32::write(results, index, cast(pairs));
+                }
+            },
+        );
     }
 
     /// Does one lane's work, on the first `COUNT` operands, in all the lanes of the active chunks.
