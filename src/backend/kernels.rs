@@ -5,7 +5,7 @@ use super::choice::{Backend, Kind};
 use crate::format::Element;
 use crate::machine::{Arrays, MAX_OPERANDS, Scalar, Sequence};
 use crate::rom::Rom;
-use crate::vector::{self, avx2, avx512, avx512bw, compress, neon};
+use crate::vector::{self, avx2, avx512, avx512bw, neon};
 
 /// A sequence's loop on each back end, in the order of [`Kind`].
 pub(crate) struct Kernels([unsafe fn(&Rom, Arrays); Kind::ALL.len()]);
@@ -53,32 +53,6 @@ impl Backend {
         vector::prefetch(address);
     }
 
-    /// Copies the words whose bits are set in `lanes` to the start of `packed`. It may overwrite the rest.
-    #[doc(hidden)]
-    #[inline(always)]
-    pub fn compress(self, words: &[[u8; 4]; 64], lanes: u64, packed: &mut [[u8; 4]; 64]) {
-        match self.0 {
-            Kind::Scalar | Kind::Neon => {
-                set_bits(lanes).zip(packed).for_each(|(lane, to)| *to = words[lane % 64])
-            }
-            // SAFETY: a `Backend` exists only if the CPU supports it, and each of these includes AVX2.
-            _ => unsafe { compress::compress(words, lanes, packed) },
-        }
-    }
-
-    /// The reverse of [`compress`](Self::compress). The other words stay as they are.
-    #[doc(hidden)]
-    #[inline(always)]
-    pub fn expand(self, packed: &[[u8; 4]; 64], lanes: u64, words: &mut [[u8; 4]; 64]) {
-        match self.0 {
-            Kind::Scalar | Kind::Neon => {
-                set_bits(lanes).zip(packed).for_each(|(lane, from)| words[lane % 64] = *from)
-            }
-            // SAFETY: as for `compress`.
-            _ => unsafe { compress::expand(packed, lanes, words) },
-        }
-    }
-
     /// Calls `work` with this back end's CPU features switched on, so that the compiler can
     /// vectorise the caller's own loops. Mark the closure, and what it calls, `#[inline(always)]`.
     #[inline]
@@ -93,12 +67,6 @@ impl Backend {
             }
         }
     }
-}
-
-#[inline(always)]
-fn set_bits(bits: u64) -> impl Iterator<Item = usize> {
-    let rests = core::iter::successors(Some(bits), |rest| Some(rest & rest.wrapping_sub(1)));
-    rests.take_while(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as usize)
 }
 
 /// Keeps the plain code out of the dispatch, which is then a bare jump.

@@ -2,6 +2,7 @@
 
 mod choice;
 mod kernels;
+mod shuffles;
 
 pub use choice::{Backend, BackendError};
 pub(crate) use kernels::Kernels;

@@ -29,6 +29,13 @@ pub(crate) unsafe fn compress(_: &[[u8; 4]; 64], _: u64, _: &mut [[u8; 4]; 64]) 
 #[allow(unused_imports, reason = "x86-64 has its own")]
 pub(crate) use compress as expand;
 
+/// # Safety
+/// [`is_supported`] must hold.
+#[allow(dead_code, reason = "x86-64 has its own")]
+pub(crate) unsafe fn transpose(_: &[[u8; 16]; 64], _: [&mut [u32; 64]; 4]) {
+    unreachable!("the back end is absent")
+}
+
 #[allow(dead_code, reason = "x86-64 has its own")]
 #[inline(always)]
 pub(crate) fn prefetch(_: *const u8) {}

@@ -24,10 +24,10 @@ mod unit;
 #[cfg(all(feature = "std", target_arch = "x86_64"))]
 mod x86;
 #[cfg(all(feature = "std", target_arch = "x86_64"))]
-pub(crate) use x86::{avx2, avx512, avx512bw, compress, prefetch};
+pub(crate) use x86::{avx2, avx512, avx512bw, prefetch, shuffles};
 #[cfg(not(all(feature = "std", target_arch = "x86_64")))]
 pub(crate) use {
-    absent as avx2, absent as avx512, absent as avx512bw, absent as compress, absent::prefetch,
+    absent as avx2, absent as avx512, absent as avx512bw, absent as shuffles, absent::prefetch,
 };
 
 #[cfg(all(feature = "std", target_arch = "aarch64", target_endian = "little"))]

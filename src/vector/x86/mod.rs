@@ -3,8 +3,8 @@
 pub(crate) mod avx2;
 pub(crate) mod avx512;
 pub(crate) mod avx512bw;
-pub(crate) mod compress;
 mod pair;
+pub(crate) mod shuffles;
 
 use core::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
 

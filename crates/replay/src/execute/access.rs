@@ -67,6 +67,11 @@ pub(super) fn load(memory: &mut Memory, mut transfer: Transfer) -> Result<()> {
                 match (span.is_dense, values) {
                     (true, &[a]) => read_dense::<W, SIZE, 1>(registers, [a], span, elements),
                     (true, &[a, b]) => read_dense::<W, SIZE, 2>(registers, [a, b], span, elements),
+                    (true, &[a, b, c, d]) if SIZE == 4 => {
+                        let rows = elements.as_flattened().as_chunks().0.first_chunk();
+                        let columns = registers.four_chunks_mut([a, b, c, d], span.chunk);
+                        backend.transpose(rows.expect("the chunk is full"), columns);
+                    }
                     (true, &[a, b, c, d]) => {
                         read_dense::<W, SIZE, 4>(registers, [a, b, c, d], span, elements)
                     }

@@ -254,7 +254,7 @@ impl<'a> Machine<'a> {
         block: &Block,
         lanes: &mut Mask,
     ) -> Result<Option<usize>> {
-        let (backend, mut room) = (self.simulator.backend, Mask::default());
+        let (backend, mut room) = (self.simulator.backend, None);
         let only = match &block.exit {
             Exit::Jump(edge) => edge,
             Exit::Branch { condition, edges: [yes, no], line } => {
@@ -331,7 +331,7 @@ impl<'a> Machine<'a> {
     }
 
     fn act(&mut self, frame: &mut Frame, step: &Act, active: &Mask) -> Result<()> {
-        let (backend, mut room) = (self.simulator.backend, Mask::default());
+        let (backend, mut room) = (self.simulator.backend, None);
         let lanes = match step.guard {
             Some(guard) => frame.registers.holding(backend, guard, active, &mut room),
             None => active,

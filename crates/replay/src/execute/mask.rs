@@ -129,8 +129,9 @@ impl Mask {
 impl PartialEq for Mask {
     #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
-        let differences = self.words.iter().zip(&other.words).map(|(a, b)| a ^ b);
-        std::ptr::eq(self, other) || differences.fold(0, |any, each| any | each) == 0
+        // Most blocks of a kernel have few chunks.
+        let is_same = |chunk| self.chunk(chunk) == other.chunk(chunk);
+        std::ptr::eq(self, other) || self.chunks == other.chunks && self.chunks().all(is_same)
     }
 }
 

@@ -174,6 +174,20 @@ impl Registers {
         )
     }
 
+    /// The same chunk of four narrow values.
+    #[inline(always)]
+    pub(super) fn four_chunks_mut(
+        &mut self,
+        slots: [Slot; 4],
+        index: usize,
+    ) -> [&mut [u32; CHUNK]; 4] {
+        let units = chunks_mut(&mut self.storage[self.base.into()..]);
+        let unit = |place: usize| slots[place].start as usize + index;
+        units
+            .get_disjoint_mut([unit(0), unit(1), unit(2), unit(3)])
+            .expect("each result has its own slot")
+    }
+
     /// One slot to write, beside two others to read.
     #[inline(always)]
     pub(super) fn split(&mut self, written: Slot, read: [Slot; 2]) -> (&mut [u64], [&[u64]; 2]) {
@@ -212,27 +226,23 @@ impl Registers {
         backend: Backend,
         predicate: Slot,
         among: &'m Mask,
-        room: &'m mut Mask,
+        room: &'m mut Option<Mask>,
     ) -> &'m Mask {
         let values = chunks::<u32>(self.words(predicate));
         backend.vectorize(
             #[inline(always)]
             move || {
-                // Mostly it is the same in every lane. Bit 0 tells of a false one, and bit 1 of a true one.
+                // Mostly it is the same in every lane, and a test for that stops at the first chunk that differs.
                 let in_use = &values[..among.chunks_in_use().min(values.len())];
-                let mut seen = 0;
-                // The first chunk alone may show both.
-                for part in [&in_use[..in_use.len().min(1)], in_use] {
-                    if seen != 0b11 {
-                        seen =
-                            part.as_flattened().iter().fold(0, |seen, p| seen | p.wrapping_add(1));
-                    }
+                let (first, mut is_uniform) = (values[0][0], true);
+                for chunk in in_use {
+                    is_uniform = is_uniform && chunk.iter().fold(0, |any, p| any | p ^ first) == 0;
                 }
-                if seen == 0b10 {
+                if is_uniform && first != 0 {
                     return among;
                 }
-                *room = Mask::default();
-                for index in among.chunks().filter(|_| seen != 0b01) {
+                let room = room.insert(Mask::default());
+                for index in among.chunks().filter(|_| !is_uniform) {
                     room.add(index, gather(chunk(values, index)) & among.chunk(index));
                 }
                 room

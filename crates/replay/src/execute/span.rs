@@ -10,6 +10,17 @@ use crate::form::program::Access;
 /// Each lane's distance in bytes from the first lane's address. It is 0 for a lane that takes no part.
 pub(super) type Distances = [i32; CHUNK];
 
+/// The distances of a dense chunk, for each size of access from 1 byte up.
+static DENSE: [Distances; SIZES] = {
+    let (mut all, mut step) = ([[0; CHUNK]; SIZES], 0);
+    while step < SIZES * CHUNK {
+        all[step / CHUNK][step % CHUNK] = ((step % CHUNK) << (step / CHUNK)) as i32;
+        step += 1;
+    }
+    all
+};
+const SIZES: usize = Access::MOST_BYTES.ilog2() as usize + 1;
+
 pub(super) struct Span<'a> {
     /// The chunk, and its lanes that take part.
     pub chunk: usize,
@@ -50,6 +61,12 @@ impl<'a> Span<'a> {
         }
 
         let words = registers.words(address);
+        if address.is_wide && lanes == u64::MAX && is_dense(chunk(chunks(words), index), size) {
+            let ends = [0, (CHUNK as i32 - 1) * size];
+            let span =
+                Self { distances: &DENSE[size.ilog2() as usize], ends, is_dense: true, ..uniform };
+            return (origin as i32 & (size - 1) == 0).then_some(span);
+        }
         let is_near = match address.is_wide {
             true => measure(
                 cast_ref::<_, [[u32; 2]; CHUNK]>(chunk(chunks::<u64>(words), index)),
@@ -109,6 +126,16 @@ impl<'a> Span<'a> {
     pub fn is_uniform(&self) -> bool {
         self.ends == [0; 2]
     }
+}
+
+/// Most accesses to global memory are, and this test is quicker than finding the distances.
+#[inline(always)]
+fn is_dense(addresses: &[u64; CHUNK], size: i32) -> bool {
+    let (mut gaps, distances) = (0, &DENSE[size.ilog2() as usize]);
+    for (address, &distance) in addresses.iter().zip(distances) {
+        gaps |= address.wrapping_sub(u64::from(distance as u32)) ^ addresses[0];
+    }
+    gaps == 0
 }
 
 /// Finds the distances, and tells whether they all fit. An address comes as its 32-bit words, since a

@@ -1,4 +1,4 @@
-//! Packing chosen words side by side, and spreading them out again, eight at a time.
+//! Moves of 64 words between lanes, for which a compiler does not find good code. All use AVX2.
 
 use core::arch::x86_64::*;
 
@@ -63,5 +63,34 @@ pub(crate) fn expand(packed: &[[u8; 4]; 64], lanes: u64, words: &mut [[u8; 4]; 6
             _mm256_storeu_ps(group.as_mut_ptr().cast(), blended);
         }
         count += chosen.count_ones() as usize;
+    }
+}
+
+/// Rows four apart share a register, so that no shuffle has to cross its halves.
+#[inline]
+#[target_feature(enable = "avx2")]
+pub(crate) fn transpose(rows: &[[u8; 16]; 64], mut columns: [&mut [u32; 64]; 4]) {
+    for (group, rows) in rows.as_chunks::<8>().0.iter().enumerate() {
+        // SAFETY: a row has 16 bytes, and each store is to a slice of eight words.
+        unsafe {
+            let pair =
+                |i: usize| _mm256_loadu2_m128(rows[i + 4].as_ptr().cast(), rows[i].as_ptr().cast());
+            let [a, b, c, d] = [pair(0), pair(1), pair(2), pair(3)];
+            let low = [_mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d)];
+            let high = [_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d)];
+            for ([even, odd], [first, second]) in
+                columns.as_chunks_mut().0.iter_mut().zip([low, high])
+            {
+                let [even, odd] = [&mut even[8 * group..][..8], &mut odd[8 * group..][..8]];
+                _mm256_storeu_ps(
+                    even.as_mut_ptr().cast(),
+                    _mm256_shuffle_ps::<0b01_00_01_00>(first, second),
+                );
+                _mm256_storeu_ps(
+                    odd.as_mut_ptr().cast(),
+                    _mm256_shuffle_ps::<0b11_10_11_10>(first, second),
+                );
+            }
+        }
     }
 }
