@@ -207,3 +207,15 @@ fn chosen_words_are_packed_and_put_back() {
         }
     }
 }
+
+#[test]
+fn rows_become_columns() {
+    let rows = std::array::from_fn(|lane| std::array::from_fn(|byte| (5 * lane + 17 * byte) as u8));
+    for backend in Backend::available() {
+        let mut columns = [[0; 64]; 4];
+        backend.transpose(&rows, columns.each_mut());
+        for (lane, row) in rows.iter().enumerate() {
+            assert_eq!(columns.map(|column| column[lane].to_le_bytes()).concat(), row, "{backend}");
+        }
+    }
+}

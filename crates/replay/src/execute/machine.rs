@@ -11,7 +11,7 @@ use super::kernels::{Lanes, Tile, Work};
 use super::local::LocalMemory;
 use super::mask::{CHUNK, MAX_CHUNKS, Mask};
 use super::plan::{Act, Block, Compute, Edge, Exit, Plan, Routine, Step};
-use super::registers::Registers;
+use super::registers::{Registers, Slot};
 use super::threads::{Findings, Shape, Threads};
 use super::trace::{Tracer, describe};
 use crate::error::{Error, ErrorKind, Result};
@@ -54,6 +54,8 @@ pub(crate) struct Machine<'a> {
     step_limit: u64,
     depth: usize,
     has_run_a_block: bool,
+    /// The fixed guards that hold in every thread, as a mask of bounds mostly does.
+    open_guards: Vec<Slot>,
     pub tracer: Option<Tracer>,
 }
 
@@ -77,6 +79,7 @@ impl<'a> Machine<'a> {
             step_limit: 0,
             depth: 0,
             has_run_a_block: false,
+            open_guards: Vec::new(),
             tracer: None,
         }
     }
@@ -333,8 +336,14 @@ impl<'a> Machine<'a> {
     fn act(&mut self, frame: &mut Frame, step: &Act, active: &Mask) -> Result<()> {
         let (backend, mut room) = (self.simulator.backend, None);
         let lanes = match step.guard {
-            Some(guard) => frame.registers.holding(backend, guard, active, &mut room),
-            None => active,
+            Some(guard) if !(step.is_guard_fixed && self.open_guards.contains(&guard)) => {
+                let lanes = frame.registers.holding(backend, guard, active, &mut room);
+                if step.is_guard_fixed && *lanes == self.world.threads.all {
+                    self.open_guards.push(guard);
+                }
+                lanes
+            }
+            _ => active,
         };
         if matches!(step.effect, Effect::Load(_)) && step.operands.len() > 1 && lanes != active {
             for (&result, &default) in step.results.iter().zip(&step.operands[1..]) {

@@ -9,6 +9,7 @@ use std::collections::HashMap;
 use super::kernels::{self, Kernel, Work};
 use super::lifetimes::{Destination, free_destinations, spans, stage_arguments};
 use super::registers::Slot;
+use super::uniform;
 use crate::error::{Error, Result};
 use crate::form::cooperation::{Shuffle, WarpOp};
 use crate::form::op::Op;
@@ -62,6 +63,8 @@ pub(super) struct Act {
     pub effect: Effect,
     /// `None` if it always holds.
     pub guard: Option<Slot>,
+    /// The guard holds in the same threads of every block.
+    pub is_guard_fixed: bool,
     pub operands: Vec<Slot>,
     pub results: Vec<Slot>,
     pub results_are_read: bool,
@@ -102,6 +105,9 @@ struct Pool {
 
 struct Planner<'a> {
     types: &'a [Type],
+    is_likely_uniform: Vec<bool>,
+    /// The values that a kernel's prologue leaves for every block.
+    is_fixed: Vec<bool>,
     chunks: usize,
     size: usize,
     slots: Vec<Slot>,
@@ -147,6 +153,13 @@ impl Planner<'_> {
         let Instruction { operands, line, .. } = instruction;
         let results =
             instruction.results.iter().map(|&result| self.slots[result]).collect::<Vec<_>>();
+        let is_uniform: Vec<_> = match instruction.op() {
+            Some(Op::Unit(_)) => operands
+                .iter()
+                .map(|x| x.value().is_none_or(|x| self.is_likely_uniform[x]))
+                .collect(),
+            _ => Vec::new(),
+        };
         let mut compute = |kernel, op: Op, constants: &[[u64; 2]]| {
             let mut types = op.operands();
             if let Action::Chain(_) = instruction.action {
@@ -167,6 +180,9 @@ impl Planner<'_> {
                 &Action::Compute(op @ Op::Select(ty)),
                 &[Operand::Constant(yes), Operand::Constant(no), _],
             ) => compute(kernels::choose_for_select_of_constants(ty), op, &[[no, yes]]),
+            (&Action::Compute(op @ Op::Unit(unit)), _) => {
+                compute(kernels::choose_for_uniform(unit, &is_uniform), op, &[])
+            }
             (&Action::Compute(op), _) => compute(kernels::choose(op), op, &[]),
             (Action::Chain(chain), _) => {
                 compute(kernels::choose_for_chain(chain), chain.op, &chain.constants)
@@ -174,6 +190,7 @@ impl Planner<'_> {
             (Action::Effect(effect), _) => Step::Effect(Act {
                 effect: effect.clone(),
                 guard: (operands[0] != TRUE).then(|| self.slot(operands[0], false)),
+                is_guard_fixed: operands[0].value().is_some_and(|guard| self.is_fixed[guard]),
                 operands: (operands[1..].iter().enumerate())
                     .map(|(place, &x)| self.slot(x, is_constant_wide(effect, place)))
                     .collect(),
@@ -215,7 +232,19 @@ fn plan(mut routine: form::Routine, chunks: usize) -> Result<Routine> {
     let live_in = routine.live_in()?;
     let spans = spans(&routine, &live_in);
     let (slots, constants) = (vec![Slot::default(); routine.types.len()], HashMap::new());
-    let mut planner = Planner { types: &routine.types, chunks, size: 0, slots, constants };
+    let (is_likely_uniform, mut is_fixed) = (uniform::likely(&routine), vec![false; spans.len()]);
+    if routine.has_prologue {
+        live_in[1].iter().for_each(|&value| is_fixed[value] = true);
+    }
+    let mut planner = Planner {
+        types: &routine.types,
+        is_likely_uniform,
+        is_fixed,
+        chunks,
+        size: 0,
+        slots,
+        constants,
+    };
     let scratch = Slot::after(&mut planner.size, chunks, true);
     let results: Vec<_> = routine
         .results

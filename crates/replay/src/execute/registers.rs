@@ -6,7 +6,7 @@ use std::ops::Range;
 use bytemuck::{Pod, cast, cast_slice, cast_slice_mut};
 use mufu::Backend;
 
-use super::mask::{CHUNK, MAX_CHUNKS, Mask, gather, spread};
+use super::mask::{Bits, CHUNK, MAX_CHUNKS, Mask, gather, spread};
 
 /// The `u64`s that hold one chunk of 32-bit lanes.
 const UNIT: usize = CHUNK / 2;
@@ -256,11 +256,11 @@ impl Registers {
         fn all_equal<W: Word>(words: &[u64], lanes: &Mask, first: u64) -> bool {
             let (values, first) = (chunks::<W>(words), W::cut(first));
             for index in lanes.chunks() {
-                let differs = chunk(values, index)
-                    .iter()
-                    .zip(0..)
-                    .fold(0, |all, (&x, i)| all | u64::from(x != first) << i);
-                if differs & lanes.chunk(index) != 0 {
+                let own = chunk(values, index);
+                let differs = |lane: usize| own[lane % CHUNK] != first;
+                if own.iter().fold(false, |any, &x| any | (x != first))
+                    && Bits(lanes.chunk(index)).any(differs)
+                {
                     return false;
                 }
             }

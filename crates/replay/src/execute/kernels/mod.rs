@@ -18,6 +18,7 @@ mod unit;
 
 pub(super) use chain::choose as choose_for_chain;
 pub(super) use lanes::{Kernel, Lanes, Tile, Work};
+pub(super) use unit::choose_for_uniform;
 
 use crate::form::op::Op;
 use crate::form::types::Type;

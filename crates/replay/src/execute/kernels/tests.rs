@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use mufu::{Backend, Rom, Simulator};
 
 use super::lanes::by_meaning;
-use super::{Kernel, Lanes, Tile, Work, chain, choose};
+use super::{Kernel, Lanes, Tile, Work, chain, choose, choose_for_uniform};
 use crate::execute::mask::{CHUNK, Mask};
 use crate::execute::registers::{Registers, Slot};
 use crate::form::chain::{Chain, Link};
@@ -108,6 +108,31 @@ fn every_kernel_gives_the_scalar_meaning() {
             let operands: Vec<_> =
                 types.map(|(i, ty)| random.operand(ty, is_constant(i))).collect();
             check(choose(op), by_meaning, (op, Default::default(), &operands));
+        }
+    }
+}
+
+/// The hint may be wrong, so the operands are uniform in some rounds only.
+#[test]
+fn a_kernel_for_uniform_operands_gives_the_scalar_meaning() {
+    let mut random = Random(4);
+    for op in operations() {
+        let Op::Unit(unit) = op else { continue };
+        for round in 0..if op.operands().len() == 2 { 400 } else { 8 } {
+            let types = op.operands().into_iter().enumerate();
+            let mut operands: Vec<_> =
+                types.map(|(i, ty)| random.operand(ty, round >> i & 1 == 0)).collect();
+            if let [_, (_, divisors)] = &mut operands[..]
+                && round % 5 == 0
+            {
+                // These lie about the ends of the range that needs no scaling.
+                let edges = [0x007f_ffff, 0x0080_0000, 0x7e7f_ffff, 0x7e80_0000, 0xfe80_0001];
+                divisors.fill(edges[round / 20 % edges.len()]);
+            }
+            for hint in [[true, true], [false, true]] {
+                let kernel = choose_for_uniform(unit, &hint[..operands.len()]);
+                check(kernel, by_meaning, (op, Default::default(), &operands));
+            }
         }
     }
 }

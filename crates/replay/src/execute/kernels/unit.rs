@@ -1,11 +1,15 @@
 //! The approximate instructions, which are the unit's own vector code.
 
+use std::sync::LazyLock;
+
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use super::lanes::Lanes;
+use super::host::exact;
+use super::lanes::{Kernel, Lanes};
 use crate::execute::mask::{Bits, CHUNK};
 use crate::execute::registers::{chunk, chunks, chunks_mut};
-use crate::form::op::Op;
+use crate::form::op::{Op, UnitOp};
+use crate::meaning;
 
 pub(super) fn evaluate(Lanes { tile, work }: Lanes) {
     let Op::Unit(unit) = work.op else { unreachable!("the kernel is chosen by the operation") };
@@ -35,6 +39,44 @@ pub(super) fn evaluate(Lanes { tile, work }: Lanes) {
         };
         map([operand(0), operand(1)], cast_slice_mut(&mut result[start..][..length]));
     }
+}
+
+/// For an instruction of which these operands are likely to be the same in every lane.
+pub(in crate::execute) fn choose_for_uniform(unit: UnitOp, is_uniform: &[bool]) -> Kernel {
+    match (unit.0.name, is_uniform) {
+        (_, [true] | [true, true]) => once,
+        ("div.full.f32" | "div.approx.f32", [_, true]) => by_one_divisor,
+        _ => evaluate,
+    }
+}
+
+fn uniform_operand(Lanes { tile, work }: &Lanes, place: usize) -> Option<u64> {
+    tile.registers.uniform(tile.simulator.backend, work.operands[place], tile.active)
+}
+
+fn once(lanes: Lanes) {
+    let (Some(a), Some(b)) = (uniform_operand(&lanes, 0), uniform_operand(&lanes, 1)) else {
+        return evaluate(lanes);
+    };
+    let Lanes { tile, work } = lanes;
+    let bits = meaning::evaluate(tile.simulator, work.op, [a, b, 0, 0]);
+    tile.registers.fill(tile.simulator.backend, work.result, tile.active, bits);
+}
+
+/// Where the divisor needs no scaling, a quotient is a product with its reciprocal.
+fn by_one_divisor(lanes: Lanes) {
+    static RECIPROCAL: LazyLock<Op> = LazyLock::new(|| Op::unit("rcp.approx.ftz.f32"));
+    // The exponent fields from 2^-126 to just below 2^126.
+    let needs_no_scaling = |bits: &u64| (1..253).contains(&(bits >> 23 & 0xff));
+    let Some(divisor) = uniform_operand(&lanes, 1).filter(needs_no_scaling) else {
+        return evaluate(lanes);
+    };
+    let bits = meaning::evaluate(lanes.tile.simulator, *RECIPROCAL, [divisor, 0, 0, 0]);
+    let reciprocal = f32::from_bits(bits as u32);
+    lanes.unary(
+        #[inline(always)]
+        move |a: u32| exact::<false>(f32::from_bits(a) * reciprocal),
+    );
 }
 
 /// The unit takes 16-bit floats side by side, and a lane has 32 bits.
