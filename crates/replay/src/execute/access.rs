@@ -11,6 +11,9 @@ use crate::error::Result;
 use crate::form::address::LOCAL;
 use crate::form::program::Access;
 
+/// So few lanes of a chunk are quicker one at a time, as when each warp stores its sum.
+const FEW_LANES: u32 = 2;
+
 /// A load's or a store's registers.
 pub(super) struct Transfer<'a> {
     pub registers: &'a mut Registers,
@@ -139,6 +142,9 @@ fn each_span(
             let mut distances = [0; CHUNK];
             for index in lanes.chunks() {
                 let (mut left, mut part) = (lanes.chunk(index), lanes.chunk(index));
+                if left.count_ones() <= FEW_LANES {
+                    part = left & left.wrapping_neg();
+                }
                 while left != 0 {
                     if let Some(span) =
                         Span::of(registers, (access, address), (index, part), &mut distances)

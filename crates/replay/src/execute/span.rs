@@ -56,7 +56,7 @@ impl<'a> Span<'a> {
             ends: [0; 2],
             is_dense: false,
         };
-        if address.is_constant() {
+        if address.is_constant() || lanes.is_power_of_two() {
             return (origin as i32 & (size - 1) == 0).then_some(uniform);
         }
 
