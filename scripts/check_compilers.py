@@ -26,7 +26,7 @@ CUDA = [
     ("sqrtf(a)", ["-prec-sqrt=false"], "sqrt.approx.f32"),
     ("expf(a)", [], None),
 ]
-# What to compare with where nothing should match.
+# What to compare with where `diff` should find no operation, and name the library's function.
 NEAREST = {"expf(a)": "__expf"}
 
 
@@ -47,7 +47,7 @@ def check(program: str, source: str, op: str | None, arrays: list[NDArray[Any]])
         run = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     lines = [line for line in run.stdout.splitlines() if not line.startswith(" ")]
     print(f"{source}: {' '.join(lines)} {run.stderr}")
-    return run.returncode == 0 if op else "No operation with the same meaning" in run.stdout
+    return run.returncode == 0 if op else "give mufu: expf" in run.stdout
 
 
 def main(program: str) -> bool:

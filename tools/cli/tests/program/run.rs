@@ -44,6 +44,10 @@ fn a_changed_kernel_differs_and_a_damaged_file_is_refused() {
     };
     changed("0f3FB8AA3B", "0f3FB8AA4B").expect(1, "buffer 1 (f32)");
     assert_eq!(folder.json("run l.safetensors", 1)["launches"][0]["equal"], false);
+    changed(r#"grid\": ["#, r#"grid\": [9"#).expect(2, "out of bounds");
+    folder.write("whole.safetensors", &whole);
+    let text = folder.run("run l.safetensors whole.safetensors").expect(2, "1 of the 2 launches");
+    assert!(text.contains("equal, byte for byte"), "{text}");
     changed(r#"version\": 1"#, r#"version\": 2"#).expect(2, "newer mufu");
     changed("before.0", "before.7").expect(2, "no before.0");
     folder.write("l.safetensors", &whole[..whole.len() / 2]);

@@ -20,6 +20,7 @@ use outcome::Outcome;
 use serde_json::json;
 
 use crate::options::{CompilerOptions, RomOption, make_folder};
+use crate::output::print_note;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -94,7 +95,13 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
             return job.explain(setup.simulator(), element, json).map(|()| Exit::Done);
         }
         args.out.as_deref().map(make_folder).transpose()?;
-        let mut outcome = job.run(setup.simulator(), json).with_context(|| file.clone())?;
+        let mut outcome = match job.run(setup.simulator(), json).with_context(|| file.clone()) {
+            Err(fault) if files.len() > 1 && !json => {
+                print_note(&format!("{fault:#}"));
+                continue;
+            }
+            result => result?,
+        };
         if let Some(folder) = &args.out {
             outcome.outputs = job.save(folder)?;
         }
@@ -103,6 +110,8 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
         }
         outcomes.push(outcome);
     }
+    let stopped = files.len() - outcomes.len();
+    ensure!(stopped == 0, "{stopped} of the {} launches stopped before their end", files.len());
     if json {
         print_json(
             &json!({"rom": setup.rom_name, "nans_compare_equal": true, "launches": outcomes}),
