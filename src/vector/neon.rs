@@ -56,6 +56,7 @@ impl Register for Neon {
     /// All ones or all zeros.
     type Mask = Self;
     const LANES: usize = 16;
+    const HAS_SLOW_SELECTS: bool = true;
 
     #[inline(always)]
     unsafe fn load(from: *const u8, size: usize) -> Self {

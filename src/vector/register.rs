@@ -31,6 +31,8 @@ pub(super) trait Register: Copy {
     /// A truth value for each lane.
     type Mask: Copy;
     const LANES: usize;
+    /// Laying special cases over a result costs more than asking whether any lane has one.
+    const HAS_SLOW_SELECTS: bool = false;
 
     /// The words of `LANES` elements of `size` bytes.
     ///

@@ -1,7 +1,7 @@
-//! The unit's reduction and packing, with no branch.
+//! The unit's reduction and packing, with no branch on a single lane.
 //!
 //! Every lane goes through the interpolator, and the special cases are laid over the result, the
-//! strongest last. `crate::unit` says what each step means.
+//! strongest last. Some back ends skip that where no lane has one. `crate::unit` says what each step means.
 //!
 //! # Fixed-point formats
 //!
@@ -48,6 +48,14 @@ pub(super) fn evaluate<R: Register>(rom: &Rom, function: Function, x: Lanes<R>) 
 fn rcp<R: Register>(rom: &Rom, layout: Layout, x: Lanes<R>) -> Lanes<R> {
     let high = interpolate(rom, Table::Rcp, x << (24 - layout.fraction_bits)).high;
     let y = value(Table::Rcp, layout, high) + layout.one() - (x & layout.infinity());
+    // Below the top 16 exponents, no result underflows.
+    if are_ordinary(
+        x.magnitude(),
+        layout.min_normal(),
+        layout.infinity() - 16 * layout.min_normal(),
+    ) {
+        return y | x.sign();
+    }
     // An infinite operand needs no case of its own: its result underflows.
     let y = y.replace_where(y.less_signed(layout.min_normal()), 0);
     let y = y.replace_where((x & layout.infinity()).equals(0), layout.infinity()) | x.sign();
@@ -62,6 +70,9 @@ fn rsq<R: Register>(rom: &Rom, layout: Layout, x: Lanes<R>) -> Lanes<R> {
     let one = 1 << (Table::Rsq.scale() - split(Table::Rsq));
     let high = high.replace_where((position & 0x00ff_ffff).equals(0), one);
     let y = value(Table::Rsq, layout, high) - half_exponent(layout, unbiased);
+    if are_ordinary(x, layout.min_normal(), layout.infinity()) {
+        return y;
+    }
     y.replace_where(x.equals(layout.infinity()), 0)
         .replace_where(splat(layout.infinity()).less_unsigned(x), NAN)
         .replace_where((x & layout.infinity()).equals(0), x.sign() | layout.infinity())
@@ -73,6 +84,9 @@ fn sqrt<R: Register>(rom: &Rom, x: Lanes<R>) -> Lanes<R> {
     let high = interpolate(rom, Table::Sqrt, x - ONE).high;
     let y =
         value(Table::Sqrt, Layout::F32, high) + half_exponent(Layout::F32, x - (ONE - MIN_NORMAL));
+    if are_ordinary(x, MIN_NORMAL, INFINITY) {
+        return y;
+    }
     positive_only(x, y).replace_where((x & INFINITY).equals(0), x.sign())
 }
 
@@ -88,6 +102,9 @@ fn ex2<R: Register>(rom: &Rom, x: Lanes<R>) -> Lanes<R> {
 
     let high = interpolate(rom, Table::Ex2, fixed).high;
     let y = value(Table::Ex2, Layout::F32, high) + (fixed & !FRACTION);
+    if are_ordinary(x.magnitude(), 0, 100.0_f32.to_bits()) {
+        return y;
+    }
     y.min(INFINITY)
         .replace_where(y.less_signed(MIN_NORMAL), 0)
         .replace_where(splat(128.0_f32.to_bits() - 1).less_signed(x), INFINITY)
@@ -103,8 +120,11 @@ fn lg2<R: Register>(rom: &Rom, x: Lanes<R>) -> Lanes<R> {
     let complement = upper.shr_signed(31);
     let unit = upper.sign() | power_of_two(14 - 36);
     let y = normalize(upper ^ complement, lower ^ complement, 14).float_mul(unit);
-    positive_only(x, y.replace_where(x.equals(ONE), 0))
-        .replace_where((x & INFINITY).equals(0), SIGN | INFINITY)
+    let y = y.replace_where(x.equals(ONE), 0);
+    if are_ordinary(x, MIN_NORMAL, INFINITY) {
+        return y;
+    }
+    positive_only(x, y).replace_where((x & INFINITY).equals(0), SIGN | INFINITY)
 }
 
 /// For each binade of tanh, from index 1: how far to shift a fraction to get a position, what
@@ -209,6 +229,12 @@ fn normalize<R: Register>(upper: Lanes<R>, lower: Lanes<R>, lower_bits: u32) -> 
 #[inline(always)]
 fn half_exponent<R: Register>(layout: Layout, unbiased: Lanes<R>) -> Lanes<R> {
     unbiased.shr_signed(1) & !(layout.min_normal() - 1)
+}
+
+/// Whether the special cases are to be skipped, since every word is at least `start` and below `end`.
+#[inline(always)]
+fn are_ordinary<R: Register>(words: Lanes<R>, start: u32, end: u32) -> bool {
+    R::HAS_SLOW_SELECTS && !R::any(splat(end - start - 1).less_unsigned(words - start))
 }
 
 /// `y`, except that +∞ gives +∞, and a negative operand or NaN gives NaN.

@@ -73,6 +73,7 @@ impl Register for Avx2 {
     /// All ones or all zeros.
     type Mask = Self;
     const LANES: usize = 8;
+    const HAS_SLOW_SELECTS: bool = true;
 
     #[inline(always)]
     unsafe fn load(from: *const u8, size: usize) -> Self {

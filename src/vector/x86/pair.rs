@@ -22,6 +22,7 @@ macro_rules! each {
 impl<R: Register> Register for Pair<R> {
     type Mask = Pair<R::Mask>;
     const LANES: usize = 2 * R::LANES;
+    const HAS_SLOW_SELECTS: bool = R::HAS_SLOW_SELECTS;
 
     each!(Self: add(b), sub(b), mul(b), and(b), or(b), xor(b), shl(b), shr(b), shr_signed(b));
     each!(Self: min(b), max(b), add_products(a, b), square(), widen_f16(), narrow_f16());
