@@ -2,27 +2,17 @@
 
 use mufu::Backend;
 
-use super::mask::{Bits, CHUNK, Mask};
+use super::mask::{Bits, CHUNK};
 use super::memory::Memory;
 use super::places;
 use super::registers::{Registers, Slot, Word, blend, chunk, chunks, chunks_mut};
 use super::span::{Span, for_each_lane};
+use super::transfer::Transfer;
 use crate::error::Result;
 use crate::form::address::LOCAL;
-use crate::form::program::Access;
 
 /// So few lanes of a chunk are quicker one at a time, as when each warp stores its sum.
 const FEW_LANES: u32 = 2;
-
-/// A load's or a store's registers.
-pub(super) struct Transfer<'a> {
-    pub registers: &'a mut Registers,
-    pub access: &'a Access,
-    pub address: Slot,
-    /// A slot for each element.
-    pub values: &'a [Slot],
-    pub lanes: &'a Mask,
-}
 
 /// Calls a function for the lanes' words and the size of the transfer's elements.
 macro_rules! by_size {

@@ -26,7 +26,13 @@ pub(super) struct Origin {
     /// The index of the element in the chunk's first lane.
     first: usize,
     lanes: u64,
-    count: usize,
+}
+
+impl Origin {
+    #[inline(always)]
+    fn count(self) -> usize {
+        self.lanes.count_ones() as usize
+    }
 }
 
 impl<'a> Aside<'a> {
@@ -59,9 +65,9 @@ impl<'a> Aside<'a> {
                             backend.compress(from, lanes, to.expect("less than two tiles wait"));
                         }
                     }
-                    let count = lanes.count_ones() as usize;
-                    self.origins.push(Origin { first, lanes, count });
-                    self.count += count;
+                    let origin = Origin { first, lanes };
+                    self.origins.push(origin);
+                    self.count += origin.count();
                 }
             },
         );
@@ -71,9 +77,9 @@ impl<'a> Aside<'a> {
     /// where they came from.
     pub fn take(&mut self, registers: &mut Registers, tile_lanes: usize) -> (usize, Vec<Origin>) {
         let (mut kept, mut count) = (self.origins.len(), 0);
-        while kept > 0 && count + self.origins[kept - 1].count <= tile_lanes {
+        while kept > 0 && count + self.origins[kept - 1].count() <= tile_lanes {
             kept -= 1;
-            count += self.origins[kept].count;
+            count += self.origins[kept].count();
         }
         self.count -= count;
         for (&slot, column) in self.slots.iter().zip(&self.columns) {
@@ -112,7 +118,7 @@ fn scatter_sized<W: Word, const SIZE: usize>(
 ) {
     let (array, mut words) = (array.as_chunks_mut::<SIZE>().0, cast_slice::<_, W>(words));
     let low_bytes = if cfg!(target_endian = "big") { 8 - SIZE..8 } else { 0..SIZE };
-    for &Origin { first, lanes, count } in origins {
+    for &origin @ Origin { first, lanes } in origins {
         let elements = &mut array[first..];
         if SIZE == 4
             && let Some(from) = cast_slice(words).first_chunk()
@@ -124,6 +130,6 @@ fn scatter_sized<W: Word, const SIZE: usize>(
                 elements[lane].copy_from_slice(&word.into().to_ne_bytes()[low_bytes.clone()]);
             }
         }
-        words = &words[count..];
+        words = &words[origin.count()..];
     }
 }

@@ -2,7 +2,7 @@
 
 use mufu::Simulator;
 
-use super::access::{Transfer, load, store};
+use super::access::{load, store};
 use super::frame::Frame;
 use super::global::Global;
 use super::local::LocalMemory;
@@ -11,6 +11,7 @@ use super::memory::Memory;
 use super::plan::Act;
 use super::registers::{Registers, Slot, blend, chunks_mut};
 use super::threads::{Shape, Threads, coordinates};
+use super::transfer::Transfer;
 use super::{atomic, printf, warp};
 use crate::error::{Error, Result};
 use crate::form::cooperation::{Special, Update, WARP};

@@ -28,6 +28,7 @@ mod schedule;
 mod span;
 mod threads;
 mod trace;
+mod transfer;
 mod uniform;
 mod warp;
 mod workspaces;

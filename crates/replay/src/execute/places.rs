@@ -6,10 +6,10 @@ use std::ops::Range;
 
 use bytemuck::cast_slice;
 
-use super::access::Transfer;
 use super::local::LocalMemory;
 use super::mask::CHUNK;
 use super::registers::{Registers, Slot, Word, blend, chunk, chunks, chunks_mut};
+use super::transfer::Transfer;
 use crate::form::address::{LOCAL, Space};
 use crate::form::program::Access;
 

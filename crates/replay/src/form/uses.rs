@@ -2,7 +2,7 @@
 
 use super::lists::Lists;
 use super::op::Op;
-use super::program::{Operand, Position, Routine, Value};
+use super::program::{Instruction, Operand, Position, Routine, Value};
 
 pub(crate) struct Uses {
     /// The instruction that computes each value.
@@ -75,6 +75,22 @@ impl Replacements {
     pub fn apply_everywhere(&self, routine: &mut Routine) {
         self.apply(routine.blocks.iter_mut().flat_map(|block| block.operands_mut()));
     }
+}
+
+/// Takes out each instruction for whose result `known` gives an operand, which is read in its place.
+pub(crate) fn forward_results(
+    routine: &mut Routine,
+    mut known: impl FnMut(&Instruction) -> Option<Operand>,
+) {
+    let mut replacements = Replacements::none(routine);
+    for block in &mut routine.blocks {
+        block.instructions.retain_mut(|instruction| {
+            replacements.apply(&mut instruction.operands);
+            let result = known(instruction);
+            result.inspect(|&operand| replacements.set(instruction.results[0], operand)).is_none()
+        });
+    }
+    replacements.apply_everywhere(routine);
 }
 
 /// Keeps only the parameters that `is_kept`, and their arguments. A routine's own all stay.

@@ -4,7 +4,7 @@ use std::mem::take;
 
 use crate::form::op::{FloatOp, IntegerOp, Op};
 use crate::form::program::{Edge, Exit, Instruction, Operand, Routine};
-use crate::form::uses::Replacements;
+use crate::form::uses::forward_results;
 
 /// The most instructions on one side of such a branch. Dividing a tile costs about as much.
 const LONGEST_SIDE: usize = 4;
@@ -25,18 +25,9 @@ pub(super) fn into_selects(routine: &mut Routine) {
 
 /// Whatever read the result of a move reads its operand.
 fn drop_moves(routine: &mut Routine) {
-    let mut replacements = Replacements::none(routine);
-    for block in &mut routine.blocks {
-        block.instructions.retain(|instruction| {
-            let is_move = matches!(instruction.op(), Some(Op::Move(_)));
-            if is_move {
-                let source = replacements.resolve(instruction.operands[0]);
-                replacements.set(instruction.results[0], source);
-            }
-            !is_move
-        });
-    }
-    replacements.apply_everywhere(routine);
+    forward_results(routine, |instruction| {
+        matches!(instruction.op(), Some(Op::Move(_))).then(|| instruction.operands[0])
+    });
 }
 
 /// Every lane will run it, so it must have no effect, and must take little time. One of the

@@ -4,20 +4,11 @@ use mufu::{Backend, Rom, Simulator};
 
 use crate::form::op::{MAX_OPERANDS, Op};
 use crate::form::program::{Instruction, Operand, Routine};
-use crate::form::uses::Replacements;
+use crate::form::uses::forward_results;
 use crate::meaning::evaluate;
 
 pub(super) fn constants(routine: &mut Routine) {
-    let mut replacements = Replacements::none(routine);
-    for block in &mut routine.blocks {
-        block.instructions.retain_mut(|instruction| {
-            replacements.apply(&mut instruction.operands);
-            let bits = constant_result(instruction);
-            bits.inspect(|&bits| replacements.set(instruction.results[0], Operand::Constant(bits)))
-                .is_none()
-        });
-    }
-    replacements.apply_everywhere(routine);
+    forward_results(routine, |instruction| constant_result(instruction).map(Operand::Constant));
 }
 
 pub(super) fn constant_result(instruction: &Instruction) -> Option<u64> {

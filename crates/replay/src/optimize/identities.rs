@@ -4,24 +4,17 @@
 use crate::form::op::IntegerOp::{Add, Or, Sub};
 use crate::form::op::{Mode, Op};
 use crate::form::program::{Instruction, Operand, Routine};
-use crate::form::uses::Replacements;
+use crate::form::uses::forward_results;
 
 pub(super) fn drop(routine: &mut Routine) {
-    let (mut replacements, mut halves) =
-        (Replacements::none(routine), vec![None; routine.types.len()]);
-    for block in &mut routine.blocks {
-        block.instructions.retain_mut(|instruction| {
-            replacements.apply(&mut instruction.operands);
-            if let (Some(Op::Pack(half)), &[low, high]) =
-                (instruction.op(), &instruction.operands[..])
-            {
-                halves[instruction.results[0]] = Some((half.bits(), [low, high]));
-            }
-            let passed = passed_on(instruction, &halves);
-            passed.inspect(|&operand| replacements.set(instruction.results[0], operand)).is_none()
-        });
-    }
-    replacements.apply_everywhere(routine);
+    let mut halves = vec![None; routine.types.len()];
+    forward_results(routine, |instruction| {
+        if let (Some(Op::Pack(half)), &[low, high]) = (instruction.op(), &instruction.operands[..])
+        {
+            halves[instruction.results[0]] = Some((half.bits(), [low, high]));
+        }
+        passed_on(instruction, &halves)
+    });
 }
 
 /// `halves` has the width and the operands of each value that was packed.

@@ -41,7 +41,7 @@ fn resize(to: Type, from: Type) -> Kernel {
     }
 }
 
-/// The same as [`to_s32`], with no f64, for a number below 2^22.
+/// A whole number below 2^22 as an `i32`'s bits.
 #[inline(always)]
 fn small_to_s32(whole: f32) -> Checked<u32> {
     const CARRIER: f32 = 1.5 * (1 << 23) as f32;
@@ -52,7 +52,7 @@ fn small_to_s32(whole: f32) -> Checked<u32> {
     }
 }
 
-/// The same for any number. It is cut in two parts that are small enough for a carrier each.
+/// The same for any number, which is clamped; NaN gives 0. It is cut in two parts, with a carrier each.
 #[inline(always)]
 fn large_to_s32(whole: f32) -> u32 {
     const LIMIT: f32 = (1_u32 << 31) as f32;
@@ -77,14 +77,14 @@ fn from_s64(bits: u64) -> f64 {
     high - EXCESS + low
 }
 
-/// A whole number as an `i32`'s bits, or the nearest that there is; NaN gives `if_nan`.
+/// A whole number as an `i32`'s bits, or the nearest that there is; NaN gives the least.
 #[inline(always)]
-fn to_s32(whole: f64, if_nan: u32) -> u32 {
+fn to_s32(whole: f64) -> u32 {
     // The last place of this is 1, so after the sum the number is in the low bits.
     const CARRIER: f64 = 1.5 * (1_u64 << 52) as f64;
     let at_least = if whole > i32::MIN.into() { whole } else { i32::MIN.into() };
     let clamped = if at_least < i32::MAX.into() { at_least } else { i32::MAX.into() };
-    if whole.is_nan() { if_nan } else { (clamped + CARRIER).to_bits() as u32 }
+    if whole.is_nan() { SIGN } else { (clamped + CARRIER).to_bits() as u32 }
 }
 
 fn with_floats<const FTZ: bool>(to: Type, from: Type, mode: Mode) -> Option<Kernel> {
@@ -102,7 +102,7 @@ fn with_floats<const FTZ: bool>(to: Type, from: Type, mode: Mode) -> Option<Kern
                         |a: u32| large_to_s32(single::<FTZ>(a).$method()),
                     )
                 },
-                (S32, F64) => kernel!(|a: u64| to_s32(double(a).$method(), SIGN)),
+                (S32, F64) => kernel!(|a: u64| to_s32(double(a).$method())),
                 _ => return None,
             }
         };

@@ -55,7 +55,10 @@ fn uniform_operand(Lanes { tile, work }: &Lanes, place: usize) -> Option<u64> {
 }
 
 fn once(lanes: Lanes) {
-    let (Some(a), Some(b)) = (uniform_operand(&lanes, 0), uniform_operand(&lanes, 1)) else {
+    let [first, second, ..] = lanes.work.operands;
+    let a = uniform_operand(&lanes, 0);
+    let b = if second == first { a } else { uniform_operand(&lanes, 1) };
+    let (Some(a), Some(b)) = (a, b) else {
         return evaluate(lanes);
     };
     let Lanes { tile, work } = lanes;
