@@ -31,24 +31,25 @@ impl Backend {
         }
     }
 
-    /// Writes the four columns of some rows of little-endian words.
+    /// Writes the four columns of some rows of little-endian words. It tells whether the back end has
+    /// its own way to do that, and otherwise does nothing.
     #[doc(hidden)]
     #[inline(always)]
-    pub fn transpose(self, rows: &[[u8; 16]; 64], columns: [&mut [u32; 64]; 4]) {
-        if let Kind::Avx2 = self.0 {
-            // SAFETY: a `Backend` exists only if the CPU supports it.
-            return unsafe { shuffles::transpose(rows, columns) };
-        }
-        // With no store in the loop that could change a row, it is vectorised.
-        let mut words = [[0; 64]; 4];
-        for (lane, row) in rows.iter().enumerate() {
-            for (column, &word) in words.iter_mut().zip(row.as_chunks().0) {
-                column[lane] = u32::from_le_bytes(word);
-            }
-        }
-        for (column, words) in columns.into_iter().zip(&words) {
-            *column = *words;
-        }
+    pub fn transpose(self, rows: &[[u8; 16]; 64], columns: [&mut [u32; 64]; 4]) -> bool {
+        let Kind::Avx2 = self.0 else { return false };
+        // SAFETY: a `Backend` exists only if the CPU supports it.
+        unsafe { shuffles::transpose(rows, columns) };
+        true
+    }
+
+    /// The reverse of [`transpose`](Self::transpose).
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn interleave(self, columns: [&[u32; 64]; 4], rows: &mut [[u8; 16]; 64]) -> bool {
+        let Kind::Avx2 = self.0 else { return false };
+        // SAFETY: as for `transpose`.
+        unsafe { shuffles::interleave(columns, rows) };
+        true
     }
 }
 

@@ -36,6 +36,13 @@ pub(crate) unsafe fn transpose(_: &[[u8; 16]; 64], _: [&mut [u32; 64]; 4]) {
     unreachable!("the back end is absent")
 }
 
+/// # Safety
+/// [`is_supported`] must hold.
+#[allow(dead_code, reason = "x86-64 has its own")]
+pub(crate) unsafe fn interleave(_: [&[u32; 64]; 4], _: &mut [[u8; 16]; 64]) {
+    unreachable!("the back end is absent")
+}
+
 #[allow(dead_code, reason = "x86-64 has its own")]
 #[inline(always)]
 pub(crate) fn prefetch(_: *const u8) {}

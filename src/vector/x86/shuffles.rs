@@ -66,6 +66,22 @@ pub(crate) fn expand(packed: &[[u8; 4]; 64], lanes: u64, words: &mut [[u8; 4]; 6
     }
 }
 
+/// Transposes the 4 × 4 words in each half of the registers.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn transpose_halves([a, b, c, d]: [__m256; 4]) -> [__m256; 4] {
+    const FIRST_PAIRS: i32 = 0b01_00_01_00;
+    const SECOND_PAIRS: i32 = 0b11_10_11_10;
+    let low = [_mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d)];
+    let high = [_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d)];
+    [
+        _mm256_shuffle_ps::<FIRST_PAIRS>(low[0], low[1]),
+        _mm256_shuffle_ps::<SECOND_PAIRS>(low[0], low[1]),
+        _mm256_shuffle_ps::<FIRST_PAIRS>(high[0], high[1]),
+        _mm256_shuffle_ps::<SECOND_PAIRS>(high[0], high[1]),
+    ]
+}
+
 /// Rows four apart share a register, so that no shuffle has to cross its halves.
 #[inline]
 #[target_feature(enable = "avx2")]
@@ -75,21 +91,30 @@ pub(crate) fn transpose(rows: &[[u8; 16]; 64], mut columns: [&mut [u32; 64]; 4])
         unsafe {
             let pair =
                 |i: usize| _mm256_loadu2_m128(rows[i + 4].as_ptr().cast(), rows[i].as_ptr().cast());
-            let [a, b, c, d] = [pair(0), pair(1), pair(2), pair(3)];
-            let low = [_mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d)];
-            let high = [_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d)];
-            for ([even, odd], [first, second]) in
-                columns.as_chunks_mut().0.iter_mut().zip([low, high])
-            {
-                let [even, odd] = [&mut even[8 * group..][..8], &mut odd[8 * group..][..8]];
-                _mm256_storeu_ps(
-                    even.as_mut_ptr().cast(),
-                    _mm256_shuffle_ps::<0b01_00_01_00>(first, second),
-                );
-                _mm256_storeu_ps(
-                    odd.as_mut_ptr().cast(),
-                    _mm256_shuffle_ps::<0b11_10_11_10>(first, second),
-                );
+            let transposed = transpose_halves([pair(0), pair(1), pair(2), pair(3)]);
+            for (column, words) in columns.iter_mut().zip(transposed) {
+                _mm256_storeu_ps(column[8 * group..][..8].as_mut_ptr().cast(), words);
+            }
+        }
+    }
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+pub(crate) fn interleave(columns: [&[u32; 64]; 4], rows: &mut [[u8; 16]; 64]) {
+    for (group, rows) in rows.as_chunks_mut::<8>().0.iter_mut().enumerate() {
+        // SAFETY: each load is from a slice of eight words, and each store is to two rows.
+        unsafe {
+            let words = |i: usize| _mm256_loadu_ps(columns[i][8 * group..][..8].as_ptr().cast());
+            let [a, b, c, d] = transpose_halves([words(0), words(1), words(2), words(3)]);
+            let pairs = [
+                _mm256_permute2f128_ps::<0x20>(a, b),
+                _mm256_permute2f128_ps::<0x20>(c, d),
+                _mm256_permute2f128_ps::<0x31>(a, b),
+                _mm256_permute2f128_ps::<0x31>(c, d),
+            ];
+            for (two, pair) in rows.as_chunks_mut::<2>().0.iter_mut().zip(pairs) {
+                _mm256_storeu_ps(two.as_mut_ptr().cast(), pair);
             }
         }
     }

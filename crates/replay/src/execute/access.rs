@@ -1,15 +1,13 @@
-//! Loads and stores, a chunk of lanes at a time.
+//! Loads and stores, in the quickest way that each part of a tile allows.
 
-use mufu::Backend;
-
-use super::mask::{Bits, CHUNK};
+use super::dense::{self, Stretch};
+use super::mask::CHUNK;
 use super::memory::Memory;
-use super::places;
-use super::registers::{Registers, Slot, Word, blend, chunk, chunks, chunks_mut};
-use super::span::{Span, for_each_lane};
+use super::registers::{Registers, Slot, Word};
+use super::span::Span;
 use super::transfer::Transfer;
+use super::{places, scattered};
 use crate::error::Result;
-use crate::form::address::LOCAL;
 
 /// So few lanes of a chunk are quicker one at a time, as when each warp stores its sum.
 const FEW_LANES: u32 = 2;
@@ -42,35 +40,16 @@ macro_rules! by_place {
 
 pub(super) fn load(memory: &mut Memory, mut transfer: Transfer) -> Result<()> {
     fn sized<W: Word, const SIZE: usize>(memory: &mut Memory, transfer: Transfer) -> Result<()> {
-        each_span(
+        each_part(
             memory,
             transfer,
             #[inline(always)]
-            |memory, registers, values, span| {
-                if span.region == LOCAL {
-                    memory.local.load::<W, SIZE>(registers, values, span);
-                    return Ok(());
-                }
-                let (range, backend) = (span.range(values.len() * SIZE), memory.backend);
-                let elements =
-                    memory.bytes(span.region, range.clone())?[range].as_chunks::<SIZE>().0;
-                if span.is_dense {
-                    fetch_ahead(backend, elements.as_flattened());
-                }
-                match (span.is_dense, values) {
-                    (true, &[a]) => read_dense::<W, SIZE, 1>(registers, [a], span, elements),
-                    (true, &[a, b]) => read_dense::<W, SIZE, 2>(registers, [a, b], span, elements),
-                    (true, &[a, b, c, d]) if SIZE == 4 => {
-                        let rows = elements.as_flattened().as_chunks().0.first_chunk();
-                        let columns = registers.four_chunks_mut([a, b, c, d], span.chunk);
-                        backend.transpose(rows.expect("the chunk is full"), columns);
-                    }
-                    (true, &[a, b, c, d]) => {
-                        read_dense::<W, SIZE, 4>(registers, [a, b, c, d], span, elements)
-                    }
-                    _ => read_scattered::<W, SIZE>(registers, values, span, elements),
-                }
-                Ok(())
+            |memory, registers, values, part| {
+                dense::load::<W, SIZE>(memory, registers, values, part)
+            },
+            #[inline(always)]
+            |memory, registers, values, part| {
+                scattered::load::<W, SIZE>(memory, registers, values, part)
             },
         )
     }
@@ -80,68 +59,56 @@ pub(super) fn load(memory: &mut Memory, mut transfer: Transfer) -> Result<()> {
 /// Where lanes write the same place, the highest wins.
 pub(super) fn store(memory: &mut Memory, mut transfer: Transfer) -> Result<()> {
     fn sized<W: Word, const SIZE: usize>(memory: &mut Memory, transfer: Transfer) -> Result<()> {
-        each_span(
+        each_part(
             memory,
             transfer,
             #[inline(always)]
-            |memory, registers, values, span| {
-                if span.region == LOCAL {
-                    memory.local.store::<W, SIZE>(registers, values, span);
-                    return Ok(());
-                }
-                let (size, backend) = (values.len() * SIZE, memory.backend);
-                let column = |slot: Slot| chunk(chunks::<W>(registers.words(slot)), span.chunk);
-                if span.is_dense && matches!(values.len(), 1 | 2 | 4) {
-                    let elements =
-                        memory.bytes_mut(span.region, span.range(size))?.as_chunks_mut::<SIZE>().0;
-                    fetch_ahead(backend, elements.as_flattened());
-                    match *values {
-                        [a, b, c, d] => {
-                            write_dense(elements, [column(a), column(b), column(c), column(d)])
-                        }
-                        [a, b] => write_dense(elements, [column(a), column(b)]),
-                        _ => write_dense(elements, [column(values[0])]),
-                    }
-                    return Ok(());
-                }
-                for lane in Bits(span.lanes) {
-                    let bytes = memory
-                        .bytes_mut(span.region, span.offset(lane)..span.offset(lane) + size)?;
-                    for (element, &value) in bytes.as_chunks_mut::<SIZE>().0.iter_mut().zip(values)
-                    {
-                        *element = bytes_of(column(value)[lane]);
-                    }
-                }
-                Ok(())
+            |memory, registers, values, part| {
+                dense::store::<W, SIZE>(memory, registers, values, part)
+            },
+            #[inline(always)]
+            |memory, registers, values, part| {
+                scattered::store::<W, SIZE>(memory, registers, values, part)
             },
         )
     }
     if by_place!(store(memory, transfer)) { Ok(()) } else { by_size!(sized(memory, transfer)) }
 }
 
-/// Calls `act` for spans that fit their regions, and that together have all of the lanes.
+/// Divides the lanes, in their order, into parts that fit their regions.
 #[inline(always)]
-fn each_span(
+fn each_part(
     memory: &mut Memory,
     Transfer { registers, access, address, values, lanes }: Transfer,
-    mut act: impl FnMut(&mut Memory, &mut Registers, &[Slot], &Span) -> Result<()>,
+    in_stretch: impl Fn(&mut Memory, &mut Registers, &[Slot], &Stretch) -> Result<()>,
+    in_span: impl Fn(&mut Memory, &mut Registers, &[Slot], &Span) -> Result<()>,
 ) -> Result<()> {
     memory.backend.vectorize(
         #[inline(always)]
         || {
-            let mut distances = [0; CHUNK];
-            for index in lanes.chunks() {
+            let mut chunks = lanes.chunks();
+            while let Some(index) = chunks.next() {
+                if let Some(stretch) = Stretch::from(index, registers, (access, address), lanes)
+                    && memory
+                        .region(stretch.region)
+                        .is_some_and(|(_, length)| stretch.bytes.end <= length)
+                {
+                    in_stretch(memory, registers, values, &stretch)?;
+                    chunks.0 &= u64::MAX << stretch.chunks.end;
+                    continue;
+                }
                 let (mut left, mut part) = (lanes.chunk(index), lanes.chunk(index));
                 if left.count_ones() <= FEW_LANES {
                     part = left & left.wrapping_neg();
                 }
+                let mut distances = None;
                 while left != 0 {
                     if let Some(span) =
                         Span::of(registers, (access, address), (index, part), &mut distances)
                         && let Some((_, length)) = memory.region(span.region)
                         && span.fits(access.size(), length)
                     {
-                        act(memory, registers, values, &span)?;
+                        in_span(memory, registers, values, &span)?;
                         left &= !part;
                     } else if part.is_power_of_two() {
                         let lane = index * CHUNK + part.trailing_zeros() as usize;
@@ -155,84 +122,4 @@ fn each_span(
             Ok(())
         },
     )
-}
-
-/// The next block mostly goes on where this one ends. Its memory can come while this one computes.
-#[inline(always)]
-fn fetch_ahead(backend: Backend, bytes: &[u8]) {
-    const DISTANCE: usize = 4096;
-    for line in bytes.as_chunks::<64>().0 {
-        backend.prefetch(line.as_ptr().wrapping_add(DISTANCE));
-    }
-}
-
-#[inline(always)]
-fn word_of<W: Word, const SIZE: usize>(element: [u8; SIZE]) -> W {
-    let mut wide = [0; 8];
-    wide[..SIZE].copy_from_slice(&element);
-    W::cut(u64::from_le_bytes(wide))
-}
-
-#[inline(always)]
-fn bytes_of<W: Word, const SIZE: usize>(word: W) -> [u8; SIZE] {
-    let mut element = [0; SIZE];
-    element.copy_from_slice(&word.into().to_le_bytes()[..SIZE]);
-    element
-}
-
-/// Each lane has `COUNT` elements in a row, and each result is a column of those.
-#[inline(always)]
-fn read_dense<W: Word, const SIZE: usize, const COUNT: usize>(
-    registers: &mut Registers,
-    results: [Slot; COUNT],
-    span: &Span,
-    elements: &[[u8; SIZE]],
-) {
-    let (rows, mut columns) =
-        (&elements.as_chunks::<COUNT>().0[..CHUNK], [[W::default(); CHUNK]; COUNT]);
-    for (lane, row) in rows.iter().enumerate() {
-        for (column, &element) in columns.iter_mut().zip(row) {
-            column[lane] = word_of(element);
-        }
-    }
-    for (&result, column) in results.iter().zip(&columns) {
-        chunks_mut(registers.words_mut(result))[span.chunk] = *column;
-    }
-}
-
-#[inline(always)]
-fn write_dense<W: Word, const SIZE: usize, const COUNT: usize>(
-    elements: &mut [[u8; SIZE]],
-    columns: [&[W; CHUNK]; COUNT],
-) {
-    for (lane, row) in elements.as_chunks_mut::<COUNT>().0[..CHUNK].iter_mut().enumerate() {
-        for (element, column) in row.iter_mut().zip(columns) {
-            *element = bytes_of(column[lane]);
-        }
-    }
-}
-
-/// `elements` starts with those of the lowest access.
-#[inline(always)]
-fn read_scattered<W: Word, const SIZE: usize>(
-    registers: &mut Registers,
-    results: &[Slot],
-    span: &Span,
-    elements: &[[u8; SIZE]],
-) {
-    for (index, &result) in results.iter().enumerate() {
-        let to: &mut [W; CHUNK] = &mut chunks_mut(registers.words_mut(result))[span.chunk];
-        let at = |distance: i32| {
-            word_of(elements[distance.abs_diff(span.ends[0]) as usize / SIZE + index])
-        };
-        if span.is_uniform() {
-            blend(to, &[at(0); CHUNK], span.lanes);
-        } else {
-            for_each_lane(
-                span.lanes,
-                #[inline(always)]
-                |lane| to[lane] = at(span.distances[lane]),
-            );
-        }
-    }
 }

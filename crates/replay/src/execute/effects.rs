@@ -48,12 +48,14 @@ impl World<'_> {
         let mut note = None;
         match effect {
             Effect::Load(access) => {
+                let access = &self.with_array(access);
                 let transfer =
                     Transfer { registers, access, address: operands[0], values: results, lanes };
                 load(&mut self.memory(), transfer)?
             }
             Effect::Store(access) => {
-                let (address, values) = (operands[0], &operands[1..]);
+                let (access, address, values) =
+                    (&self.with_array(access), operands[0], &operands[1..]);
                 store(&mut self.memory(), Transfer { registers, access, address, values, lanes })?;
                 self.watch(registers, access, operands[0], lanes);
             }
@@ -99,6 +101,13 @@ impl World<'_> {
             self.threads.findings.notes.entry(note).or_insert(*line);
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn with_array(&self, access: &Access) -> Access {
+        let start =
+            access.indexing.argument.map_or(0, |word| self.shape.arguments[usize::from(word)]);
+        Access { offset: access.offset.wrapping_add(start), ..*access }
     }
 
     fn special(&self, registers: &mut Registers, register: Special, to: Slot, lanes: &Mask) {

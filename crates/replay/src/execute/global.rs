@@ -12,6 +12,33 @@ pub(crate) trait Global {
     fn read(&mut self, index: usize, range: Range<usize>) -> Result<&[u8]>;
     /// The place for the bytes in `range`, all of which will be written.
     fn write(&mut self, index: usize, range: Range<usize>) -> Result<&mut [u8]>;
+
+    /// Writes some of the bytes in `range`.
+    fn scatter(&mut self, index: usize, range: Range<usize>, rows: Rows) -> Result<()> {
+        self.write(index, range).map(|bytes| rows.put(bytes))
+    }
+}
+
+/// What some lanes store, each at its own place.
+#[derive(Clone, Copy)]
+pub(crate) struct Rows<'a> {
+    /// In units of a row's size. There is at least one.
+    pub places: &'a [u32],
+    /// The rows, side by side.
+    pub bytes: &'a [u8],
+}
+
+impl Rows<'_> {
+    pub fn put(self, to: &mut [u8]) {
+        fn sized<const SIZE: usize>(Rows { places, bytes }: Rows, to: &mut [u8]) {
+            let to = to.as_chunks_mut::<SIZE>().0;
+            for (&place, row) in places.iter().zip(bytes.as_chunks().0) {
+                to[place as usize] = *row;
+            }
+        }
+        let by_size = [sized::<1>, sized::<2>, sized::<4>, sized::<8>];
+        by_size[(self.bytes.len().ilog2() - self.places.len().ilog2()) as usize](self, to)
+    }
 }
 
 /// A function of arrays only reads.

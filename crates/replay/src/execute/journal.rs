@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
-use super::global::{Global, InPlace};
+use super::global::{Global, InPlace, Rows};
 use crate::error::{Error, Result};
 
 /// The most that one journal holds.
@@ -65,11 +65,19 @@ impl Footprint {
 pub(super) struct Journal {
     pub read: Footprint,
     pub written: Footprint,
-    /// Where each write goes. Their bytes follow one another in `bytes`.
-    writes: Vec<(usize, Range<usize>)>,
+    /// Their bytes follow one another in `bytes`, and their rows' places in `places`.
+    writes: Vec<Write>,
+    places: Vec<u32>,
     /// Only the first `used` count. The others are left from earlier runs.
     bytes: Vec<u8>,
     used: usize,
+}
+
+struct Write {
+    region: usize,
+    range: Range<usize>,
+    /// The number of its rows, and of all their bytes; `None` if it fills the range.
+    rows: Option<(usize, usize)>,
 }
 
 impl Journal {
@@ -78,25 +86,50 @@ impl Journal {
         self.read = Footprint(vec![Hull::default(); memory.0.len()]);
         self.written = self.read.clone();
         self.writes.clear();
+        self.places.clear();
         self.used = 0;
         Journalled { memory, held: memory.0.iter().map(|_| None).collect(), journal: self }
     }
 
     pub fn size(&self) -> usize {
-        self.used + size_of_val(&self.writes[..])
+        self.used + size_of_val(&self.writes[..]) + size_of_val(&self.places[..])
     }
 
     pub fn commit(&self, memory: &Common) {
-        let mut bytes = &self.bytes[..];
-        for writes in self.writes.chunk_by(|a, b| a.0 == b.0) {
-            let region = &memory.0[writes[0].0];
+        let (mut bytes, mut places) = (&self.bytes[..], &self.places[..]);
+        for writes in self.writes.chunk_by(|a, b| a.region == b.region) {
+            let region = &memory.0[writes[0].region];
             let mut to = region.bytes.write().unwrap_or_else(PoisonError::into_inner);
-            for (_, range) in writes {
-                let (own, rest) = bytes.split_at(range.len());
-                to[range.clone()].copy_from_slice(own);
-                bytes = rest;
+            for Write { range, rows, .. } in writes {
+                let (to, (count, length)) =
+                    (&mut to[range.clone()], rows.unwrap_or((0, range.len())));
+                let own = Rows { places: &places[..count], bytes: &bytes[..length] };
+                (places, bytes) = (&places[count..], &bytes[length..]);
+                if rows.is_some() { own.put(to) } else { to.copy_from_slice(own.bytes) }
             }
         }
+    }
+
+    /// Notes a write, and gives the place for its bytes.
+    fn add(&mut self, write: Write) -> Result<&mut [u8]> {
+        if self.size() > JOURNAL_BYTES {
+            return Err(Error::limit("the journal is full"));
+        }
+        self.written.0[write.region].add(write.range.clone());
+        let own = self.used..self.used + write.rows.map_or(write.range.len(), |(_, length)| length);
+        self.used = own.end;
+        if self.bytes.len() < own.end {
+            self.bytes.resize(own.end.next_multiple_of(PAGE), 0);
+        }
+        match (self.writes.last_mut(), &write) {
+            (Some(last @ Write { rows: None, .. }), Write { region, range, rows: None })
+                if (last.region, last.range.end) == (*region, range.start) =>
+            {
+                last.range.end = range.end
+            }
+            _ => self.writes.push(write),
+        }
+        Ok(&mut self.bytes[own])
     }
 }
 
@@ -122,21 +155,14 @@ impl Global for Journalled<'_, '_> {
         Ok(self.held[index].get_or_insert_with(hold))
     }
 
-    fn write(&mut self, index: usize, range: Range<usize>) -> Result<&mut [u8]> {
-        let journal = &mut *self.journal;
-        if journal.size() > JOURNAL_BYTES {
-            return Err(Error::limit("the journal is full"));
-        }
-        journal.written.0[index].add(range.clone());
-        let own = journal.used..journal.used + range.len();
-        journal.used = own.end;
-        if journal.bytes.len() < own.end {
-            journal.bytes.resize(own.end.next_multiple_of(PAGE), 0);
-        }
-        match journal.writes.last_mut() {
-            Some((own, last)) if (*own, last.end) == (index, range.start) => last.end = range.end,
-            _ => journal.writes.push((index, range)),
-        }
-        Ok(&mut journal.bytes[own])
+    fn write(&mut self, region: usize, range: Range<usize>) -> Result<&mut [u8]> {
+        self.journal.add(Write { region, range, rows: None })
+    }
+
+    fn scatter(&mut self, region: usize, range: Range<usize>, rows: Rows) -> Result<()> {
+        let write = Write { region, range, rows: Some((rows.places.len(), rows.bytes.len())) };
+        self.journal.add(write)?.copy_from_slice(rows.bytes);
+        self.journal.places.extend(rows.places);
+        Ok(())
     }
 }

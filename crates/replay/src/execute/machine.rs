@@ -7,11 +7,12 @@ use mufu::{Backend, Simulator};
 use super::effects::World;
 use super::frame::Frame;
 use super::global::Global;
+use super::guards::FixedGuards;
 use super::kernels::{Lanes, Tile, Work};
 use super::local::LocalMemory;
 use super::mask::{CHUNK, MAX_CHUNKS, Mask};
 use super::plan::{Act, Block, Compute, Edge, Exit, Plan, Routine, Step};
-use super::registers::{Registers, Slot};
+use super::registers::Registers;
 use super::threads::{Findings, Shape, Threads};
 use super::trace::{Tracer, describe};
 use crate::error::{Error, ErrorKind, Result};
@@ -54,8 +55,7 @@ pub(crate) struct Machine<'a> {
     step_limit: u64,
     depth: usize,
     has_run_a_block: bool,
-    /// The fixed guards that hold in every thread, as a mask of bounds mostly does.
-    open_guards: Vec<Slot>,
+    guards: FixedGuards,
     pub tracer: Option<Tracer>,
 }
 
@@ -79,7 +79,7 @@ impl<'a> Machine<'a> {
             step_limit: 0,
             depth: 0,
             has_run_a_block: false,
-            open_guards: Vec::new(),
+            guards: FixedGuards::default(),
             tracer: None,
         }
     }
@@ -335,15 +335,12 @@ impl<'a> Machine<'a> {
 
     fn act(&mut self, frame: &mut Frame, step: &Act, active: &Mask) -> Result<()> {
         let (backend, mut room) = (self.simulator.backend, None);
-        let lanes = match step.guard {
-            Some(guard) if !(step.is_guard_fixed && self.open_guards.contains(&guard)) => {
-                let lanes = frame.registers.holding(backend, guard, active, &mut room);
-                if step.is_guard_fixed && *lanes == self.world.threads.all {
-                    self.open_guards.push(guard);
-                }
-                lanes
+        let lanes = match (step.guard, step.fixed_guard) {
+            (None, _) => active,
+            (Some(guard), Some(number)) if *active == self.world.threads.all => {
+                self.guards.holding(backend, &frame.registers, (number, guard), active)
             }
-            _ => active,
+            (Some(guard), _) => frame.registers.holding(backend, guard, active, &mut room),
         };
         if matches!(step.effect, Effect::Load(_)) && step.operands.len() > 1 && lanes != active {
             for (&result, &default) in step.results.iter().zip(&step.operands[1..]) {
@@ -374,7 +371,11 @@ impl<'a> Machine<'a> {
                 tracer.watched_end = tracer.steps.len();
             }
         }
-        if is_call { self.call_each(frame, step, *lanes) } else { Ok(()) }
+        if is_call {
+            let callers = *lanes;
+            self.call_each(frame, step, callers)?;
+        }
+        Ok(())
     }
 
     /// Lanes may call different routines, through a pointer.

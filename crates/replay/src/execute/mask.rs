@@ -90,6 +90,14 @@ impl Mask {
         (self.chunk(warp * WARP / CHUNK) >> (warp * WARP % CHUNK)) as u32
     }
 
+    /// Whether each warp has all of its lanes, or none.
+    #[inline(always)]
+    pub(super) fn has_whole_warps(&self) -> bool {
+        const FIRST_LANES: u64 = 1 << WARP | 1;
+        let is_whole = |lanes: u64| (lanes & FIRST_LANES) * u64::from(u32::MAX) == lanes;
+        self.chunks().all(|chunk| is_whole(self.chunk(chunk)))
+    }
+
     /// The warps that hold a lane, each with its lanes.
     pub(super) fn warps(&self) -> impl Iterator<Item = (usize, u32)> {
         (0..self.chunks_in_use() * CHUNK / WARP)

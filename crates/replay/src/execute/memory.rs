@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use mufu::Backend;
 
-use super::global::Global;
+use super::global::{Global, Rows};
 use super::local::LocalMemory;
 use super::mask::CHUNK;
 use crate::error::{Error, Result};
@@ -51,7 +51,18 @@ impl Memory<'_> {
         }
     }
 
+    /// Writes some of these bytes of a region other than local memory.
+    #[inline(always)]
+    pub fn scatter(&mut self, region: usize, range: Range<usize>, rows: Rows) -> Result<()> {
+        if region != SHARED {
+            return self.global.scatter(region - FIRST_GLOBAL, range, rows);
+        }
+        rows.put(&mut self.shared[range]);
+        Ok(())
+    }
+
     /// The region and the offset of one lane's access, if that is aligned and within bounds.
+    #[inline(always)]
     pub fn check(&self, lane: usize, address: u64, size: usize) -> Result<(usize, usize)> {
         // An address a little below a region is far up in the one before.
         let (region, _) = address::split(address.wrapping_add(address::start_of(1) / 2));
@@ -62,41 +73,56 @@ impl Memory<'_> {
         let Some((name, length)) = self.region(region) else {
             return fault("out of bounds: its address is null, or in no variable or buffer".into());
         };
-        let problem =
-            match (offset % size as i64 == 0, offset >= 0 && offset as usize + size <= length) {
-                (true, true) => return Ok((region, offset as usize)),
-                (_, false) => "out of bounds",
-                (false, _) => "misaligned",
-            };
+        let problem = match (
+            offset & (size as i64 - 1) == 0,
+            offset >= 0 && offset as usize + size <= length,
+        ) {
+            (true, true) => return Ok((region, offset as usize)),
+            (_, false) => "out of bounds",
+            (false, _) => "misaligned",
+        };
         fault(format!("{problem}: it is at byte {offset} of {name}, which has {length}"))
     }
 
     /// One lane's load of up to 8 bytes from a generic address.
     pub fn read_one(&mut self, lane: usize, address: u64, size: usize) -> Result<u64> {
-        let (region, offset) = self.check(lane, address, size)?;
+        self.read_checked(lane, self.check(lane, address, size)?, size)
+    }
+
+    /// The same, from a place that [`check`](Self::check) has given.
+    #[inline(always)]
+    pub fn read_checked(
+        &mut self,
+        lane: usize,
+        (region, offset): (usize, usize),
+        size: usize,
+    ) -> Result<u64> {
         if region == LOCAL {
             self.local.prepare();
             return Ok(self.local.read(lane / CHUNK, lane % CHUNK, offset, size));
         }
-        let mut wide = [0; 8];
-        wide[..size].copy_from_slice(&self.bytes(region, offset..offset + size)?[offset..][..size]);
-        Ok(u64::from_le_bytes(wide))
+        Ok(match self.bytes(region, offset..offset + size)?[offset..][..size] {
+            [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+            ref bytes => bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+        })
     }
 
     /// One lane's store to a place that it has just read.
-    pub fn write_one(
+    #[inline(always)]
+    pub fn write_checked(
         &mut self,
         lane: usize,
-        (region, offset): (usize, u64),
+        (region, offset): (usize, usize),
         size: usize,
         bits: u64,
     ) -> Result<()> {
-        let offset = offset as usize;
-        match region {
-            LOCAL => self.local.write(lane / CHUNK, lane % CHUNK, offset, size, bits),
-            _ => self
-                .bytes_mut(region, offset..offset + size)?
-                .copy_from_slice(&bits.to_le_bytes()[..size]),
+        if region == LOCAL {
+            self.local.write(lane / CHUNK, lane % CHUNK, offset, size, bits);
+            return Ok(());
+        }
+        match self.bytes_mut(region, offset..offset + size)? {
+            word @ [_, _, _, _] => word.copy_from_slice(&(bits as u32).to_le_bytes()),
+            bytes => bytes.copy_from_slice(&bits.to_le_bytes()[..size]),
         }
         Ok(())
     }

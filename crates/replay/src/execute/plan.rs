@@ -6,12 +6,12 @@
 
 use std::collections::HashMap;
 
-use super::kernels::{self, Kernel, Work};
+use super::kernels::{self, Kernel, WarpKernel, Work};
 use super::lifetimes::{Destination, free_destinations, spans, stage_arguments};
 use super::registers::Slot;
 use super::uniform;
 use crate::error::{Error, Result};
-use crate::form::cooperation::{Shuffle, WarpOp};
+use crate::form::cooperation::WarpOp;
 use crate::form::op::Op;
 use crate::form::program::{self as form, Action, Effect, Instruction, Operand, TRUE, Value};
 use crate::form::types::Type;
@@ -63,13 +63,13 @@ pub(super) struct Act {
     pub effect: Effect,
     /// `None` if it always holds.
     pub guard: Option<Slot>,
-    /// The guard holds in the same threads of every block.
-    pub is_guard_fixed: bool,
+    /// If the guard holds in the same threads of every block, its number among those that do.
+    pub fixed_guard: Option<usize>,
     pub operands: Vec<Slot>,
     pub results: Vec<Slot>,
     pub results_are_read: bool,
-    /// For a shuffle in which each lane reads the one whose number differs in one constant bit, that bit.
-    pub butterfly: Option<u64>,
+    /// For a usual shuffle, or a tree of them, the quicker way that serves whole warps.
+    pub in_whole_warps: Option<WarpKernel>,
     pub line: u32,
 }
 
@@ -106,8 +106,8 @@ struct Pool {
 struct Planner<'a> {
     types: &'a [Type],
     is_likely_uniform: Vec<bool>,
-    /// The values that a kernel's prologue leaves for every block.
-    is_fixed: Vec<bool>,
+    /// The numbers of the predicates that a kernel's prologue leaves for every block.
+    fixed: HashMap<Value, usize>,
     chunks: usize,
     size: usize,
     slots: Vec<Slot>,
@@ -190,13 +190,13 @@ impl Planner<'_> {
             (Action::Effect(effect), _) => Step::Effect(Act {
                 effect: effect.clone(),
                 guard: (operands[0] != TRUE).then(|| self.slot(operands[0], false)),
-                is_guard_fixed: operands[0].value().is_some_and(|guard| self.is_fixed[guard]),
+                fixed_guard: operands[0].value().and_then(|guard| self.fixed.get(&guard).copied()),
                 operands: (operands[1..].iter().enumerate())
                     .map(|(place, &x)| self.slot(x, is_constant_wide(effect, place)))
                     .collect(),
                 results,
                 results_are_read,
-                butterfly: butterfly(effect, operands),
+                in_whole_warps: warp_kernel(instruction, self.types),
                 line: *line,
             }),
         }
@@ -216,13 +216,16 @@ fn is_constant_wide(effect: &Effect, place: usize) -> bool {
     !matches!(effect, Effect::Store(access) if place > 0 && !access.ty.is_wide())
 }
 
-fn butterfly(effect: &Effect, operands: &[Operand]) -> Option<u64> {
-    const WHOLE_WARP: Operand = Operand::Constant(31);
-    match (effect, operands) {
-        (
-            Effect::Warp(WarpOp::Shuffle(Shuffle::Butterfly)),
-            &[.., Operand::Constant(bit @ (1 | 2 | 4 | 8 | 16)), WHOLE_WARP],
-        ) => Some(bit),
+fn warp_kernel(instruction: &Instruction, types: &[Type]) -> Option<WarpKernel> {
+    use Operand::{Constant, Value};
+    let Action::Effect(Effect::Warp(op)) = instruction.action else { return None };
+    match (op, &instruction.operands[2..], &instruction.results[..]) {
+        (WarpOp::Shuffle(mode), &[Value(x), Constant(b), Constant(c)], &[result])
+            if !(types[x].is_wide() || types[result].is_wide()) =>
+        {
+            Some(kernels::choose_for_shuffle(mode, b, c))
+        }
+        (WarpOp::Tree(tree), [Value(_)], _) => Some(kernels::choose_for_tree(tree)),
         _ => None,
     }
 }
@@ -232,14 +235,12 @@ fn plan(mut routine: form::Routine, chunks: usize) -> Result<Routine> {
     let live_in = routine.live_in()?;
     let spans = spans(&routine, &live_in);
     let (slots, constants) = (vec![Slot::default(); routine.types.len()], HashMap::new());
-    let (is_likely_uniform, mut is_fixed) = (uniform::likely(&routine), vec![false; spans.len()]);
-    if routine.has_prologue {
-        live_in[1].iter().for_each(|&value| is_fixed[value] = true);
-    }
+    let from_prologue = if routine.has_prologue { &live_in[1][..] } else { &[] };
+    let predicates = from_prologue.iter().copied().filter(|&x| routine.types[x] == Type::Pred);
     let mut planner = Planner {
         types: &routine.types,
-        is_likely_uniform,
-        is_fixed,
+        is_likely_uniform: uniform::likely(&routine),
+        fixed: predicates.zip(0..).collect(),
         chunks,
         size: 0,
         slots,

@@ -1,12 +1,13 @@
 //! The registers of one call, for every lane of a tile.
 
 use std::cell::Cell;
-use std::ops::Range;
+use std::ops::{BitOr, BitXor, Range};
 
 use bytemuck::{Pod, cast, cast_slice, cast_slice_mut};
 use mufu::Backend;
 
 use super::mask::{Bits, CHUNK, MAX_CHUNKS, Mask, gather, spread};
+use crate::form::cooperation::WARP;
 
 /// The `u64`s that hold one chunk of 32-bit lanes.
 const UNIT: usize = CHUNK / 2;
@@ -15,10 +16,27 @@ const CACHE_LINE: usize = 64;
 const WINDOW: usize = 2 * MAX_CHUNKS;
 
 /// What a lane is: 64 bits for a wide value, and 32 for any other.
-pub(super) trait Word: Pod + Default + PartialEq + Into<u64> {
+pub(super) trait Word:
+    Pod + Default + PartialEq + Into<u64> + BitOr<Output = Self> + BitXor<Output = Self>
+{
     fn cut(bits: u64) -> Self;
     fn read(column: Column, chunk: usize) -> [Self; CHUNK];
     fn write(column: Column, chunk: usize, words: [Self; CHUNK]);
+
+    /// From an element of memory.
+    #[inline(always)]
+    fn of_bytes<const SIZE: usize>(element: [u8; SIZE]) -> Self {
+        let mut wide = [0; 8];
+        wide[..SIZE].copy_from_slice(&element);
+        Self::cut(u64::from_le_bytes(wide))
+    }
+
+    #[inline(always)]
+    fn to_bytes<const SIZE: usize>(self) -> [u8; SIZE] {
+        let mut element = [0; SIZE];
+        element.copy_from_slice(&self.into().to_le_bytes()[..SIZE]);
+        element
+    }
 }
 
 impl Word for u32 {
@@ -216,6 +234,38 @@ impl Registers {
         match slot.is_wide {
             true => self.words_mut(slot)[lane] = bits,
             false => cast_slice_mut(self.words_mut(slot))[lane] = bits as u32,
+        }
+    }
+
+    /// A value in the lanes of one warp.
+    #[inline(always)]
+    pub(super) fn in_warp(&self, slot: Slot, warp: usize) -> [u64; WARP] {
+        let (words, index, start) = (self.words(slot), warp * WARP / CHUNK, warp * WARP % CHUNK);
+        let mut values = [0; WARP];
+        match slot.is_wide {
+            true => values.copy_from_slice(&chunk(chunks(words), index)[start..][..WARP]),
+            false => {
+                let narrow = &chunk(chunks::<u32>(words), index)[start..][..WARP];
+                values.iter_mut().zip(narrow).for_each(|(value, &word)| *value = word.into());
+            }
+        }
+        values
+    }
+
+    /// Writes a value in these lanes of one warp.
+    #[inline(always)]
+    pub(super) fn set_in_warp(
+        &mut self,
+        slot: Slot,
+        (warp, lanes): (usize, u32),
+        values: &[u64; WARP],
+    ) {
+        if lanes == u32::MAX && !slot.is_wide {
+            let words: &mut [u32] =
+                &mut cast_slice_mut(self.words_mut(slot))[warp * WARP..][..WARP];
+            words.iter_mut().zip(values).for_each(|(word, &value)| *word = value as u32);
+        } else {
+            Bits(lanes.into()).for_each(|lane| self.set(slot, warp * WARP + lane, values[lane]));
         }
     }
 

@@ -2,24 +2,13 @@
 
 use bytemuck::cast_ref;
 
-use super::mask::{Bits, CHUNK, spread};
+use super::mask::{CHUNK, spread};
 use super::registers::{Registers, Slot, chunk, chunks};
 use crate::form::address;
 use crate::form::program::Access;
 
 /// Each lane's distance in bytes from the first lane's address. It is 0 for a lane that takes no part.
 pub(super) type Distances = [i32; CHUNK];
-
-/// The distances of a dense chunk, for each size of access from 1 byte up.
-static DENSE: [Distances; SIZES] = {
-    let (mut all, mut step) = ([[0; CHUNK]; SIZES], 0);
-    while step < SIZES * CHUNK {
-        all[step / CHUNK][step % CHUNK] = ((step % CHUNK) << (step / CHUNK)) as i32;
-        step += 1;
-    }
-    all
-};
-const SIZES: usize = Access::MOST_BYTES.ilog2() as usize + 1;
 
 pub(super) struct Span<'a> {
     /// The chunk, and its lanes that take part.
@@ -31,8 +20,6 @@ pub(super) struct Span<'a> {
     pub distances: &'a Distances,
     /// The least distance, and the greatest.
     pub ends: [i32; 2],
-    /// The chunk is full, and each lane's access starts where the one before ends.
-    pub is_dense: bool,
 }
 
 impl<'a> Span<'a> {
@@ -42,60 +29,30 @@ impl<'a> Span<'a> {
         registers: &Registers,
         (access, address): (&Access, Slot),
         (index, lanes): (usize, u64),
-        distances: &'a mut Distances,
+        room: &'a mut Option<Distances>,
     ) -> Option<Self> {
         let first = registers.get(address, index * CHUNK + lanes.trailing_zeros() as usize);
         let (region, origin) = address::split(access.generic(first));
         let (size, origin) = (access.size() as i32, origin as usize);
-        let uniform = Self {
-            chunk: index,
-            lanes,
-            region,
-            origin,
-            distances: &[0; CHUNK],
-            ends: [0; 2],
-            is_dense: false,
-        };
+        let uniform =
+            Self { chunk: index, lanes, region, origin, distances: &[0; CHUNK], ends: [0; 2] };
         if address.is_constant() || lanes.is_power_of_two() {
             return (origin as i32 & (size - 1) == 0).then_some(uniform);
         }
 
-        let words = registers.words(address);
-        if address.is_wide && lanes == u64::MAX && is_dense(chunk(chunks(words), index), size) {
-            let ends = [0, (CHUNK as i32 - 1) * size];
-            let span =
-                Self { distances: &DENSE[size.ilog2() as usize], ends, is_dense: true, ..uniform };
-            return (origin as i32 & (size - 1) == 0).then_some(span);
-        }
+        let (words, part) = (registers.words(address), (lanes, access.indexing.shift));
+        let distances = room.insert([0; CHUNK]);
         let is_near = match address.is_wide {
-            true => measure(
-                cast_ref::<_, [[u32; 2]; CHUNK]>(chunk(chunks::<u64>(words), index)),
-                lanes,
-                distances,
-            ),
-            false => measure(
-                cast_ref::<_, [[u32; 1]; CHUNK]>(chunk(chunks::<u32>(words), index)),
-                lanes,
-                distances,
-            ),
+            true => measure::<2>(cast_ref(chunk(chunks::<u64>(words), index)), part, distances),
+            false => measure::<1>(cast_ref(chunk(chunks::<u32>(words), index)), part, distances),
         };
-        if !is_near {
-            return None;
+        let (mut least, mut greatest, mut set_bits) = (0, 0, origin as i32);
+        for &distance in distances.iter() {
+            (least, greatest) = (distance.min(least), distance.max(greatest));
+            set_bits |= distance;
         }
-        let mut gaps = 0;
-        for (lane, distance) in distances.iter().enumerate() {
-            gaps |= distance ^ (lane as i32) << size.trailing_zeros();
-        }
-        let (mut ends, mut set_bits) = ([0, (CHUNK as i32 - 1) * size], origin as i32);
-        if gaps != 0 {
-            ends = [0; 2];
-            for &distance in distances.iter() {
-                ends = [ends[0].min(distance), ends[1].max(distance)];
-                set_bits |= distance;
-            }
-        }
-        let is_dense = gaps == 0 && lanes == u64::MAX;
-        (set_bits & (size - 1) == 0).then_some(Self { distances, ends, is_dense, ..uniform })
+        let ends = [least, greatest];
+        (is_near && set_bits & (size - 1) == 0).then_some(Self { distances, ends, ..uniform })
     }
 
     /// The offset in the region at this distance. Below the region's start it wraps.
@@ -107,6 +64,16 @@ impl<'a> Span<'a> {
     #[inline(always)]
     pub fn offset(&self, lane: usize) -> usize {
         self.at(self.distances[lane])
+    }
+
+    /// Each lane's distance from the lowest access, in units of `size` bytes.
+    #[inline(always)]
+    pub fn places(&self, size: usize) -> [u32; CHUNK] {
+        let mut places = [0; CHUNK];
+        for (place, &distance) in places.iter_mut().zip(self.distances) {
+            *place = distance.wrapping_sub(self.ends[0]) as u32 / size as u32;
+        }
+        places
     }
 
     /// From the start of the lowest access of `size` bytes to the end of the highest.
@@ -128,22 +95,12 @@ impl<'a> Span<'a> {
     }
 }
 
-/// Most accesses to global memory are, and this test is quicker than finding the distances.
-#[inline(always)]
-fn is_dense(addresses: &[u64; CHUNK], size: i32) -> bool {
-    let (mut gaps, distances) = (0, &DENSE[size.ilog2() as usize]);
-    for (address, &distance) in addresses.iter().zip(distances) {
-        gaps |= address.wrapping_sub(u64::from(distance as u32)) ^ addresses[0];
-    }
-    gaps == 0
-}
-
 /// Finds the distances, and tells whether they all fit. An address comes as its 32-bit words, since a
 /// loop that mixes two widths is vectorised at half the size.
 #[inline(always)]
 fn measure<const WORDS: usize>(
     addresses: &[[u32; WORDS]; CHUNK],
-    lanes: u64,
+    (lanes, shift): (u64, u8),
     distances: &mut Distances,
 ) -> bool {
     let low = if cfg!(target_endian = "big") { WORDS - 1 } else { 0 };
@@ -151,24 +108,10 @@ fn measure<const WORDS: usize>(
     let (takes_part, mut far) = (spread(lanes), 0);
     for lane in 0..CHUNK {
         let own = addresses[lane];
-        distances[lane] = own[low].wrapping_sub(first[low]) as i32 & takes_part[lane];
+        distances[lane] = (own[low].wrapping_sub(first[low]) << shift) as i32 & takes_part[lane];
         // Within one aligned 2 GB, no distance overflows.
         let high_differs = if WORDS == 2 { own[high] ^ first[high] } else { 0 };
-        far |= ((own[low] ^ first[low]) >> 31 | high_differs) as i32 & takes_part[lane];
+        far |= ((own[low] ^ first[low]) >> (31 - shift) | high_differs) as i32 & takes_part[lane];
     }
     far == 0
-}
-
-/// A full chunk gets a plain loop, which can be unrolled.
-#[inline(always)]
-pub(super) fn for_each_lane(lanes: u64, mut visit: impl FnMut(usize)) {
-    if lanes == u64::MAX {
-        for lane in 0..CHUNK {
-            visit(lane);
-        }
-    } else {
-        for lane in Bits(lanes) {
-            visit(lane % CHUNK);
-        }
-    }
 }

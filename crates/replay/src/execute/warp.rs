@@ -1,41 +1,20 @@
 //! The instructions by which the threads of a warp exchange values.
 
-use bytemuck::cast;
 use mufu::Simulator;
 
 use super::mask::{Bits, Mask};
 use super::plan::Act;
-use super::registers::{Registers, Slot, Word};
-use crate::form::cooperation::{WARP, WarpOp};
+use super::registers::Registers;
+use crate::form::cooperation::{Shuffle, Tree, WARP, WarpOp};
+use crate::form::op::Op;
 use crate::meaning::evaluate;
 
-/// The usual shuffle, in whole chunks: each lane reads the one whose number differs in `BIT`.
-fn butterfly<const BIT: usize>(
-    simulator: Simulator,
-    registers: &mut Registers,
-    [to, from]: [Slot; 2],
-    lanes: &Mask,
-) {
-    simulator.backend.vectorize(
-        #[inline(always)]
-        || {
-            let columns = registers.columns();
-            for index in lanes.chunks() {
-                // In groups this small, the compiler sees a constant permutation, and not a gather.
-                let (from, mut swapped): ([[u32; 16]; 4], _) =
-                    (cast(u32::read(columns.at(from), index)), [[0; 16]; 4]);
-                for (number, group) in swapped.iter_mut().enumerate() {
-                    *group =
-                        std::array::from_fn(|lane| from[number ^ (BIT / 16)][lane ^ (BIT % 16)]);
-                }
-                u32::write(columns.at(to), index, cast(swapped));
-            }
-        },
-    );
-}
+/// A value in each lane of a warp.
+type Values = [u64; WARP];
 
 /// Runs an instruction in these lanes. It tells whether one of them read a lane that is not here,
 /// which gives 0.
+#[inline(always)]
 pub(super) fn exchange(
     simulator: Simulator,
     registers: &mut Registers,
@@ -43,47 +22,118 @@ pub(super) fn exchange(
     step: &Act,
     lanes: &Mask,
 ) -> bool {
-    if let (Some(bit), &[_, from, _, _], &[to]) =
-        (step.butterfly, &step.operands[..], &step.results[..])
-        && !(from.is_wide || to.is_wide)
-        && lanes.chunks().all(|index| lanes.chunk(index) == u64::MAX)
-    {
-        let kernels =
-            [butterfly::<1>, butterfly::<2>, butterfly::<4>, butterfly::<8>, butterfly::<16>];
-        kernels[bit.ilog2() as usize](simulator, registers, [to, from], lanes);
+    if let Some(kernel) = step.in_whole_warps.as_ref().filter(|_| lanes.has_whole_warps()) {
+        kernel.0(simulator.backend, registers, [step.results[0], step.operands[1]], lanes);
         return false;
     }
-    let mut read_absent = false;
-    for (warp, present) in lanes.warps() {
-        for lane in Bits(present.into()) {
-            let operand =
-                |place: usize, lane: usize| registers.get(step.operands[place], warp * WARP + lane);
-            let members = Bits(operand(0, lane) & u64::from(present));
-            let those = |holds: &dyn Fn(usize) -> bool| {
-                members.filter(|&other| holds(other)).map(|other| 1 << other).sum()
-            };
-            let results = match op {
-                WarpOp::Shuffle(mode) => {
-                    let source = mode.source_lane(lane, operand(2, lane), operand(3, lane));
-                    let is_present = present >> source.unwrap_or(lane) & 1 == 1;
-                    read_absent |= !is_present;
-                    [
-                        if is_present { operand(1, source.unwrap_or(lane)) } else { 0 },
-                        source.is_some().into(),
-                    ]
+    !step.results.is_empty()
+        && simulator.backend.vectorize(
+            #[inline(always)]
+            || {
+                let mut read_absent = false;
+                for (number, present) in lanes.warps() {
+                    let mut warp = Warp { simulator, present, read_absent };
+                    let results = warp.run(
+                        op,
+                        #[inline(always)]
+                        |place| registers.in_warp(step.operands[place], number),
+                    );
+                    for (&slot, values) in step.results.iter().zip(&results) {
+                        registers.set_in_warp(slot, (number, present), values);
+                    }
+                    read_absent = warp.read_absent;
                 }
-                WarpOp::Reduce(op) => {
-                    let values = members.map(|other| operand(1, other));
-                    [values.reduce(|a, b| evaluate(simulator, op, [a, b, 0, 0])).unwrap_or(0), 0]
+                read_absent
+            },
+        )
+}
+
+struct Warp<'a> {
+    simulator: Simulator<'a>,
+    /// A bit for each lane that runs the instruction.
+    present: u32,
+    read_absent: bool,
+}
+
+impl Warp<'_> {
+    /// Only a shuffle has a second result.
+    #[inline(always)]
+    fn run(&mut self, op: WarpOp, operand: impl Fn(usize) -> Values) -> [Values; 2] {
+        let (mut groups, values) = (operand(0), operand(1));
+        groups.iter_mut().for_each(|members| *members &= u64::from(self.present));
+        let result = match op {
+            WarpOp::Shuffle(mode) => {
+                return self.shuffle(mode, &values, [&operand(2), &operand(3)]);
+            }
+            WarpOp::Tree(tree) => self.tree(tree, values),
+            WarpOp::Reduce(op) => self.reduce(op, &values, &groups),
+            WarpOp::Match => {
+                for (group, &own) in groups.iter_mut().zip(&values) {
+                    *group &= equal_to(own, &values);
                 }
-                WarpOp::Match => [those(&|other| operand(1, other) == operand(1, lane)), 0],
-                WarpOp::Ballot => [those(&|other| operand(1, other) != 0), 0],
-                WarpOp::Sync => [0, 0],
-            };
-            for (&slot, bits) in step.results.iter().zip(results) {
-                registers.set(slot, warp * WARP + lane, bits);
+                groups
+            }
+            WarpOp::Ballot => {
+                let ayes = !equal_to(0, &values);
+                groups.iter_mut().for_each(|group| *group &= ayes);
+                groups
+            }
+            WarpOp::Sync => unreachable!("it has no result"),
+        };
+        [result, [0; WARP]]
+    }
+
+    /// What each lane reads, and whether its source is in range.
+    #[inline(always)]
+    fn shuffle(&mut self, mode: Shuffle, values: &Values, [b, c]: [&Values; 2]) -> [Values; 2] {
+        let ([mut read, mut is_in_range], mut sources) = ([[0; WARP]; 2], 0);
+        for lane in Bits(self.present.into()) {
+            let found = mode.source_lane(lane, b[lane], c[lane]);
+            let source = found.unwrap_or(lane) % WARP;
+            sources |= 1 << source;
+            read[lane] = if self.present >> source & 1 == 1 { values[source] } else { 0 };
+            is_in_range[lane] = found.is_some().into();
+        }
+        self.read_absent |= sources & !self.present != 0;
+        [read, is_in_range]
+    }
+
+    #[inline(never)]
+    fn tree(&mut self, tree: Tree, mut values: Values) -> Values {
+        for distance in tree.stages() {
+            let [others, _] =
+                self.shuffle(tree.shuffle, &values, [&[distance; WARP], &[Tree::CLAMP; WARP]]);
+            for lane in Bits(self.present.into()) {
+                values[lane] =
+                    evaluate(self.simulator, tree.op, [values[lane], others[lane], 0, 0]);
             }
         }
+        values
     }
-    read_absent
+
+    /// Neighbours mostly name the same group, and then share its fold.
+    #[inline(never)]
+    fn reduce(&self, op: Op, values: &Values, groups: &Values) -> Values {
+        let (mut results, mut group, mut folded) = ([0; WARP], 0, 0);
+        for lane in Bits(self.present.into()) {
+            if groups[lane] != group {
+                group = groups[lane];
+                let members = Bits(group).map(|member| values[member]);
+                folded =
+                    members.reduce(|a, b| evaluate(self.simulator, op, [a, b, 0, 0])).unwrap_or(0);
+            }
+            results[lane] = folded;
+        }
+        results
+    }
+}
+
+/// A bit for each lane that has this value.
+#[inline(always)]
+fn equal_to(wanted: u64, values: &Values) -> u64 {
+    let mut lanes = 0;
+    for (lane, &value) in values.iter().enumerate() {
+        lanes |= u64::from(value == wanted) << lane;
+    }
+    lanes
 }

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::op::Op;
+use super::op::{FloatOp, IntegerOp, Op};
+use super::types::Type;
 
 /// The threads of a warp.
 pub(crate) const WARP: usize = 32;
@@ -32,9 +33,40 @@ pub(crate) enum WarpOp {
     /// Gives the members whose predicate is true.
     Ballot,
     Sync,
+    /// A value. Only the optimiser makes it.
+    Tree(Tree),
 }
 
+/// The stages of a reduction by shuffles. In each, a lane combines its value with the one that it reads.
 #[derive(Clone, Copy, Debug)]
+pub(crate) struct Tree {
+    /// A butterfly, or down.
+    pub shuffle: Shuffle,
+    pub op: Op,
+    /// Each set bit is a stage's distance. The greatest goes first.
+    pub distances: u32,
+}
+
+impl Tree {
+    /// A shuffle's clamp where its one segment is the whole warp.
+    pub const CLAMP: u64 = WARP as u64 - 1;
+
+    /// Whether its operation is one that is worth a tree. Each of them commutes.
+    pub fn is_usual(self) -> bool {
+        use FloatOp::{Add, Max, Min};
+        match self.op {
+            Op::Integer(IntegerOp::Add, Type::U32 | Type::S32) => true,
+            Op::Float(Add | Min | Max, Type::F32, mode) => mode.is_usual(),
+            _ => false,
+        }
+    }
+
+    pub fn stages(self) -> impl Iterator<Item = u64> {
+        [16, 8, 4, 2, 1].into_iter().filter(move |bit| u64::from(self.distances) & bit != 0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Shuffle {
     Up,
     Down,
@@ -44,6 +76,7 @@ pub(crate) enum Shuffle {
 
 impl Shuffle {
     /// The lane that a lane reads in a shuffle; `None` if that is out of range.
+    #[inline(always)]
     pub fn source_lane(self, lane: usize, b: u64, c: u64) -> Option<usize> {
         let (lane, b, clamp, segment) =
             (lane as i64, b as i64 & 31, c as i64 & 31, c as i64 >> 8 & 31);
@@ -95,6 +128,7 @@ impl fmt::Display for WarpOp {
             Self::Match => "match.any",
             Self::Ballot => "vote.ballot",
             Self::Sync => "bar.warp.sync",
+            Self::Tree(tree) => return write!(f, "{} by shuffles", tree.op),
         })
     }
 }

@@ -171,6 +171,11 @@ impl Mode {
         xorsign_abs: false,
     };
     pub const NEAREST: Self = Self { rounding: Some(Rounding::NearestEven), ..Self::PLAIN };
+
+    /// It rounds to nearest even, and has no other modifier but perhaps `.ftz`.
+    pub fn is_usual(self) -> bool {
+        matches!(Self { ftz: false, ..self }, Self::PLAIN | Self::NEAREST)
+    }
 }
 
 /// The outcomes of a comparison for which it holds, one bit each.

@@ -116,6 +116,19 @@ pub(crate) struct Access {
     pub elements: usize,
     /// It is added to the address.
     pub offset: u64,
+    pub indexing: Indexing,
+}
+
+/// Where the operand is an index into an array, how it becomes an address. Only the optimiser makes
+/// any but the default, which leaves the operand as it is.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Indexing {
+    /// It is a signed 32-bit number.
+    pub is_signed: bool,
+    /// It counts units of 2^`shift` bytes.
+    pub shift: u8,
+    /// The word of the kernel's arguments that is the array's address. The executor adds it to the offset.
+    pub argument: Option<u16>,
 }
 
 #[derive(Clone, Debug)]
@@ -153,9 +166,15 @@ impl Access {
     /// The largest [size](Self::size).
     pub const MOST_BYTES: usize = 32;
 
-    /// The generic address that it goes to, from the instruction's own.
+    pub fn new(space: Space, ty: Type, elements: usize) -> Self {
+        Self { space, ty, elements, offset: 0, indexing: Indexing::default() }
+    }
+
+    /// The generic address that it goes to, from the instruction's operand.
     #[inline(always)]
-    pub fn generic(&self, address: u64) -> u64 {
+    pub fn generic(&self, operand: u64) -> u64 {
+        let Indexing { is_signed, shift, .. } = self.indexing;
+        let address = (if is_signed { operand as i32 as u64 } else { operand }) << shift;
         self.space.generic(address.wrapping_add(self.offset))
     }
 

@@ -1,7 +1,7 @@
 //! FMAs that each pass a sum to the next become one [`Chain`], whose sums stay in the host's registers.
 
 use crate::form::chain::{Chain, Link};
-use crate::form::op::{FloatOp, Mode, Op, Rounding};
+use crate::form::op::{FloatOp, Op};
 use crate::form::program::{Action, Instruction, Operand, Routine};
 use crate::form::types::Type;
 use crate::form::uses::Uses;
@@ -45,8 +45,6 @@ fn as_chain(
     let op @ Op::Float(FloatOp::Fma, Type::F32 | Type::F64, mode) = instruction.op()? else {
         return None;
     };
-    let is_plain = mode.rounding.unwrap_or_default() == Rounding::NearestEven
-        && (Mode { rounding: None, ftz: false, ..mode }) == Mode::PLAIN;
     let (link, constant, operands) = match instruction.operands[..] {
         [sum, x @ Value(_), Constant(addend)] => (Link::Addend, [addend; 2], vec![sum, x]),
         [x, Constant(factor), sum] => (Link::Factor, [factor; 2], vec![sum, x]),
@@ -58,5 +56,5 @@ fn as_chain(
         },
         _ => return None,
     };
-    is_plain.then(|| (Chain { op, link, constants: vec![constant] }, operands))
+    mode.is_usual().then(|| (Chain { op, link, constants: vec![constant] }, operands))
 }

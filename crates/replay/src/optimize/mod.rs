@@ -2,6 +2,7 @@
 //!
 //! They follow the assembler's rules, and a trace runs the program without them.
 
+mod addresses;
 mod branches;
 mod chains;
 mod comparisons;
@@ -15,6 +16,7 @@ mod subnormals;
 mod tables;
 #[cfg(test)]
 mod tests;
+mod trees;
 mod words;
 
 use crate::assemble::drop_dead;
@@ -28,6 +30,11 @@ pub(crate) fn function(program: &Program) -> Vec<Routine> {
 
 pub(crate) fn kernel(program: &Program) -> Vec<Routine> {
     let mut routines = common(program, &[]);
+    for (index, routine) in routines.iter_mut().enumerate() {
+        trees::join_stages(routine);
+        addresses::into_indices(routine, index == 0);
+        drop_dead(routine);
+    }
     prologue::split_off(&mut routines[0]);
     routines
 }

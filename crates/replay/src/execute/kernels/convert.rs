@@ -6,9 +6,21 @@ use crate::form::op::Rounding::{self, *};
 use crate::form::op::{Mode, Op};
 use crate::form::types::Type::{self, *};
 
+/// Two f32s become values of so many bits, side by side.
+macro_rules! pairs {
+    ($narrow:ident, $bits:literal) => {
+        kernel!(|a: u32, b: u32| $narrow(f32::from_bits(a)) << $bits | $narrow(f32::from_bits(b)))
+    };
+}
+
 pub(super) fn choose(to: Type, from: Type, mode: Mode) -> Option<Kernel> {
     match mode {
-        Mode { relu: true, .. } | Mode { satfinite: true, .. } => None,
+        Mode { relu: true, .. } => None,
+        Mode { satfinite: true, .. } => match (to, from, mode.rounding, mode.ftz) {
+            (E4m3x2, F32, Some(NearestEven), false) => Some(pairs!(to_e4m3, 8)),
+            (E5m2x2, F32, Some(NearestEven), false) => Some(pairs!(to_e5m2, 8)),
+            _ => None,
+        },
         _ if to.is_integer() && from.is_integer() => (!mode.sat).then(|| resize(to, from)),
         Mode { ftz: true, .. } => with_floats::<true>(to, from, mode),
         _ => with_floats::<false>(to, from, mode),
@@ -80,11 +92,16 @@ fn from_s64(bits: u64) -> f64 {
 /// A whole number as an `i32`'s bits, or the nearest that there is; NaN gives the least.
 #[inline(always)]
 fn to_s32(whole: f64) -> u32 {
-    // The last place of this is 1, so after the sum the number is in the low bits.
-    const CARRIER: f64 = 1.5 * (1_u64 << 52) as f64;
     let at_least = if whole > i32::MIN.into() { whole } else { i32::MIN.into() };
     let clamped = if at_least < i32::MAX.into() { at_least } else { i32::MAX.into() };
-    if whole.is_nan() { SIGN } else { (clamped + CARRIER).to_bits() as u32 }
+    if whole.is_nan() { SIGN } else { (clamped + WHOLE_CARRIER).to_bits() as u32 }
+}
+
+/// Its bits, read as an f16's, are 2^8 times too small.
+#[inline(always)]
+fn e4m3_to_f16(bits: u32) -> u32 {
+    let small = from_f16((bits & 0x80) << 8 | (bits & 0x7f) << 7);
+    to_f16(if bits & 0x7f == 0x7f { f32::NAN } else { small * 256.0 })
 }
 
 fn with_floats<const FTZ: bool>(to: Type, from: Type, mode: Mode) -> Option<Kernel> {
@@ -102,6 +119,14 @@ fn with_floats<const FTZ: bool>(to: Type, from: Type, mode: Mode) -> Option<Kern
                         |a: u32| large_to_s32(single::<FTZ>(a).$method()),
                     )
                 },
+                (U32, F32) => kernel!(|a: u32| {
+                    let whole = single::<FTZ>(a).$method();
+                    small_to_s32(if whole > 0.0 { whole } else { 0.0 })
+                }),
+                (S64, F32) => kernel!(|a: u32| {
+                    let Checked { word, is_doubted } = small_to_s32(single::<FTZ>(a).$method());
+                    Checked { word: word as i32 as u64, is_doubted }
+                }),
                 (S32, F64) => kernel!(|a: u64| to_s32(double(a).$method())),
                 _ => return None,
             }
@@ -123,7 +148,11 @@ fn with_floats<const FTZ: bool>(to: Type, from: Type, mode: Mode) -> Option<Kern
             let result = rounded::<FTZ>(double(a) as f32);
             Checked { is_doubted: result.is_doubted | double(a).is_nan(), ..result }
         }),
-        (F32, S32, NearestEven) => kernel!(|a: u32| (a as i32 as f32).to_bits()),
+        (F32, S8, _) => kernel!(|a: u32| f32::from(a as i8).to_bits()),
+        (F32, S16, _) => kernel!(|a: u32| f32::from(a as i16).to_bits()),
+        (F32, U8 | U16, _) | (F32, S32, NearestEven) => {
+            kernel!(|a: u32| (a as i32 as f32).to_bits())
+        }
         (F32, U32, NearestEven) => kernel!(|a: u32| (a as f32).to_bits()),
         (F32, S64, NearestEven) => kernel!(|a: u64| (a as i64 as f32).to_bits()),
         (F64, S32, _) => kernel!(|a: u32| f64::from(a as i32).to_bits()),
@@ -134,12 +163,9 @@ fn with_floats<const FTZ: bool>(to: Type, from: Type, mode: Mode) -> Option<Kern
         (F32, Bf16, _) => kernel!(|a: u32| a << 16),
         (F16, F32, NearestEven) => kernel!(|a: u32| to_f16(f32::from_bits(a))),
         (Bf16, F32, NearestEven) => kernel!(|a: u32| to_bf16(f32::from_bits(a))),
-        (F16x2, F32, NearestEven) => {
-            kernel!(|a: u32, b: u32| to_f16(f32::from_bits(a)) << 16 | to_f16(f32::from_bits(b)))
-        }
-        (Bf16x2, F32, NearestEven) => {
-            kernel!(|a: u32, b: u32| to_bf16(f32::from_bits(a)) << 16 | to_bf16(f32::from_bits(b)))
-        }
+        (F16x2, F32, NearestEven) => pairs!(to_f16, 16),
+        (Bf16x2, F32, NearestEven) => pairs!(to_bf16, 16),
+        (F16x2, E4m3x2, _) => kernel!(|a: u32| e4m3_to_f16(a >> 8) << 16 | e4m3_to_f16(a & 0xff)),
         _ => return None,
     })
 }

@@ -1,5 +1,7 @@
 //! Float kernels.
 
+use mufu::format::NAN;
+
 use super::directed;
 use super::host::*;
 use super::lanes::{Checked, Kernel, Lanes, kernel};
@@ -9,6 +11,12 @@ use crate::form::op::{Mode, Op, Relation, Rounding};
 use crate::form::types::Type;
 
 pub(super) fn arithmetic(op: FloatOp, ty: Type, mode: Mode) -> Option<Kernel> {
+    if ty == Type::F32 && mode == (Mode { nan: true, ..Mode::PLAIN }) {
+        return Some(match op {
+            Min => kernel!(|a: u32, b: u32| unless_nan(a, b, least::<false>(a, b))),
+            _ => kernel!(|a: u32, b: u32| unless_nan(a, b, greatest::<false>(a, b))),
+        });
+    }
     if (Mode { rounding: None, ftz: false, ..mode }) != Mode::PLAIN {
         return None;
     }
@@ -34,9 +42,29 @@ macro_rules! extreme {
     }};
 }
 
+#[inline(always)]
+pub(in crate::execute) fn sum<const FTZ: bool>(a: u32, b: u32) -> u32 {
+    exact::<FTZ>(single::<FTZ>(a) + single::<FTZ>(b))
+}
+
+#[inline(always)]
+pub(super) fn least<const FTZ: bool>(a: u32, b: u32) -> u32 {
+    exact::<false>(f32::from_bits(extreme!(single::<FTZ>(a), single::<FTZ>(b), <, |)))
+}
+
+#[inline(always)]
+pub(super) fn greatest<const FTZ: bool>(a: u32, b: u32) -> u32 {
+    exact::<false>(f32::from_bits(extreme!(single::<FTZ>(a), single::<FTZ>(b), >, &)))
+}
+
+#[inline(always)]
+fn unless_nan(a: u32, b: u32, chosen: u32) -> u32 {
+    if f32::from_bits(a).is_nan() | f32::from_bits(b).is_nan() { NAN } else { chosen }
+}
+
 fn f32_nearest<const FTZ: bool>(op: FloatOp) -> Kernel {
     match op {
-        Add => kernel!(|a: u32, b: u32| exact::<FTZ>(single::<FTZ>(a) + single::<FTZ>(b))),
+        Add => kernel!(|a: u32, b: u32| sum::<FTZ>(a, b)),
         Sub => kernel!(|a: u32, b: u32| exact::<FTZ>(single::<FTZ>(a) - single::<FTZ>(b))),
         Mul => kernel!(|a: u32, b: u32| rounded::<FTZ>(single::<FTZ>(a) * single::<FTZ>(b))),
         Fma => kernel!(|a: u32, b: u32, c: u32| rounded::<FTZ>(
@@ -58,12 +86,8 @@ fn f32_nearest<const FTZ: bool>(op: FloatOp) -> Kernel {
         Sqrt => kernel!(|a: u32| exact::<false>(single::<FTZ>(a).sqrt())),
         Abs => kernel!(|a: u32| exact::<FTZ>(f32::from_bits(a).abs())),
         Neg => kernel!(|a: u32| exact::<FTZ>(-f32::from_bits(a))),
-        Min => kernel!(|a: u32, b: u32| exact::<false>(f32::from_bits(
-            extreme!(single::<FTZ>(a), single::<FTZ>(b), <, |)
-        ))),
-        Max => kernel!(|a: u32, b: u32| exact::<false>(f32::from_bits(
-            extreme!(single::<FTZ>(a), single::<FTZ>(b), >, &)
-        ))),
+        Min => kernel!(|a: u32, b: u32| least::<FTZ>(a, b)),
+        Max => kernel!(|a: u32, b: u32| greatest::<FTZ>(a, b)),
         Copysign => kernel!(|a: u32, b: u32| a & SIGN | b & !SIGN),
     }
 }
@@ -122,6 +146,8 @@ fn halves<const BF16: bool>(op: FloatOp) -> Option<Kernel> {
         Mul => |lanes| each::<BF16>(lanes, |a, b, _| (a * b, false)),
         Neg => |lanes| each::<BF16>(lanes, |a, _, _| (-a, false)),
         Abs => |lanes| each::<BF16>(lanes, |a, _, _| (a.abs(), false)),
+        Min => |lanes| each::<BF16>(lanes, |a, b, _| (f32::from_bits(extreme!(a, b, <, |)), false)),
+        Max => |lanes| each::<BF16>(lanes, |a, b, _| (f32::from_bits(extreme!(a, b, >, &)), false)),
         Fma => |lanes| each::<BF16>(lanes, fma),
         _ => return None,
     })

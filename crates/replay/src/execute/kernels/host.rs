@@ -7,6 +7,8 @@ use super::lanes::Checked;
 pub(super) const SIGN: u32 = 1 << 31;
 const INFINITY: u32 = 0x7f80_0000;
 pub(super) const LEAST_NORMAL: u32 = 1 << 23;
+/// The last place of this is 1, so after a sum with it a whole number is in the low bits.
+pub(super) const WHOLE_CARRIER: f64 = 1.5 * (1_u64 << 52) as f64;
 
 #[inline(always)]
 pub(super) fn flushed<const FTZ: bool>(bits: u32) -> u32 {
@@ -76,11 +78,33 @@ pub(super) fn from_f16(bits: u32) -> f32 {
 /// Rounds to nearest even.
 #[inline(always)]
 pub(super) fn to_f16(x: f32) -> u32 {
-    let magnitude = x.to_bits() & !SIGN;
-    // The last place of 1/2 is that of an f16's subnormals, so the sum does the rounding.
-    let subnormal = (x.abs() + 0.5).to_bits().wrapping_sub(0.5_f32.to_bits());
-    let normal = (magnitude.wrapping_sub(REBIAS).wrapping_add(0xfff + (magnitude >> 13 & 1)) >> 13)
-        .min(0x7c00);
-    let size = if magnitude < F16_LEAST_NORMAL { subnormal } else { normal };
-    if x.is_nan() { HALF_NAN.into() } else { (x.to_bits() & SIGN) >> 16 | size }
+    narrowed::<5, 10>(x, 0x7c00)
+}
+
+/// Rounds to nearest even, and to the greatest finite value beyond that.
+#[inline(always)]
+pub(super) fn to_e4m3(x: f32) -> u32 {
+    narrowed::<4, 3>(x, 0x7e)
+}
+
+/// The same as [`to_e4m3`].
+#[inline(always)]
+pub(super) fn to_e5m2(x: f32) -> u32 {
+    narrowed::<5, 2>(x, 0x7b)
+}
+
+/// To a format with these bits of exponent and of fraction. A magnitude is at most `greatest`.
+#[inline(always)]
+fn narrowed<const EXPONENT: u32, const FRACTION: u32>(x: f32, greatest: u32) -> u32 {
+    let (dropped, sign_place) = (23 - FRACTION, EXPONENT + FRACTION);
+    let rebias = (128 - (1 << (EXPONENT - 1))) << 23;
+    let (magnitude, least_normal) = (x.to_bits() & !SIGN, rebias + LEAST_NORMAL);
+    // The last place of this is that of the format's subnormals, so the sum does the rounding.
+    let carrier = least_normal + (dropped << 23);
+    let subnormal = (x.abs() + f32::from_bits(carrier)).to_bits().wrapping_sub(carrier);
+    let nearly_half = (1 << (dropped - 1)) - 1 + (magnitude >> dropped & 1);
+    let normal =
+        (magnitude.wrapping_sub(rebias).wrapping_add(nearly_half) >> dropped).min(greatest);
+    let size = if magnitude < least_normal { subnormal } else { normal };
+    if x.is_nan() { (1 << sign_place) - 1 } else { x.to_bits() >> 31 << sign_place | size }
 }

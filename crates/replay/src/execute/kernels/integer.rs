@@ -1,5 +1,6 @@
 //! Integer kernels. Most are the scalar meaning itself, with the operation and type made constant.
 
+use super::division;
 use super::lanes::{Kernel, Lanes, by_meaning, kernel};
 use crate::execute::registers::Word;
 use crate::form::op::IntegerOp::{self, *};
@@ -87,10 +88,13 @@ pub(super) fn arithmetic(op: IntegerOp, ty: Type) -> Option<Kernel> {
                 )
             });
         }
+        (Div | Rem, _) => return division::choose(op == Rem, ty),
         (MadWideHi, U32) => return Some(|lanes| lanes.in_pairs(high_words)),
         (Carry, U32) => return Some(kernel!(|a: u32, b: u32, c: u32| carry(a, b, c))),
         (Shl, U64) => return Some(kernel!(|a: u64, b: u32| a.unbounded_shl(b))),
         (Shr, U64) => return Some(kernel!(|a: u64, b: u32| a.unbounded_shr(b))),
+        (Shr, S64) => return Some(kernel!(|a: u64, b: u32| (a as i64).unbounded_shr(b) as u64)),
+        (Shr, S32) => return Some(kernel!(|a: u32, b: u32| (a as i32 >> b.min(31)) as u32)),
         (Shl, U32) => return Some(kernel!(|a: u32, b: u32| a.unbounded_shl(b))),
         (Shr, U32) => return Some(kernel!(|a: u32, b: u32| a.unbounded_shr(b))),
         _ => (),
@@ -98,13 +102,14 @@ pub(super) fn arithmetic(op: IntegerOp, ty: Type) -> Option<Kernel> {
     return_if!(op, ty is Pred, (u32, u32, u32) -> u32: And, Or, Xor, Not);
     return_if!(op, ty is U16, (u32, u32, u32) -> u32: Add, Sub, MulLo, And, Or, Xor, Shl, Shr);
     return_if!(op, ty is U32, (u32, u32, u32) -> u32: Add, Sub, MulLo, MadLo, Neg, Min, Max, Borrow);
-    return_if!(op, ty is U32, (u32, u32, u32) -> u32: And, Or, Xor, Not, Clz, Prmt, Bfe);
+    return_if!(op, ty is U32, (u32, u32, u32) -> u32: And, Or, Xor, Not, Clz, Popc, Brev, Prmt, Bfe);
     return_if!(op, ty is U32, (u32, u32, u32) -> u32: Shf { left: true, clamp: false }, Shf { left: false, clamp: false });
-    return_if!(op, ty is S32, (u32, u32, u32) -> u32: MulHi, Abs, Min, Max, Shr, Bfe);
+    return_if!(op, ty is S32, (u32, u32, u32) -> u32: MulHi, Abs, Min, Max, Bfe);
     return_if!(op, ty is U32, (u32, u32, u32) -> u64: MulWide);
     return_if!(op, ty is S32, (u32, u32, u32) -> u64: MulWide);
     return_if!(op, ty is U64, (u64, u64, u64) -> u64: Add, Sub, MulLo, MulHi, MadLo, Neg, And, Or, Xor, Not);
-    return_if!(op, ty is S64, (u64, u32, u64) -> u64: Shr);
+    return_if!(op, ty is U64, (u64, u64, u64) -> u64: Min, Max);
+    return_if!(op, ty is S64, (u64, u64, u64) -> u64: MulHi, Abs, Min, Max);
     return_if!(op, ty is U64, (u64, u64, u64) -> u32: Clz);
     return_if!(op, ty is U64, (u64, u64, u32) -> u32: Carry, Borrow);
     (op == Bfi).then_some(if ty.is_wide() { insert_field::<u64> } else { insert_field::<u32> })

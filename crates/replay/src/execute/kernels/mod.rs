@@ -7,17 +7,21 @@
 mod chain;
 mod convert;
 mod directed;
+mod division;
 mod float;
 mod host;
 mod integer;
 mod lanes;
 mod select;
+mod shuffle;
 #[cfg(test)]
 mod tests;
 mod unit;
 
 pub(super) use chain::choose as choose_for_chain;
+pub(super) use float::sum;
 pub(super) use lanes::{Kernel, Lanes, Tile, Work};
+pub(super) use shuffle::{WarpKernel, choose_for_shuffle, choose_for_tree};
 pub(super) use unit::choose_for_uniform;
 
 use crate::form::op::Op;

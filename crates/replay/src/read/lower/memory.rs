@@ -169,7 +169,7 @@ impl<'a> Builder<'a, '_> {
         let elements = m.look_up(&[("v2", 2), ("v4", 4), ("v8", 8)]).unwrap_or(1);
         let (space, ty) =
             (space(m), m.ty().filter(|&ty| ty != Type::Pred).ok_or_else(|| m.refusal())?);
-        let access = Access { space, ty, elements, offset: 0 };
+        let access = Access::new(space, ty, elements);
         if access.size() > Access::MOST_BYTES {
             return Err(m.refusal());
         }
@@ -249,7 +249,7 @@ impl<'a> Builder<'a, '_> {
         );
         let (space, address) = self.address_of(&symbol, 0)?;
         for (index, word) in words.into_iter().enumerate() {
-            let access = Access { space, ty, elements: 1, offset: (index * ty.size()) as u64 };
+            let access = Access { offset: (index * ty.size()) as u64, ..Access::new(space, ty, 1) };
             self.effect(Effect::Store(access), &[address, Operand::Value(word)], &[]);
         }
         self.scope().symbols.insert(name, symbol);

@@ -139,12 +139,8 @@ impl<'a> Builder<'a, '_> {
         let [to, from, Term::Integer(size @ (4 | 8 | 16)), limit @ ..] = operands else {
             return Err(Error::invalid("cp.async takes two addresses, and a size of 4, 8 or 16"));
         };
-        let from =
-            self.address(Access { space: Space::Generic, ty: U8, elements: 1, offset: 0 }, from)?;
-        let to = self.address(
-            Access { space: Space::Window(SHARED), ty: U8, elements: *size as usize, offset: 0 },
-            to,
-        )?;
+        let from = self.address(Access::new(Space::Generic, U8, 1), from)?;
+        let to = self.address(Access::new(Space::Window(SHARED), U8, *size as usize), to)?;
         let (Place::Memory(source, from), Place::Memory(target, to)) = (from, to) else {
             return Err(Error::invalid("cp.async cannot reach a parameter"));
         };

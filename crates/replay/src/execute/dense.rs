@@ -1,0 +1,184 @@
+//! Loads and stores in which each lane's bytes start where those of the lane before end, as most do.
+
+use std::ops::Range;
+
+use mufu::Backend;
+
+use super::mask::{CHUNK, Mask};
+use super::memory::Memory;
+use super::registers::{Registers, Slot, Word, chunk, chunks, chunks_mut};
+use crate::error::Result;
+use crate::form::address::{self, LOCAL};
+use crate::form::program::Access;
+
+/// Full chunks in a row whose access is dense and aligned, and is not to local memory.
+pub(super) struct Stretch {
+    pub chunks: Range<usize>,
+    pub region: usize,
+    pub bytes: Range<usize>,
+}
+
+impl Stretch {
+    /// The longest that starts at this chunk.
+    #[inline(always)]
+    pub fn from(
+        first: usize,
+        registers: &Registers,
+        (access, address): (&Access, Slot),
+        lanes: &Mask,
+    ) -> Option<Self> {
+        if address.is_constant() || lanes.chunk(first) != u64::MAX || access.elements > 4 {
+            return None;
+        }
+        let (words, size) = (registers.words(address), access.size());
+        let step = size as u32 >> access.indexing.shift;
+        let (end, ends) = match address.is_wide {
+            true => progression::<u64>(chunks(words), first, step, lanes)?,
+            false => progression::<u32>(chunks(words), first, step, lanes)?,
+        };
+        // The operands may wrap where the addresses would not, or the other way about.
+        let ([low, high], length) =
+            (ends.map(|end| access.generic(end)), (end - first) * CHUNK * size);
+        let (region, start) = address::split(low);
+        let is_dense = high.wrapping_sub(low) == (length - size) as u64;
+        (is_dense && region != LOCAL && start as usize & (size - 1) == 0).then(|| Self {
+            chunks: first..end,
+            region,
+            bytes: start as usize..start as usize + length,
+        })
+    }
+}
+
+/// Where the full chunks end whose operands go on rising by `step`, and the first and last of those operands.
+#[inline(always)]
+fn progression<A: Word>(
+    operands: &[[A; CHUNK]],
+    first: usize,
+    step: u32,
+    lanes: &Mask,
+) -> Option<(usize, [u64; 2])> {
+    let (start, mut end): (u64, _) = (operands[first][0].into(), first);
+    let mut next = start;
+    while let Some(own) = operands.get(end).filter(|_| lanes.chunk(end) == u64::MAX) {
+        let last = A::cut(next.wrapping_add((CHUNK as u64 - 1) * u64::from(step)));
+        if own[CHUNK - 1] != last || !rises_by(own, step) {
+            break;
+        }
+        (end, next) = (end + 1, last.into().wrapping_add(step.into()));
+    }
+    (end > first).then(|| (end, [start, operands[end - 1][CHUNK - 1].into()]))
+}
+
+#[inline(always)]
+fn rises_by<A: Word>(operands: &[A; CHUNK], step: u32) -> bool {
+    let (mut gaps, mut expected) = (A::default(), operands[0]);
+    for &operand in operands {
+        gaps = gaps | operand ^ expected;
+        expected = A::cut(expected.into().wrapping_add(step.into()));
+    }
+    gaps == A::default()
+}
+
+/// Each lane has its elements in a row, and each result is a column of those.
+#[inline(always)]
+pub(super) fn load<W: Word, const SIZE: usize>(
+    memory: &mut Memory,
+    registers: &mut Registers,
+    results: &[Slot],
+    Stretch { chunks, region, bytes }: &Stretch,
+) -> Result<()> {
+    let backend = memory.backend;
+    let mut bytes = &memory.bytes(*region, bytes.clone())?[bytes.clone()];
+    for index in chunks.clone() {
+        let rows = bytes.split_off(..CHUNK * SIZE * results.len()).expect("the chunk is full");
+        fetch_ahead(backend, rows);
+        match *results {
+            [a, b, c, d] => {
+                let is_done = SIZE == 4
+                    && backend.transpose(
+                        rows.as_chunks().0.first_chunk().expect("the chunk is full"),
+                        registers.four_chunks_mut([a, b, c, d], index),
+                    );
+                if !is_done {
+                    read_rows::<W, SIZE, 4>(registers, [a, b, c, d], index, rows);
+                }
+            }
+            [a, b] => read_rows::<W, SIZE, 2>(registers, [a, b], index, rows),
+            _ => read_rows::<W, SIZE, 1>(registers, [results[0]], index, rows),
+        }
+    }
+    Ok(())
+}
+
+#[inline(always)]
+pub(super) fn store<W: Word, const SIZE: usize>(
+    memory: &mut Memory,
+    registers: &Registers,
+    values: &[Slot],
+    stretch: &Stretch,
+) -> Result<()> {
+    let backend = memory.backend;
+    let mut bytes = memory.bytes_mut(stretch.region, stretch.bytes.clone())?;
+    for index in stretch.chunks.clone() {
+        let rows = bytes.split_off_mut(..CHUNK * SIZE * values.len()).expect("the chunk is full");
+        fetch_ahead(backend, rows);
+        let column = |slot: Slot| chunk(chunks::<W>(registers.words(slot)), index);
+        match *values {
+            [a, b, c, d] => {
+                let narrow = |slot: Slot| chunk(chunks(registers.words(slot)), index);
+                let is_done = SIZE == 4
+                    && backend.interleave(
+                        [narrow(a), narrow(b), narrow(c), narrow(d)],
+                        rows.as_chunks_mut().0.first_chunk_mut().expect("the chunk is full"),
+                    );
+                if !is_done {
+                    write_rows::<W, SIZE, 4>(rows, [column(a), column(b), column(c), column(d)]);
+                }
+            }
+            [a, b] => write_rows::<W, SIZE, 2>(rows, [column(a), column(b)]),
+            _ => write_rows::<W, SIZE, 1>(rows, [column(values[0])]),
+        }
+    }
+    Ok(())
+}
+
+/// The next block mostly goes on where this one ends. Its memory can come while this one computes.
+#[inline(always)]
+fn fetch_ahead(backend: Backend, bytes: &[u8]) {
+    const DISTANCE: usize = 4096;
+    for line in bytes.as_chunks::<64>().0 {
+        backend.prefetch(line.as_ptr().wrapping_add(DISTANCE));
+    }
+}
+
+#[inline(always)]
+fn read_rows<W: Word, const SIZE: usize, const COUNT: usize>(
+    registers: &mut Registers,
+    results: [Slot; COUNT],
+    index: usize,
+    rows: &[u8],
+) {
+    let rows = &rows.as_chunks::<SIZE>().0.as_chunks::<COUNT>().0[..CHUNK];
+    let mut columns = [[W::default(); CHUNK]; COUNT];
+    for (lane, row) in rows.iter().enumerate() {
+        for (column, &element) in columns.iter_mut().zip(row) {
+            column[lane] = W::of_bytes(element);
+        }
+    }
+    for (&result, column) in results.iter().zip(&columns) {
+        chunks_mut(registers.words_mut(result))[index] = *column;
+    }
+}
+
+#[inline(always)]
+fn write_rows<W: Word, const SIZE: usize, const COUNT: usize>(
+    rows: &mut [u8],
+    columns: [&[W; CHUNK]; COUNT],
+) {
+    let rows = &mut rows.as_chunks_mut::<SIZE>().0.as_chunks_mut::<COUNT>().0[..CHUNK];
+    for (lane, row) in rows.iter_mut().enumerate() {
+        for (element, column) in row.iter_mut().zip(columns) {
+            *element = column[lane].to_bytes();
+        }
+    }
+}
