@@ -1,8 +1,9 @@
 //! The rewrites take place where they should. That they change no bit is tested from outside.
 
 use crate::assemble::{Reading, assemble};
+use crate::form::cooperation::WarpOp;
 use crate::form::op::{FloatOp, Op};
-use crate::form::program::Routine;
+use crate::form::program::{Action, Effect, Routine};
 use crate::read::{lower::lower, parse};
 
 /// The body takes `%r1` and gives `%r0`.
@@ -40,4 +41,29 @@ fn a_loop_that_is_written_out_is_still_a_detour() {
     );
     assert!(!routine.loop_heads().contains(&true));
     assert_eq!(routine.detours()[0], [false, true]);
+}
+
+#[test]
+fn a_kernel_indexes_its_array_and_reduces_in_one_tree() {
+    let stages = [16, 8, 4, 2, 1].map(|distance| {
+        format!("shfl.sync.down.b32 %y|%p, %x, {distance}, 31, -1; add.f32 %x, %x, %y;")
+    });
+    let ptx = format!(
+        ".version 8.0\n.target sm_90\n.address_size 64
+        .entry k(.param .u64 array) {{
+            .reg .b32 %i, %x, %y; .reg .b64 %a; .reg .pred %p;
+            ld.param.u64 %a, [array]; mov.u32 %i, %ctaid.x; mad.wide.s32 %a, %i, 4, %a;
+            ld.global.b32 %x, [%a]; {} st.global.b32 [%a], %x; ret;
+        }}",
+        stages.concat()
+    );
+    let module = parse(&ptx).unwrap();
+    let mut program = lower(&module, module.choose(None, true).unwrap()).unwrap();
+    assemble(&mut program, &Reading::default()).unwrap();
+    let routine = super::kernel(&program).remove(0);
+    let actions: Vec<_> = routine.instructions().map(|(_, each)| &each.action).collect();
+    let [_, _, Action::Effect(Effect::Warp(WarpOp::Tree(tree))), _] = actions[..] else {
+        panic!("{actions:?}")
+    };
+    assert_eq!(tree.distances, 31);
 }

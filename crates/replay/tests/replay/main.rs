@@ -1,5 +1,6 @@
 //! The crate through its public interface, on PTX that is written here.
 
+mod accesses;
 mod bad_input;
 mod control;
 mod integers;
@@ -7,9 +8,10 @@ mod local;
 mod optimized;
 mod properties;
 mod rules;
+mod warps;
 
 use mufu::Simulator;
-use mufu_replay::{Error, Function, Options};
+use mufu_replay::{Argument, Error, Function, Kernel, Launch, Options, Reading};
 
 /// The line of the first instruction in a [`module`].
 const FIRST_LINE: u32 = 6;
@@ -35,4 +37,24 @@ fn map(function: &Function, simulator: Simulator, x: &[u32]) -> Result<Vec<u32>,
 
 fn run(ptx: &str, x: &[u32]) -> Result<Vec<u32>, Error> {
     map(&Function::load(ptx, &Options::default())?, Simulator::default(), x)
+}
+
+/// A kernel of three arrays, `%x`, `%y` and `%z`. The thread's place in the grid is `%i`.
+fn kernel(body: &str) -> Kernel {
+    let ptx = format!(
+        ".version 8.8\n.target sm_100\n.address_size 64
+        .visible .entry k(.param .u64 x, .param .u64 y, .param .u64 z) {{
+        .reg .b32 %r<9>, %i; .reg .b64 %rd<9>, %x, %y, %z; .reg .pred %p<9>;
+        ld.param.u64 %x, [x]; ld.param.u64 %y, [y]; ld.param.u64 %z, [z];
+        mov.u32 %r1, %ctaid.x; mov.u32 %r2, %ntid.x; mov.u32 %r3, %tid.x; mad.lo.u32 %i, %r1, %r2, %r3;
+        {body} ret; }}"
+    );
+    Kernel::load(&ptx, None, &Reading::default()).unwrap()
+}
+
+/// A launch of such a kernel, whose `%x` points so many bytes into its buffer.
+fn launch(blocks: usize, threads: usize, offset: usize) -> Launch<'static> {
+    let offsets = [offset, 0, 0].into_iter().enumerate();
+    let arguments = offsets.map(|(index, offset)| Argument::Buffer { index, offset }).collect();
+    Launch::new([blocks as u32, 1, 1], [threads as u32, 1, 1], arguments)
 }
