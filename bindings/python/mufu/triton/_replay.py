@@ -45,7 +45,8 @@ class _Pointer:
 
     def __init__(self, array: Any) -> None:
         self.array = array
-        self.dtype = _DTYPES.get(str(array.dtype), str(array.dtype))
+        name = str(array.dtype)
+        self.dtype = _DTYPES.get(name, name)
 
     def data_ptr(self) -> int:
         return 256 + _allocations.view_of(self.array).offset

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use bytemuck::cast_ref;
 use mufu::Backend;
 
 use super::mask::{CHUNK, Mask};
 use super::memory::Memory;
-use super::registers::{Registers, Slot, Word, chunk, chunks, chunks_mut};
+use super::registers::{Registers, Slot, Word, chunks, chunks_mut};
 use crate::error::Result;
 use crate::form::address::{self, LOCAL};
 use crate::form::program::Access;
@@ -93,18 +94,9 @@ pub(super) fn load<W: Word, const SIZE: usize>(
         let rows = bytes.split_off(..CHUNK * SIZE * results.len()).expect("the chunk is full");
         fetch_ahead(backend, rows);
         match *results {
-            [a, b, c, d] => {
-                let is_done = SIZE == 4
-                    && backend.transpose(
-                        rows.as_chunks().0.first_chunk().expect("the chunk is full"),
-                        registers.four_chunks_mut([a, b, c, d], index),
-                    );
-                if !is_done {
-                    read_rows::<W, SIZE, 4>(registers, [a, b, c, d], index, rows);
-                }
-            }
-            [a, b] => read_rows::<W, SIZE, 2>(registers, [a, b], index, rows),
-            _ => read_rows::<W, SIZE, 1>(registers, [results[0]], index, rows),
+            [a, b, c, d] => read_rows::<W, SIZE, 4>(backend, registers, [a, b, c, d], index, rows),
+            [a, b] => read_rows::<W, SIZE, 2>(backend, registers, [a, b], index, rows),
+            _ => read_rows::<W, SIZE, 1>(backend, registers, [results[0]], index, rows),
         }
     }
     Ok(())
@@ -122,21 +114,18 @@ pub(super) fn store<W: Word, const SIZE: usize>(
     for index in stretch.chunks.clone() {
         let rows = bytes.split_off_mut(..CHUNK * SIZE * values.len()).expect("the chunk is full");
         fetch_ahead(backend, rows);
-        let column = |slot: Slot| chunk(chunks::<W>(registers.words(slot)), index);
         match *values {
-            [a, b, c, d] => {
-                let narrow = |slot: Slot| chunk(chunks(registers.words(slot)), index);
-                let is_done = SIZE == 4
-                    && backend.interleave(
-                        [narrow(a), narrow(b), narrow(c), narrow(d)],
-                        rows.as_chunks_mut().0.first_chunk_mut().expect("the chunk is full"),
-                    );
-                if !is_done {
-                    write_rows::<W, SIZE, 4>(rows, [column(a), column(b), column(c), column(d)]);
-                }
+            [a, b, c, d] => write_rows::<W, SIZE, 4>(
+                backend,
+                rows,
+                registers.chunk_of_each([a, b, c, d], index),
+            ),
+            [a, b] => {
+                write_rows::<W, SIZE, 2>(backend, rows, registers.chunk_of_each([a, b], index))
             }
-            [a, b] => write_rows::<W, SIZE, 2>(rows, [column(a), column(b)]),
-            _ => write_rows::<W, SIZE, 1>(rows, [column(values[0])]),
+            _ => {
+                write_rows::<W, SIZE, 1>(backend, rows, registers.chunk_of_each([values[0]], index))
+            }
         }
     }
     Ok(())
@@ -153,11 +142,18 @@ fn fetch_ahead(backend: Backend, bytes: &[u8]) {
 
 #[inline(always)]
 fn read_rows<W: Word, const SIZE: usize, const COUNT: usize>(
+    backend: Backend,
     registers: &mut Registers,
     results: [Slot; COUNT],
     index: usize,
     rows: &[u8],
 ) {
+    if let (4, &[a, b, c, d]) = (SIZE, &results[..])
+        && let Some(rows) = rows.as_chunks().0.first_chunk()
+        && backend.transpose(rows, registers.four_chunks_mut([a, b, c, d], index))
+    {
+        return;
+    }
     let rows = &rows.as_chunks::<SIZE>().0.as_chunks::<COUNT>().0[..CHUNK];
     let mut columns = [[W::default(); CHUNK]; COUNT];
     for (lane, row) in rows.iter().enumerate() {
@@ -171,10 +167,17 @@ fn read_rows<W: Word, const SIZE: usize, const COUNT: usize>(
 }
 
 #[inline(always)]
-fn write_rows<W: Word, const SIZE: usize, const COUNT: usize>(
+pub(super) fn write_rows<W: Word, const SIZE: usize, const COUNT: usize>(
+    backend: Backend,
     rows: &mut [u8],
     columns: [&[W; CHUNK]; COUNT],
 ) {
+    if let (4, &[a, b, c, d]) = (SIZE, &columns[..])
+        && let Some(rows) = rows.as_chunks_mut().0.first_chunk_mut()
+        && backend.interleave([cast_ref(a), cast_ref(b), cast_ref(c), cast_ref(d)], rows)
+    {
+        return;
+    }
     let rows = &mut rows.as_chunks_mut::<SIZE>().0.as_chunks_mut::<COUNT>().0[..CHUNK];
     for (lane, row) in rows.iter_mut().enumerate() {
         for (element, column) in row.iter_mut().zip(columns) {

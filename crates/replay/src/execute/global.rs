@@ -36,7 +36,7 @@ impl Rows<'_> {
                 to[place as usize] = *row;
             }
         }
-        let by_size = [sized::<1>, sized::<2>, sized::<4>, sized::<8>];
+        let by_size = [sized::<1>, sized::<2>, sized::<4>, sized::<8>, sized::<16>, sized::<32>];
         by_size[(self.bytes.len().ilog2() - self.places.len().ilog2()) as usize](self, to)
     }
 }

@@ -192,6 +192,20 @@ impl Registers {
         )
     }
 
+    #[inline(always)]
+    pub(super) fn chunk_of_each<W: Word, const COUNT: usize>(
+        &self,
+        slots: [Slot; COUNT],
+        index: usize,
+    ) -> [&[W; CHUNK]; COUNT] {
+        // The closure of `map` would not be inlined.
+        let mut each = [chunk(chunks(self.words(slots[0])), index); COUNT];
+        for place in 1..COUNT {
+            each[place] = chunk(chunks(self.words(slots[place])), index);
+        }
+        each
+    }
+
     /// The same chunk of four narrow values.
     #[inline(always)]
     pub(super) fn four_chunks_mut(

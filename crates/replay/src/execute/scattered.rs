@@ -1,9 +1,10 @@
 //! Loads and stores in which the lanes of a chunk go where they like, within one region.
 
+use super::dense;
 use super::global::Rows;
 use super::mask::{Bits, CHUNK};
 use super::memory::Memory;
-use super::registers::{Registers, Slot, Word, blend, chunk, chunks, chunks_mut};
+use super::registers::{Registers, Slot, Word, blend, chunks_mut};
 use super::span::Span;
 use crate::error::Result;
 use crate::form::address::LOCAL;
@@ -49,27 +50,43 @@ pub(super) fn store<W: Word, const SIZE: usize>(
         memory.local.store::<W, SIZE>(registers, values, span);
         return Ok(());
     }
-    let column = |slot: Slot| chunk(chunks::<W>(registers.words(slot)), span.chunk);
-    let size = values.len() * SIZE;
-    if let (&[value], false) = (values, span.is_uniform()) {
-        let (mut places, mut elements) = (span.places(SIZE), [[0; SIZE]; CHUNK]);
-        elements.iter_mut().zip(column(value)).for_each(|(to, word)| *to = word.to_bytes());
-        if span.lanes != u64::MAX {
-            for (to, lane) in Bits(span.lanes).enumerate() {
-                (places[to], elements[to]) = (places[lane], elements[lane]);
-            }
-        }
-        let count = span.lanes.count_ones() as usize;
-        let rows = Rows { places: &places[..count], bytes: elements[..count].as_flattened() };
-        return memory.scatter(span.region, span.range(size), rows);
+    match *values {
+        [a] => store_rows::<W, SIZE, 1>(memory, registers, [a], span),
+        [a, b] => store_rows::<W, SIZE, 2>(memory, registers, [a, b], span),
+        [a, b, c, d] => store_rows::<W, SIZE, 4>(memory, registers, [a, b, c, d], span),
+        _ => store_rows::<W, SIZE, 8>(memory, registers, std::array::from_fn(|i| values[i]), span),
     }
-    // Of lanes that all write one place, only the highest counts.
-    let lanes = if span.is_uniform() { 1 << span.lanes.ilog2() } else { span.lanes };
-    for lane in Bits(lanes) {
-        let bytes = memory.bytes_mut(span.region, span.offset(lane)..span.offset(lane) + size)?;
-        for (element, &value) in bytes.as_chunks_mut::<SIZE>().0.iter_mut().zip(values) {
-            *element = column(value)[lane].to_bytes();
+}
+
+#[inline(always)]
+fn store_rows<W: Word, const SIZE: usize, const COUNT: usize>(
+    memory: &mut Memory,
+    registers: &Registers,
+    values: [Slot; COUNT],
+    span: &Span,
+) -> Result<()> {
+    let columns = registers.chunk_of_each::<W, COUNT>(values, span.chunk);
+    let range = span.range(COUNT * SIZE);
+    if span.is_uniform() {
+        // Of lanes that all write one place, only the highest counts.
+        let row = memory.bytes_mut(span.region, range)?.as_chunks_mut::<SIZE>().0;
+        for (element, column) in row.iter_mut().zip(columns) {
+            *element = column[span.lanes.ilog2() as usize].to_bytes();
+        }
+        return Ok(());
+    }
+    let (mut places, mut rows) = (span.places(COUNT * SIZE), [[[0; SIZE]; COUNT]; CHUNK]);
+    dense::write_rows::<W, SIZE, COUNT>(
+        memory.backend,
+        rows.as_flattened_mut().as_flattened_mut(),
+        columns,
+    );
+    let count = span.lanes.count_ones() as usize;
+    if span.lanes.trailing_ones() as usize != count {
+        for (to, lane) in Bits(span.lanes).enumerate() {
+            (places[to], rows[to]) = (places[lane], rows[lane]);
         }
     }
-    Ok(())
+    let bytes = rows[..count].as_flattened().as_flattened();
+    memory.scatter(span.region, range, Rows { places: &places[..count], bytes })
 }

@@ -71,7 +71,7 @@ impl<'a> Span<'a> {
     pub fn places(&self, size: usize) -> [u32; CHUNK] {
         let mut places = [0; CHUNK];
         for (place, &distance) in places.iter_mut().zip(self.distances) {
-            *place = distance.wrapping_sub(self.ends[0]) as u32 / size as u32;
+            *place = distance.wrapping_sub(self.ends[0]) as u32 >> size.trailing_zeros();
         }
         places
     }

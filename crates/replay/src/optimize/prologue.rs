@@ -1,7 +1,7 @@
 //! Much of a kernel's start depends only on its arguments and on a thread's place in its block. That
 //! part becomes a prologue, which runs once and serves every block.
 
-use crate::form::cooperation::Special;
+use crate::form::cooperation::{Special, WarpOp};
 use crate::form::program::{Action, Block, Edge, Effect, Exit, Instruction, Routine};
 
 /// The most instructions in a prologue, since each result may keep a register for good.
@@ -15,6 +15,8 @@ pub(super) fn split_off(kernel: &mut Routine) {
     let is_same_in_every_block = |instruction: &mut Instruction| {
         let is_pure = match instruction.action {
             Action::Effect(Effect::Special(special)) => !matches!(special, Special::Block(_)),
+            // All of a block's threads run its start together.
+            Action::Effect(Effect::Warp(WarpOp::Shuffle(_))) => true,
             Action::Effect(_) => false,
             Action::Compute(_) | Action::Chain(_) => true,
         };

@@ -8,6 +8,7 @@ use super::host::exact;
 use super::lanes::{Kernel, Lanes};
 use crate::execute::mask::{Bits, CHUNK};
 use crate::execute::registers::{chunk, chunks, chunks_mut};
+use crate::form::cooperation::WARP;
 use crate::form::op::{Op, UnitOp};
 use crate::meaning;
 
@@ -32,10 +33,13 @@ pub(super) fn evaluate(Lanes { tile, work }: Lanes) {
         let first = left.trailing_zeros() as usize;
         let run = if has_constant { 1 } else { (left >> first).trailing_ones() as usize };
         left &= u64::MAX << (first + run);
-        let (start, length) = (first * chunk_words, run * chunk_words);
+        // A block may have an odd number of warps, and often has only one.
+        let idle_warps = usize::from(tile.active.chunk(first + run - 1) >> WARP == 0);
+        let (start, length) =
+            (first * chunk_words, run * chunk_words - idle_warps * WARP * size / 8);
         let operand = |place: usize| {
             let words = operands[place];
-            cast_slice(&words[start.min(words.len() - length)..][..length])
+            cast_slice(&words[start.min(words.len() - chunk_words)..][..length])
         };
         map([operand(0), operand(1)], cast_slice_mut(&mut result[start..][..length]));
     }

@@ -87,38 +87,42 @@ impl<'a> Builder<'a, '_> {
             return Err(m.refusal());
         }
         let pointer = address.value().map_or(Type::U64, |register| self.routine.types[register]);
-        let address = self.resize(address, pointer, Type::U64);
+        let width = if pointer.is_wide() { Type::U64 } else { U32 };
+        let address = self.resize(address, pointer, width);
 
         let (lane, constant) = (self.lane(), Operand::Constant);
         let i = self.integer(IntegerOp::Shr, U32, &[lane, constant(2)]);
         let j = self.integer(IntegerOp::And, U32, &[lane, constant(3)]);
         let twice_j = self.integer(IntegerOp::Add, U32, &[j, j]);
-        // The row and the column of a lane's first element.
-        let (row, column) = if is_transposed { (twice_j, i) } else { (i, twice_j) };
-        let column_bytes = self.integer(IntegerOp::MulWide, U32, &[column, constant(2)]);
+        // The row and the column of a lane's first element. Two in one row are a single access.
+        let (row, column, part) = if is_transposed { (twice_j, i, U16) } else { (i, twice_j, U32) };
+        let column_bytes = self.integer(IntegerOp::Add, U32, &[column, column]);
+        let column_bytes = self.resize(column_bytes, U32, width);
+        let access = Access { ty: part, ..access };
 
         let registers = elements(registers, count)?;
         let mut loaded = Vec::new();
         for (matrix, register) in (0..).zip(registers) {
-            let mut halves = Vec::new();
-            for half in 0..2 {
-                let (down, across) = if is_transposed { (half, 0) } else { (0, half) };
-                let owner = self.integer(IntegerOp::Add, U32, &[row, constant(8 * matrix + down)]);
-                let start = self.in_lane(address, owner, Type::U64);
-                let at = self.integer(IntegerOp::Add, Type::U64, &[start, column_bytes]);
-                let access = Access { offset: access.offset.wrapping_add(2 * across), ..access };
+            let mut parts = Vec::new();
+            for index in 0..32 / part.bits() {
+                let down = constant(8 * matrix + u64::from(index));
+                let owner = self.integer(IntegerOp::Add, U32, &[row, down]);
+                let start = self.in_lane(address, owner, width);
+                let at = self.integer(IntegerOp::Add, width, &[start, column_bytes]);
                 if is_load {
-                    halves.extend(self.effect(Effect::Load(access), &[at], &[U16]));
+                    parts.extend(self.effect(Effect::Load(access), &[at], &[part]));
                 } else {
-                    let whole = self.read(register, U32)?;
-                    let value = self.compute(
-                        Op::Extract { part: U16, whole: U32, index: half as u32 },
-                        &[whole],
-                    );
+                    let mut value = self.read(register, U32)?;
+                    if is_transposed {
+                        value = self.compute(Op::Extract { part, whole: U32, index }, &[value]);
+                    }
                     self.effect(Effect::Store(access), &[at, value], &[]);
                 }
             }
-            loaded.extend(is_load.then(|| self.compute(Op::Pack(U16), &halves)));
+            loaded.extend(match parts[..] {
+                [_, _] => Some(self.compute(Op::Pack(U16), &parts)),
+                _ => parts.pop(),
+            });
         }
         registers.iter().zip(loaded).try_for_each(|(term, value)| self.write(term, U32, value))
     }
