@@ -42,7 +42,7 @@ pub(super) fn load(memory: &mut Memory, mut transfer: Transfer) -> Result<()> {
     fn sized<W: Word, const SIZE: usize>(memory: &mut Memory, transfer: Transfer) -> Result<()> {
         each_part(
             memory,
-            transfer,
+            (transfer, true),
             #[inline(always)]
             |memory, registers, values, part| {
                 dense::load::<W, SIZE>(memory, registers, values, part)
@@ -61,7 +61,7 @@ pub(super) fn store(memory: &mut Memory, mut transfer: Transfer) -> Result<()> {
     fn sized<W: Word, const SIZE: usize>(memory: &mut Memory, transfer: Transfer) -> Result<()> {
         each_part(
             memory,
-            transfer,
+            (transfer, false),
             #[inline(always)]
             |memory, registers, values, part| {
                 dense::store::<W, SIZE>(memory, registers, values, part)
@@ -79,7 +79,7 @@ pub(super) fn store(memory: &mut Memory, mut transfer: Transfer) -> Result<()> {
 #[inline(always)]
 fn each_part(
     memory: &mut Memory,
-    Transfer { registers, access, address, values, lanes }: Transfer,
+    (Transfer { registers, access, address, values, lanes }, is_load): (Transfer, bool),
     in_stretch: impl Fn(&mut Memory, &mut Registers, &[Slot], &Stretch) -> Result<()>,
     in_span: impl Fn(&mut Memory, &mut Registers, &[Slot], &Span) -> Result<()>,
 ) -> Result<()> {
@@ -88,7 +88,8 @@ fn each_part(
         || {
             let mut chunks = lanes.chunks();
             while let Some(index) = chunks.next() {
-                if let Some(stretch) = Stretch::from(index, registers, (access, address), lanes)
+                if let Some(stretch) =
+                    Stretch::from(index, registers, (access, address), (lanes, is_load))
                     && memory
                         .region(stretch.region)
                         .is_some_and(|(_, length)| stretch.bytes.end <= length)

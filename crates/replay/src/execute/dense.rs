@@ -1,4 +1,5 @@
 //! Loads and stores in which each lane's bytes start where those of the lane before end, as most do.
+//! A load may also take every second, fourth or eighth element.
 
 use std::ops::Range;
 
@@ -12,40 +13,51 @@ use crate::error::Result;
 use crate::form::address::{self, LOCAL};
 use crate::form::program::Access;
 
-/// Full chunks in a row whose access is dense and aligned, and is not to local memory.
+/// Full chunks in a row whose access is aligned, goes evenly up, and is not to local memory.
 pub(super) struct Stretch {
     pub chunks: Range<usize>,
     pub region: usize,
+    /// They are a whole row for each lane.
     pub bytes: Range<usize>,
+    /// The elements in a row. A lane's own come first.
+    stride: usize,
 }
 
 impl Stretch {
-    /// The longest that starts at this chunk.
+    /// The longest that starts at this chunk. Only with `may_skip` can a row be more than a lane takes.
     #[inline(always)]
     pub fn from(
         first: usize,
         registers: &Registers,
         (access, address): (&Access, Slot),
-        lanes: &Mask,
+        (lanes, may_skip): (&Mask, bool),
     ) -> Option<Self> {
         if address.is_constant() || lanes.chunk(first) != u64::MAX || access.elements > 4 {
             return None;
         }
         let (words, size) = (registers.words(address), access.size());
-        let step = size as u32 >> access.indexing.shift;
+        let operand = |lane| registers.get(address, first * CHUNK + lane);
+        let step = operand(1).wrapping_sub(operand(0)) as u32;
+        let row = (step as usize) << access.indexing.shift;
+        let skips =
+            may_skip && access.elements == 1 && [2 * size, 4 * size, 8 * size].contains(&row);
+        if row != size && !skips {
+            return None;
+        }
         let (end, ends) = match address.is_wide {
             true => progression::<u64>(chunks(words), first, step, lanes)?,
             false => progression::<u32>(chunks(words), first, step, lanes)?,
         };
         // The operands may wrap where the addresses would not, or the other way about.
         let ([low, high], length) =
-            (ends.map(|end| access.generic(end)), (end - first) * CHUNK * size);
+            (ends.map(|end| access.generic(end)), (end - first) * CHUNK * row);
         let (region, start) = address::split(low);
-        let is_dense = high.wrapping_sub(low) == (length - size) as u64;
-        (is_dense && region != LOCAL && start as usize & (size - 1) == 0).then(|| Self {
+        let is_even = high.wrapping_sub(low) == (length - row) as u64;
+        (is_even && region != LOCAL && start as usize & (size - 1) == 0).then(|| Self {
             chunks: first..end,
             region,
             bytes: start as usize..start as usize + length,
+            stride: row >> access.ty.size().trailing_zeros(),
         })
     }
 }
@@ -86,17 +98,24 @@ pub(super) fn load<W: Word, const SIZE: usize>(
     memory: &mut Memory,
     registers: &mut Registers,
     results: &[Slot],
-    Stretch { chunks, region, bytes }: &Stretch,
+    Stretch { chunks, region, bytes, stride }: &Stretch,
 ) -> Result<()> {
     let backend = memory.backend;
     let mut bytes = &memory.bytes(*region, bytes.clone())?[bytes.clone()];
     for index in chunks.clone() {
-        let rows = bytes.split_off(..CHUNK * SIZE * results.len()).expect("the chunk is full");
+        let rows = bytes.split_off(..CHUNK * SIZE * stride).expect("the chunk is full");
         fetch_ahead(backend, rows);
         match *results {
             [a, b, c, d] => read_rows::<W, SIZE, 4>(backend, registers, [a, b, c, d], index, rows),
             [a, b] => read_rows::<W, SIZE, 2>(backend, registers, [a, b], index, rows),
-            _ => read_rows::<W, SIZE, 1>(backend, registers, [results[0]], index, rows),
+            _ => {
+                chunks_mut(registers.words_mut(results[0]))[index] = match stride {
+                    1 => first_column::<W, SIZE, 1>(rows),
+                    2 => first_column::<W, SIZE, 2>(rows),
+                    4 => first_column::<W, SIZE, 4>(rows),
+                    _ => first_column::<W, SIZE, 8>(rows),
+                }
+            }
         }
     }
     Ok(())
@@ -138,6 +157,16 @@ fn fetch_ahead(backend: Backend, bytes: &[u8]) {
     for line in bytes.as_chunks::<64>().0 {
         backend.prefetch(line.as_ptr().wrapping_add(DISTANCE));
     }
+}
+
+#[inline(always)]
+fn first_column<W: Word, const SIZE: usize, const STRIDE: usize>(rows: &[u8]) -> [W; CHUNK] {
+    let rows = &rows.as_chunks::<SIZE>().0.as_chunks::<STRIDE>().0[..CHUNK];
+    let mut column = [W::default(); CHUNK];
+    for (word, row) in column.iter_mut().zip(rows) {
+        *word = W::of_bytes(row[0]);
+    }
+    column
 }
 
 #[inline(always)]

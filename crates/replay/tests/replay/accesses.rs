@@ -10,7 +10,7 @@ const MIDDLE: usize = 2048;
 /// The index of a thread that takes no part.
 const IDLE: i32 = i32::MIN;
 
-const PATTERNS: [fn(i32) -> i32; 10] = [
+const PATTERNS: [fn(i32) -> i32; 12] = [
     |i| i,
     |i| i - 100,
     |i| if i == 70 { 3 } else { i },
@@ -18,6 +18,8 @@ const PATTERNS: [fn(i32) -> i32; 10] = [
     |i| if i % 32 == 5 { i } else { IDLE },
     |i| i % 32 + i / 32 * 40,
     |i| 2 * i - 500,
+    |i| 4 * i - 2000,
+    |i| 8 * (i % 256),
     |i| -i,
     |_| 7,
     |i| i * i % 61 - 30,
@@ -30,7 +32,7 @@ fn addresses(size: usize) -> [String; 4] {
         format!("mad.wide.s32 %rd1, %r1, {size}, %x;"),
         format!("cvt.s64.s32 %rd1, %r1; shl.b64 %rd1, %rd1, {shift}; add.s64 %rd1, %x, %rd1;"),
         format!(
-            "add.s32 %r2, %r1, 800; cvt.u64.u32 %rd1, %r2; add.s64 %rd1, %rd1, -800;
+            "add.s32 %r2, %r1, {MIDDLE}; cvt.u64.u32 %rd1, %r2; add.s64 %rd1, %rd1, -{MIDDLE};
             shl.b64 %rd1, %rd1, {shift}; add.s64 %rd1, %rd1, %x;"
         ),
         format!("mul.wide.s32 %rd1, %r1, -{size}; sub.s64 %rd1, %x, %rd1;"),
