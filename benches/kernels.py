@@ -1,4 +1,4 @@
-"""Replayed Triton kernels on 4096 x 1024 elements, as ratios to NumPy's time for the same job."""
+"""Replayed kernels on about 4096 x 1024 elements, as ratios to NumPy's time for the same job."""
 
 import timeit
 from collections.abc import Callable
@@ -13,6 +13,8 @@ import mufu
 
 ROWS, COLUMNS, ROUNDS = 4096, 1024, 50
 EPSILON = 1e-6
+# Triton takes each element singly where 16 does not divide the width.
+ODD_COLUMNS = 1000
 
 random = np.random.default_rng(0)
 x = random.standard_normal((ROWS, COLUMNS), np.float32)
@@ -46,14 +48,37 @@ def swiglu(gate, up, y, count, BLOCK: tl.constexpr):  # type: ignore[no-untyped-
     tl.store(y + at, wide * tl.sigmoid(wide) * tl.load(up + at, at < count), at < count)
 
 
+cuda_rmsnorm = mufu.RawKernel("""
+__device__ float warp_sum(float value) {
+    for (int step = 16; step; step /= 2) value += __shfl_down_sync(~0u, value, step);
+    return value;
+}
+
+__global__ void rmsnorm(const float *x, const float *weight, float *y, int columns, float epsilon) {
+    __shared__ float sums[32], scale;
+    int thread = threadIdx.x, start = blockIdx.x * columns;
+    float sum = 0;
+    for (int i = thread; i < columns; i += blockDim.x) sum += x[start + i] * x[start + i];
+    sum = warp_sum(sum);
+    if (thread % 32 == 0) sums[thread / 32] = sum;
+    __syncthreads();
+    if (thread < 32) sum = warp_sum(thread < blockDim.x / 32 ? sums[thread] : 0);
+    if (thread == 0) scale = rsqrtf(sum / columns + epsilon);
+    __syncthreads();
+    for (int i = thread; i < columns; i += blockDim.x)
+        y[start + i] = x[start + i] * scale * weight[i];
+}""")
+
+
 def numpy_softmax() -> None:
     powers = np.exp(x - x.max(axis=1, keepdims=True))
     np.divide(powers, powers.sum(axis=1, keepdims=True), out=y)
 
 
-def numpy_rmsnorm() -> None:
-    scale = 1 / np.sqrt(np.mean(x * x, axis=1, keepdims=True) + EPSILON)
-    np.multiply(x * scale, weight, out=y)
+def numpy_rmsnorm(columns: int = COLUMNS) -> None:
+    rows, out = (array.ravel()[: ROWS * columns].reshape(ROWS, columns) for array in (x, y))
+    scale = 1 / np.sqrt(np.mean(rows * rows, axis=1, keepdims=True) + EPSILON)
+    np.multiply(rows * scale, weight[:columns], out=out)
 
 
 def numpy_swiglu() -> None:
@@ -100,3 +125,13 @@ if __name__ == "__main__":
         compare(
             "bf16 SwiGLU", lambda: swiglu[grid](gate, up, gated, gate.size, COLUMNS), numpy_swiglu
         )
+        compare(
+            f"f32 RMSNorm, {ODD_COLUMNS} wide",
+            lambda: rmsnorm[grid](x, weight, y, ODD_COLUMNS, EPSILON, COLUMNS),
+            lambda: numpy_rmsnorm(ODD_COLUMNS),
+        )
+    compare(
+        "f32 RMSNorm in CUDA C++",
+        lambda: cuda_rmsnorm(grid, 256, (x, weight, y, COLUMNS, EPSILON)),
+        numpy_rmsnorm,
+    )

@@ -36,8 +36,8 @@ impl Stretch {
             return None;
         }
         let (words, size) = (registers.words(address), access.size());
-        let operand = |lane| registers.get(address, first * CHUNK + lane);
-        let step = operand(1).wrapping_sub(operand(0)) as u32;
+        let second = registers.get(address, first * CHUNK + 1);
+        let step = second.wrapping_sub(registers.get(address, first * CHUNK)) as u32;
         let row = (step as usize) << access.indexing.shift;
         let skips =
             may_skip && access.elements == 1 && [2 * size, 4 * size, 8 * size].contains(&row);

@@ -67,6 +67,11 @@ impl<'a> Frame<'a> {
         }
     }
 
+    /// No block's result may depend on which ran here before.
+    pub fn restart(&mut self) {
+        (self.has_met_apart, self.blocks_run, self.turn_start) = (false, 0, 0);
+    }
+
     /// Whether any lanes are elsewhere than in the block that is running.
     #[inline(always)]
     pub fn is_divided(&self) -> bool {

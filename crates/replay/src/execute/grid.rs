@@ -41,7 +41,7 @@ impl Grid<'_> {
         let mut machine =
             Machine::new(self.plan, self.simulator, self.shape, memory, &mut workspace);
         machine.tracer = Some(Tracer::of(lane));
-        machine.run_block(block).map_err(|error| self.placed(error, block))?;
+        machine.run_blocks(block..block + 1).map_err(|error| self.placed(error, block))?;
         Ok(machine.tracer.map(Tracer::through_watched_write).unwrap_or_default())
     }
 
@@ -49,12 +49,13 @@ impl Grid<'_> {
         &self,
         workspace: &mut Workspace,
         memory: &mut dyn Global,
-        mut blocks: Range<u64>,
+        blocks: Range<u64>,
     ) -> Result<()> {
+        if blocks.is_empty() {
+            return Ok(());
+        }
         let mut machine = Machine::new(self.plan, self.simulator, self.shape, memory, workspace);
-        blocks.try_for_each(|block| {
-            machine.run_block(block).map_err(|error| self.placed(error, block))
-        })
+        machine.run_blocks(blocks).map_err(|error| self.placed(error, machine.rank()))
     }
 
     /// Names the block and the thread in an error's message.

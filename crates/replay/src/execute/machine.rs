@@ -1,5 +1,6 @@
 //! The loop that runs blocks, follows their edges and makes calls.
 
+use std::ops::Range;
 use std::sync::atomic::Ordering;
 
 use mufu::{Backend, Simulator};
@@ -54,7 +55,6 @@ pub(crate) struct Machine<'a> {
     steps: u64,
     step_limit: u64,
     depth: usize,
-    has_run_a_block: bool,
     guards: FixedGuards,
     pub tracer: Option<Tracer>,
 }
@@ -78,29 +78,36 @@ impl<'a> Machine<'a> {
             steps: 0,
             step_limit: 0,
             depth: 0,
-            has_run_a_block: false,
             guards: FixedGuards::default(),
             tracer: None,
         }
     }
 
-    /// Runs the first routine as the block of a kernel that has this rank.
-    pub(super) fn run_block(&mut self, rank: u64) -> Result<()> {
-        self.world.threads.start(self.world.shape, rank);
-        (self.steps, self.step_limit) = (0, limits::BLOCK_STEPS);
-        let (had_prologue, lanes) =
-            (std::mem::replace(&mut self.has_run_a_block, true), self.world.threads.all);
+    /// Runs the first routine as each of a kernel's blocks with these ranks.
+    pub(super) fn run_blocks(&mut self, ranks: Range<u64>) -> Result<()> {
         self.with_first_frame(|machine, frame| {
-            if frame.routine.has_prologue && had_prologue {
-                return machine.run(frame, 1, &lanes);
+            let shape = machine.world.shape;
+            for rank in ranks.clone() {
+                machine.world.threads.start(shape, rank);
+                machine.world.local.forget();
+                frame.restart();
+                (machine.steps, machine.step_limit) = (0, limits::BLOCK_STEPS);
+                let (has_had_prologue, lanes) =
+                    (frame.routine.has_prologue && rank > ranks.start, machine.world.threads.all);
+                if !has_had_prologue {
+                    for (&slot, &word) in frame.routine.parameters.iter().zip(&shape.arguments) {
+                        frame.registers.fill(machine.simulator.backend, slot, &lanes, word);
+                    }
+                }
+                machine.run(frame, has_had_prologue.into(), &lanes)?;
             }
-            for (&slot, &word) in
-                frame.routine.parameters.iter().zip(&machine.world.shape.arguments)
-            {
-                frame.registers.fill(machine.simulator.backend, slot, &lanes, word);
-            }
-            machine.run(frame, 0, &lanes)
+            Ok(())
         })
+    }
+
+    /// The rank of the block that began last.
+    pub(super) fn rank(&self) -> u64 {
+        self.world.threads.rank
     }
 
     pub(super) fn backend(&self) -> Backend {
