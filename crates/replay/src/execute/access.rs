@@ -89,7 +89,7 @@ fn each_part(
             let mut chunks = lanes.chunks();
             while let Some(index) = chunks.next() {
                 if let Some(stretch) =
-                    Stretch::from(index, registers, (access, address), (lanes, is_load))
+                    Stretch::starting_at(index, registers, (access, address), (lanes, is_load))
                     && memory
                         .region(stretch.region)
                         .is_some_and(|(_, length)| stretch.bytes.end <= length)

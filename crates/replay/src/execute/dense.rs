@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::form::address::{self, LOCAL};
 use crate::form::program::Access;
 
-/// Full chunks in a row whose access is aligned, goes evenly up, and is not to local memory.
+/// Neighbouring full chunks whose access is aligned, goes evenly up, and is not to local memory.
 pub(super) struct Stretch {
     pub chunks: Range<usize>,
     pub region: usize,
@@ -24,13 +24,13 @@ pub(super) struct Stretch {
 }
 
 impl Stretch {
-    /// The longest that starts at this chunk. Only with `may_skip` can a row be more than a lane takes.
+    /// The longest that starts at this chunk. Only in a load can a row be more than a lane takes.
     #[inline(always)]
-    pub fn from(
+    pub fn starting_at(
         first: usize,
         registers: &Registers,
         (access, address): (&Access, Slot),
-        (lanes, may_skip): (&Mask, bool),
+        (lanes, is_load): (&Mask, bool),
     ) -> Option<Self> {
         if address.is_constant() || lanes.chunk(first) != u64::MAX || access.elements > 4 {
             return None;
@@ -40,7 +40,7 @@ impl Stretch {
         let step = second.wrapping_sub(registers.get(address, first * CHUNK)) as u32;
         let row = (step as usize) << access.indexing.shift;
         let skips =
-            may_skip && access.elements == 1 && [2 * size, 4 * size, 8 * size].contains(&row);
+            is_load && access.elements == 1 && [2 * size, 4 * size, 8 * size].contains(&row);
         if row != size && !skips {
             return None;
         }

@@ -74,7 +74,9 @@ impl World<'_> {
             Effect::Frame => registers.fill(backend, results[0], lanes, frame.local_start),
             Effect::Special(register) => self.special(registers, *register, results[0], lanes),
             Effect::Warp(op) => {
-                note = warp::exchange(simulator, registers, *op, step, lanes).then_some(ABSENT_LANE)
+                if let Some(line) = warp::exchange(simulator, registers, *op, step, lanes) {
+                    self.threads.findings.notes.entry(ABSENT_LANE).or_insert(line);
+                }
             }
             Effect::ActiveMask => lanes
                 .lanes()
@@ -103,6 +105,7 @@ impl World<'_> {
         Ok(())
     }
 
+    /// Adds the address of the array that an access indexes to its offset.
     #[inline(always)]
     fn with_array(&self, access: &Access) -> Access {
         let start =

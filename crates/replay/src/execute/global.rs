@@ -12,11 +12,8 @@ pub(crate) trait Global {
     fn read(&mut self, index: usize, range: Range<usize>) -> Result<&[u8]>;
     /// The place for the bytes in `range`, all of which will be written.
     fn write(&mut self, index: usize, range: Range<usize>) -> Result<&mut [u8]>;
-
     /// Writes some of the bytes in `range`.
-    fn scatter(&mut self, index: usize, range: Range<usize>, rows: Rows) -> Result<()> {
-        self.write(index, range).map(|bytes| rows.put(bytes))
-    }
+    fn scatter(&mut self, index: usize, range: Range<usize>, rows: Rows) -> Result<()>;
 }
 
 /// What some lanes store, each at its own place.
@@ -56,6 +53,10 @@ impl Global for &[Variable] {
             "a function of arrays cannot write a global variable, since its elements have no order",
         ))
     }
+
+    fn scatter(&mut self, index: usize, range: Range<usize>, _: Rows) -> Result<()> {
+        self.write(index, range).map(drop)
+    }
 }
 
 /// A kernel's memory, by name, written in place.
@@ -72,5 +73,10 @@ impl Global for InPlace<'_> {
 
     fn write(&mut self, index: usize, range: Range<usize>) -> Result<&mut [u8]> {
         Ok(&mut self.0[index].1[range])
+    }
+
+    fn scatter(&mut self, index: usize, range: Range<usize>, rows: Rows) -> Result<()> {
+        rows.put(&mut self.0[index].1[range]);
+        Ok(())
     }
 }

@@ -68,7 +68,7 @@ pub(super) struct Act {
     pub operands: Vec<Slot>,
     pub results: Vec<Slot>,
     pub results_are_read: bool,
-    /// For a usual shuffle, or a tree of them, the quicker way that serves whole warps.
+    /// For a shuffle by a constant, or a tree of them, the quicker way that serves whole warps.
     pub in_whole_warps: Option<WarpKernel>,
     pub line: u32,
 }

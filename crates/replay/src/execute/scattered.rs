@@ -54,7 +54,13 @@ pub(super) fn store<W: Word, const SIZE: usize>(
         [a] => store_rows::<W, SIZE, 1>(memory, registers, [a], span),
         [a, b] => store_rows::<W, SIZE, 2>(memory, registers, [a, b], span),
         [a, b, c, d] => store_rows::<W, SIZE, 4>(memory, registers, [a, b, c, d], span),
-        _ => store_rows::<W, SIZE, 8>(memory, registers, std::array::from_fn(|i| values[i]), span),
+        [a, b, c, d, e, f, g, h] => {
+            store_rows::<W, SIZE, 8>(memory, registers, [a, b, c, d, e, f, g, h], span)
+        }
+        _ => {
+            let bytes = values.try_into().expect("only `cp.async` stores more, as 16 bytes");
+            store_rows::<u32, 1, 16>(memory, registers, bytes, span)
+        }
     }
 }
 

@@ -12,8 +12,8 @@ use crate::meaning::evaluate;
 /// A value in each lane of a warp.
 type Values = [u64; WARP];
 
-/// Runs an instruction in these lanes. It tells whether one of them read a lane that is not here,
-/// which gives 0.
+/// Runs an instruction in these lanes. If one of them read a lane that is not here, which gives 0,
+/// it gives the line of the first shuffle that did.
 #[inline(always)]
 pub(super) fn exchange(
     simulator: Simulator,
@@ -21,38 +21,43 @@ pub(super) fn exchange(
     op: WarpOp,
     step: &Act,
     lanes: &Mask,
-) -> bool {
+) -> Option<u32> {
     if let Some(kernel) = step.in_whole_warps.as_ref().filter(|_| lanes.has_whole_warps()) {
         kernel.0(simulator.backend, registers, [step.results[0], step.operands[1]], lanes);
-        return false;
+        return None;
     }
-    !step.results.is_empty()
-        && simulator.backend.vectorize(
-            #[inline(always)]
-            || {
-                let mut read_absent = false;
-                for (number, present) in lanes.warps() {
-                    let mut warp = Warp { simulator, present, read_absent };
-                    let results = warp.run(
-                        op,
-                        #[inline(always)]
-                        |place| registers.in_warp(step.operands[place], number),
-                    );
-                    for (&slot, values) in step.results.iter().zip(&results) {
-                        registers.set_in_warp(slot, (number, present), values);
-                    }
-                    read_absent = warp.read_absent;
+    if step.results.is_empty() {
+        return None;
+    }
+    let mut warp = Warp { simulator, present: 0, stage: 1, absent_stages: 0 };
+    simulator.backend.vectorize(
+        #[inline(always)]
+        || {
+            for (number, present) in lanes.warps() {
+                warp.present = present;
+                let results = warp.run(
+                    op,
+                    #[inline(always)]
+                    |place| registers.in_warp(step.operands[place], number),
+                );
+                for (&slot, values) in step.results.iter().zip(&results) {
+                    registers.set_in_warp(slot, (number, present), values);
                 }
-                read_absent
-            },
-        )
+            }
+        },
+    );
+    let first_stage = warp.absent_stages.checked_ilog2()?;
+    Some(if let WarpOp::Tree(tree) = op { tree.lines[first_stage as usize] } else { step.line })
 }
 
 struct Warp<'a> {
     simulator: Simulator<'a>,
     /// A bit for each lane that runs the instruction.
     present: u32,
-    read_absent: bool,
+    /// The bit of a tree's stage that is running. A lone shuffle is one stage.
+    stage: u64,
+    /// The stages that have read a lane that is not present.
+    absent_stages: u64,
 }
 
 impl Warp<'_> {
@@ -94,13 +99,14 @@ impl Warp<'_> {
             read[lane] = if self.present >> source & 1 == 1 { values[source] } else { 0 };
             is_in_range[lane] = found.is_some().into();
         }
-        self.read_absent |= sources & !self.present != 0;
+        self.absent_stages |= if sources & !self.present == 0 { 0 } else { self.stage };
         [read, is_in_range]
     }
 
     #[inline(never)]
     fn tree(&mut self, tree: Tree, mut values: Values) -> Values {
         for distance in tree.stages() {
+            self.stage = distance;
             let [others, _] =
                 self.shuffle(tree.shuffle, &values, [&[distance; WARP], &[Tree::CLAMP; WARP]]);
             for lane in Bits(self.present.into()) {

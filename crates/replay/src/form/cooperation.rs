@@ -45,18 +45,20 @@ pub(crate) struct Tree {
     pub op: Op,
     /// Each set bit is a stage's distance. The greatest goes first.
     pub distances: u32,
+    /// Each stage's line, by the place of its bit.
+    pub lines: [u32; 5],
 }
 
 impl Tree {
     /// A shuffle's clamp where its one segment is the whole warp.
     pub const CLAMP: u64 = WARP as u64 - 1;
 
-    /// Whether its operation is one that is worth a tree. Each of them commutes.
-    pub fn is_usual(self) -> bool {
+    /// Whether an operation is one that trees are made of. Each of them commutes.
+    pub fn takes(op: Op) -> bool {
         use FloatOp::{Add, Max, Min};
-        match self.op {
+        match op {
             Op::Integer(IntegerOp::Add, Type::U32 | Type::S32) => true,
-            Op::Float(Add | Min | Max, Type::F32, mode) => mode.is_usual(),
+            Op::Float(Add | Min | Max, Type::F32, mode) => mode.is_plain_but_for_ftz(),
             _ => false,
         }
     }

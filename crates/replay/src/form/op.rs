@@ -173,7 +173,7 @@ impl Mode {
     pub const NEAREST: Self = Self { rounding: Some(Rounding::NearestEven), ..Self::PLAIN };
 
     /// It rounds to nearest even, and has no other modifier but perhaps `.ftz`.
-    pub fn is_usual(self) -> bool {
+    pub fn is_plain_but_for_ftz(self) -> bool {
         matches!(Self { ftz: false, ..self }, Self::PLAIN | Self::NEAREST)
     }
 }

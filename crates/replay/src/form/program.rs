@@ -81,10 +81,10 @@ pub(crate) enum Action {
 /// Each variant lists its operands after the guard.
 #[derive(Clone, Debug)]
 pub(crate) enum Effect {
-    /// An address, and perhaps a constant for each element, which the lanes that skip the load get.
+    /// An address or an index, and perhaps a constant for each element, which the lanes that skip the load get.
     /// It has a result for each element.
     Load(Access),
-    /// An address, and the elements.
+    /// An address or an index, and the elements.
     Store(Access),
     /// Gives the local address at which the routine's frame starts.
     Frame,
@@ -170,7 +170,8 @@ impl Access {
         Self { space, ty, elements, offset: 0, indexing: Indexing::default() }
     }
 
-    /// The generic address that it goes to, from the instruction's operand.
+    /// The generic address that it goes to, from the instruction's operand. The offset must include
+    /// any array's address by then.
     #[inline(always)]
     pub fn generic(&self, operand: u64) -> u64 {
         let Indexing { is_signed, shift, .. } = self.indexing;

@@ -56,5 +56,5 @@ fn as_chain(
         },
         _ => return None,
     };
-    mode.is_usual().then(|| (Chain { op, link, constants: vec![constant] }, operands))
+    mode.is_plain_but_for_ftz().then(|| (Chain { op, link, constants: vec![constant] }, operands))
 }

@@ -29,6 +29,7 @@ pub(super) fn join_stages(routine: &mut Routine) {
             && next.tree.distances.trailing_zeros() < tree.distances.trailing_zeros()
         {
             joined.extend([one, other]);
+            tree.lines[next.tree.distances.ilog2() as usize] = routine.at(one).line;
             (tree.distances, result) = (tree.distances | next.tree.distances, next.result);
         }
         let whole = Instruction {
@@ -65,7 +66,7 @@ struct Stage {
 
 fn stage(routine: &Routine, uses: &Uses, position: Position) -> Option<Stage> {
     use Operand::Constant;
-    let Instruction { action, operands, results, .. } = routine.at(position);
+    let Instruction { action, operands, results, line } = routine.at(position);
     let (
         &Action::Effect(Effect::Warp(WarpOp::Shuffle(
             shuffle @ (Shuffle::Butterfly | Shuffle::Down),
@@ -78,8 +79,8 @@ fn stage(routine: &Routine, uses: &Uses, position: Position) -> Option<Stage> {
     };
     let [Some(combination)] = uses.readers[other][..] else { return None };
     let (reader, other) = (routine.at(combination), Operand::Value(other));
-    let tree = Tree { shuffle, op: reader.op()?, distances: distance as u32 };
-    let is_stage = tree.is_usual()
+    let tree = Tree { shuffle, op: reader.op()?, distances: distance as u32, lines: [*line; 5] };
+    let is_stage = Tree::takes(tree.op)
         && combination.0 == position.0
         && (reader.operands == [own, other] || reader.operands == [other, own]);
     is_stage.then_some(Stage {

@@ -107,6 +107,25 @@ fn each_lane_stores_its_row_and_the_last_wins() {
     shapes().for_each(|shape| check(shape, true));
 }
 
+#[test]
+fn an_asynchronous_copy_moves_all_of_its_bytes() {
+    for size in [4, 8, 16] {
+        let body = format!(
+            ".shared .align 16 .b8 s[1600]; mov.u32 %r1, s; mad.lo.u32 %r1, %i, 16, %r1;
+            mad.wide.u32 %rd1, %i, 16, %x; cp.async.ca.shared.global [%r1], [%rd1], {size}; cp.async.wait_all;
+            ld.shared.v2.u64 {{%rd2, %rd3}}, [%r1]; st.global.v2.u64 [%rd1], {{%rd2, %rd3}};"
+        );
+        let mut x = noise(1600, 1);
+        let mut expected = x.clone();
+        expected.chunks_mut(16).for_each(|row| row[size..].fill(0));
+        let buffers: &mut [&mut [u8]] = &mut [&mut x, &mut [], &mut []];
+        kernel(&body)
+            .launch(Simulator::default(), &launch(1, 100, 0), buffers, &mut String::new())
+            .unwrap();
+        assert!(x == expected, "{size} bytes");
+    }
+}
+
 /// The message of the fault in 128 threads, whose `%x` is this far into 1,024 bytes.
 fn fault(offset: usize, body: &str) -> String {
     let buffers: &mut [&mut [u8]] = &mut [&mut [0; 1024], &mut [], &mut []];

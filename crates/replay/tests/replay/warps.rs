@@ -1,6 +1,7 @@
 //! Shuffles, and reductions that are made of them, in whole warps and in partial ones.
 
 use mufu::{Backend, Rom, Simulator};
+use mufu_replay::Note;
 
 use crate::{kernel, launch};
 
@@ -13,8 +14,8 @@ fn word(index: usize) -> u32 {
     *specials.get(index % 150 / 2).filter(|_| index % 2 == 1).unwrap_or(&usual)
 }
 
-/// The body turns the thread's `%r0` into its result. It also tells whether the launch had a note.
-fn results(body: &str, threads: usize, backend: Backend) -> (Vec<u32>, bool) {
+/// The body turns the thread's `%r0` into its result. It also gives the launch's notes.
+fn results(body: &str, threads: usize, backend: Backend) -> (Vec<u32>, Vec<Note>) {
     let body = format!(
         "mad.wide.u32 %rd1, %i, 4, %x; ld.global.b32 %r0, [%rd1]; {body} st.global.b32 [%rd1], %r0;"
     );
@@ -23,7 +24,7 @@ fn results(body: &str, threads: usize, backend: Backend) -> (Vec<u32>, bool) {
     let simulator = Simulator { rom: Rom::silicon(), backend };
     let report =
         kernel(&body).launch(simulator, &launch(BLOCKS, threads, 0), buffers, &mut String::new());
-    (x, !report.unwrap().notes.is_empty())
+    (x, report.unwrap().notes)
 }
 
 /// `DISTANCE` in the body is a constant in one run. In the other it is a register, which allows no
@@ -87,6 +88,18 @@ fn a_reduction_whose_stages_are_read_on_the_way() {
 }
 
 #[test]
+fn a_note_names_the_stage_that_reads_an_absent_lane() {
+    let odd_lanes_exit = "and.b32 %r2, %i, 1; setp.eq.u32 %p1, %r2, 1; @%p1 exit;";
+    let stages = [4, 2, 1]
+        .map(|bit| format!("shfl.sync.bfly.b32 %r1, %r0, {bit}, 31, -1; add.f32 %r0, %r0, %r1;"));
+    let line = |separator| {
+        let body = format!("{odd_lanes_exit} {}", stages.join(separator));
+        results(&body, 64, Backend::SCALAR).1[0].line
+    };
+    assert_eq!(line("\n"), line(" ") + 2);
+}
+
+#[test]
 fn a_sum_by_butterflies_reaches_every_lane() {
     let stages = [16, 8, 4, 2, 1]
         .map(|bit| format!("shfl.sync.bfly.b32 %r1, %r0, {bit}, 31, -1; add.u32 %r0, %r0, %r1;"));
@@ -94,5 +107,5 @@ fn a_sum_by_butterflies_reaches_every_lane() {
         (0..32).map(|lane| word(thread / 32 * 32 + lane)).fold(0, u32::wrapping_add)
     };
     let expected = (0..BLOCKS * 96).map(sum).collect();
-    assert_eq!(results(&stages.concat(), 96, Backend::SCALAR), (expected, false));
+    assert_eq!(results(&stages.concat(), 96, Backend::SCALAR), (expected, Vec::new()));
 }

@@ -12,10 +12,11 @@ use crate::form::types::Type;
 
 pub(super) fn arithmetic(op: FloatOp, ty: Type, mode: Mode) -> Option<Kernel> {
     if ty == Type::F32 && mode == (Mode { nan: true, ..Mode::PLAIN }) {
-        return Some(match op {
-            Min => kernel!(|a: u32, b: u32| unless_nan(a, b, least::<false>(a, b))),
-            _ => kernel!(|a: u32, b: u32| unless_nan(a, b, greatest::<false>(a, b))),
-        });
+        return match op {
+            Min => Some(kernel!(|a: u32, b: u32| unless_nan(a, b, least::<false>(a, b)))),
+            Max => Some(kernel!(|a: u32, b: u32| unless_nan(a, b, greatest::<false>(a, b)))),
+            _ => None,
+        };
     }
     if (Mode { rounding: None, ftz: false, ..mode }) != Mode::PLAIN {
         return None;

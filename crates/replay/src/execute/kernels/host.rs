@@ -87,7 +87,7 @@ pub(super) fn to_e4m3(x: f32) -> u32 {
     narrowed::<4, 3>(x, 0x7e)
 }
 
-/// The same as [`to_e4m3`].
+/// Rounds as [`to_e4m3`] does.
 #[inline(always)]
 pub(super) fn to_e5m2(x: f32) -> u32 {
     narrowed::<5, 2>(x, 0x7b)

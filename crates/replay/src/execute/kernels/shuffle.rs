@@ -73,7 +73,7 @@ pub(in crate::execute) fn choose_for_shuffle(mode: Shuffle, b: u64, c: u64) -> W
     }
 }
 
-/// The tree must be [usual](Tree::is_usual).
+/// Its operation is one that a tree [takes](Tree::takes).
 pub(in crate::execute) fn choose_for_tree(tree: Tree) -> WarpKernel {
     match tree.op {
         Op::Float(op, _, Mode { ftz: true, .. }) => of_floats::<true>(tree, op),
