@@ -135,3 +135,32 @@ KERNEL(calls) {
     unsigned i = INDEX;
     y[i] = neighbours(words, neighbours(words, x[i]) * PRIMES[x[i] % 5]);
 }
+
+KERNEL(reductions) {
+    unsigned i = INDEX, count = x[i] >> 8;
+    float v = __uint_as_float(x[i] & 0x83ffffff | 0x3c000000), sum = v, tail = v;
+    float greatest = __uint_as_float(x[i]), least = greatest;
+    for (int distance = 16; distance; distance /= 2) {
+        sum += __shfl_xor_sync(ALL, sum, distance);
+        tail += __shfl_down_sync(ALL, tail, distance);
+        greatest = fmaxf(greatest, __shfl_xor_sync(ALL, greatest, distance));
+        least = fminf(least, __shfl_down_sync(ALL, least, distance));
+        count += __shfl_down_sync(ALL, count, distance);
+    }
+    uint4 results = {__float_as_uint(sum), __float_as_uint(tail), __float_as_uint(greatest), count};
+    results.w ^= __float_as_uint(least);
+    ((uint4 *)y)[i] = results;
+}
+
+// Rows and columns by a width that the compiler cannot know.
+KERNEL(indices) {
+    __shared__ unsigned tile[128];
+    int i = INDEX, t = RANK, width = 4 << x[0] % 4, v = x[i], divisor = (int)x[i + 1024] >> v % 32u | 1;
+    tile[t % width * (128 / width) + t / width] = v;
+    __syncthreads();
+    y[i % width * (1024 / width) + i / width] = tile[t];
+    (y + 2047)[-i] = v / divisor ^ v % divisor;
+    y[2048 + i] = x[(unsigned)v % (width + 1000)] / (unsigned)divisor;
+    long long wide = (long long)x[i + 2048] << v % 32u;
+    y[3072 + i] = wide / divisor + wide % (width + 1);
+}

@@ -62,7 +62,8 @@ impl Stretch {
     }
 }
 
-/// Where the full chunks end whose operands go on rising by `step`, and the first and last of those operands.
+/// Where the full chunks end whose operands go on rising by `step`, and the first and the last of
+/// those operands.
 #[inline(always)]
 fn progression<A: Word>(
     operands: &[[A; CHUNK]],

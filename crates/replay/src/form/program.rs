@@ -81,8 +81,8 @@ pub(crate) enum Action {
 /// Each variant lists its operands after the guard.
 #[derive(Clone, Debug)]
 pub(crate) enum Effect {
-    /// An address or an index, and perhaps a constant for each element, which the lanes that skip the load get.
-    /// It has a result for each element.
+    /// An address or an index, and perhaps a constant for each element, which the lanes that skip
+    /// the load get. It has a result for each element.
     Load(Access),
     /// An address or an index, and the elements.
     Store(Access),
