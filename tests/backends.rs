@@ -208,14 +208,20 @@ fn chosen_words_are_packed_and_put_back() {
     }
 }
 
+/// The other back ends leave this to the caller's own loop, which mufu-replay tests on each of them.
 #[test]
-fn rows_become_columns() {
+fn with_avx2_rows_become_columns_and_rows_again() {
     let rows = std::array::from_fn(|lane| std::array::from_fn(|byte| (5 * lane + 17 * byte) as u8));
     for backend in Backend::available() {
-        let mut columns = [[0; 64]; 4];
-        backend.transpose(&rows, columns.each_mut());
-        for (lane, row) in rows.iter().enumerate() {
-            assert_eq!(columns.map(|column| column[lane].to_le_bytes()).concat(), row, "{backend}");
+        let (mut columns, mut again) = ([[0; 64]; 4], [[0; 16]; 64]);
+        let has_own_way = backend.to_string() == "avx2";
+        assert_eq!(backend.transpose(&rows, columns.each_mut()), has_own_way);
+        assert_eq!(backend.interleave(columns.each_ref(), &mut again), has_own_way);
+        if has_own_way {
+            for (lane, row) in rows.iter().enumerate() {
+                assert_eq!(columns.map(|column| column[lane].to_le_bytes()).concat(), row);
+            }
+            assert_eq!(again, rows);
         }
     }
 }
