@@ -69,14 +69,14 @@ impl World<'_> {
                     lanes,
                 )?;
                 self.watch(registers, access, operands[0], lanes);
-                note = (step.results_are_read || !commutes(*update)).then_some(ATOMIC_ORDER);
+                note =
+                    (step.results_are_read || !commutes(*update)).then_some((ATOMIC_ORDER, *line));
             }
             Effect::Frame => registers.fill(backend, results[0], lanes, frame.local_start),
             Effect::Special(register) => self.special(registers, *register, results[0], lanes),
             Effect::Warp(op) => {
-                if let Some(line) = warp::exchange(simulator, registers, *op, step, lanes) {
-                    self.threads.findings.notes.entry(ABSENT_LANE).or_insert(line);
-                }
+                let absent_at = warp::exchange(simulator, registers, *op, step, lanes);
+                note = absent_at.map(|line| (ABSENT_LANE, line));
             }
             Effect::ActiveMask => lanes
                 .lanes()
@@ -88,7 +88,8 @@ impl World<'_> {
                     registers.fill(backend, result, lanes, count as u64);
                 }
                 let waits_for_all = registers.get(operands[1], 0) == 0 && !frame.has_met_apart;
-                note = (waits_for_all && self.threads.live != self.threads.all).then_some(EXITED);
+                note = (waits_for_all && self.threads.live != self.threads.all)
+                    .then_some((EXITED, *line));
             }
             Effect::Print => {
                 lanes.lanes().try_for_each(|lane| self.print(registers, step, lane))?
@@ -99,8 +100,8 @@ impl World<'_> {
             Effect::Trap => return Err(Error::fault("the program trapped")),
             Effect::Call => unreachable!("the machine makes the calls"),
         }
-        if let Some(note) = note {
-            self.threads.findings.notes.entry(note).or_insert(*line);
+        if let Some((note, line)) = note {
+            self.threads.findings.notes.entry(note).or_insert(line);
         }
         Ok(())
     }

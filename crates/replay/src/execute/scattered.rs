@@ -22,17 +22,23 @@ pub(super) fn load<W: Word, const SIZE: usize>(
     }
     let range = span.range(results.len() * SIZE);
     let elements = memory.bytes(span.region, range.clone())?[range].as_chunks::<SIZE>().0;
+    if span.is_uniform() {
+        for (&result, &element) in results.iter().zip(elements) {
+            let to: &mut [W; CHUNK] = &mut chunks_mut(registers.words_mut(result))[span.chunk];
+            match span.lanes.is_power_of_two() {
+                true => to[span.lanes.trailing_zeros() as usize] = W::of_bytes(element),
+                false => blend(to, &[W::of_bytes(element); CHUNK], span.lanes),
+            }
+        }
+        return Ok(());
+    }
+    let places = span.places(SIZE);
     for (index, &result) in results.iter().enumerate() {
         let to: &mut [W; CHUNK] = &mut chunks_mut(registers.words_mut(result))[span.chunk];
         let at = |place: u32| W::of_bytes(elements[index..][place as usize]);
-        if span.lanes.is_power_of_two() {
-            to[span.lanes.trailing_zeros() as usize] = at(0);
-        } else if span.is_uniform() {
-            blend(to, &[at(0); CHUNK], span.lanes);
-        } else if span.lanes == u64::MAX {
-            to.iter_mut().zip(&span.places(SIZE)).for_each(|(word, &place)| *word = at(place));
+        if span.lanes == u64::MAX {
+            to.iter_mut().zip(&places).for_each(|(word, &place)| *word = at(place));
         } else {
-            let places = span.places(SIZE);
             Bits(span.lanes).for_each(|lane| to[lane] = at(places[lane]));
         }
     }

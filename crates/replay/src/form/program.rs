@@ -53,6 +53,8 @@ pub(crate) enum Operand {
 }
 
 pub(crate) const TRUE: Operand = Operand::Constant(1);
+/// The mask of members that names every lane.
+pub(crate) const WHOLE_WARP: Operand = Operand::Constant(u32::MAX as u64);
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Block {

@@ -6,10 +6,10 @@
 use std::collections::HashSet;
 
 use crate::form::cooperation::{Shuffle, Tree, WarpOp};
-use crate::form::program::{Action, Effect, Instruction, Operand, Position, Routine, TRUE, Value};
+use crate::form::program::{
+    Action, Effect, Instruction, Operand, Position, Routine, TRUE, Value, WHOLE_WARP,
+};
 use crate::form::uses::Uses;
-
-const WHOLE_WARP: Operand = Operand::Constant(u32::MAX as u64);
 
 pub(super) fn join_stages(routine: &mut Routine) {
     let uses = Uses::of(routine);

@@ -94,7 +94,7 @@ pub(super) fn arithmetic(op: IntegerOp, ty: Type) -> Option<Kernel> {
         (Shl, U64) => return Some(kernel!(|a: u64, b: u32| a.unbounded_shl(b))),
         (Shr, U64) => return Some(kernel!(|a: u64, b: u32| a.unbounded_shr(b))),
         (Shr, S64) => return Some(kernel!(|a: u64, b: u32| (a as i64).unbounded_shr(b) as u64)),
-        (Shr, S32) => return Some(kernel!(|a: u32, b: u32| (a as i32 >> b.min(31)) as u32)),
+        (Shr, S32) => return Some(kernel!(|a: u32, b: u32| (a as i32).unbounded_shr(b) as u32)),
         (Shl, U32) => return Some(kernel!(|a: u32, b: u32| a.unbounded_shl(b))),
         (Shr, U32) => return Some(kernel!(|a: u32, b: u32| a.unbounded_shr(b))),
         _ => (),

@@ -4,12 +4,11 @@ use super::builder::{Builder, exactly, wrong_count};
 use crate::error::{Error, Result};
 use crate::form::cooperation::{Shuffle, WARP, WarpOp};
 use crate::form::op::{IntegerOp, Op, Relation};
-use crate::form::program::{Edge, Effect, Exit, Operand, TRUE};
+use crate::form::program::{Edge, Effect, Exit, Operand, TRUE, WHOLE_WARP};
 use crate::form::types::Type::{self, Pred, U32};
 use crate::read::decode::Modifiers;
 use crate::read::syntax::Term;
 
-const WHOLE_WARP: Operand = Operand::Constant(u32::MAX as u64);
 const ZERO: Operand = Operand::Constant(0);
 
 impl<'a> Builder<'a, '_> {
