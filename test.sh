@@ -33,10 +33,12 @@ install() {
     cargo fmt --version >/dev/null && cargo clippy --version >/dev/null || rustup component add rustfmt clippy
     [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
     "$venv/bin/pip" install -q --disable-pip-version-check 'maturin>=1.9.4,<2' 'mypy~=2.5' 'ruff~=0.17.8' numpy ml_dtypes 'wgpu==0.33.*' \
-        nvidia-cuda-nvrtc==13.0.88 'nvidia-cuda-runtime==13.0.*'
+        nvidia-{cuda-nvrtc,cuda-nvcc,cuda-crt,nvvm}==13.0.88 'nvidia-cuda-runtime==13.0.*' 'nvidia-cuda-nvdisasm>=13.2'
     # The recorded digests are of that NVRTC's code, and mufu looks in the active environment first.
     export VIRTUAL_ENV=$venv
-    unset MUFU_NVRTC
+    unset MUFU_NVRTC MUFU_PTXAS MUFU_NVDISASM
+    # Every run reads the assembler afresh, and leaves the user's cache alone.
+    export MUFU_CACHE=$scratch/cache
 }
 
 # With --examples, dependencies get the features that they have under `cargo test`, and are not built twice.

@@ -120,29 +120,17 @@ def kernel(function: dict[str, Any]) -> str:
 
 
 def record(seed: int, count: int, path: Path) -> None:
-    # NVRTC's cache can answer with code that was built under other flags.
-    os.environ["CUDA_CACHE_DISABLE"] = "1"
     import cupy
-    from cupy.cuda import nvrtc
-
-    target = f"-arch=sm_{cupy.cuda.Device().compute_capability}"
-
-    def compiled(function: dict[str, Any]) -> Any:
-        # CuPy's own compiler call would add -ftz=true.
-        program = nvrtc.createProgram(kernel(function), "kernel.cu", [], [])
-        nvrtc.compileProgram(program, [target, *function["options"]])
-        return nvrtc.getCUBIN(program)
+    import on_card
 
     functions = generate(seed, count)
     arrays = {name: [cupy.asarray(x) for x in operands(name)] for name in TYPES}
-    with ThreadPoolExecutor() as pool:
-        for function, cubin in zip(functions, pool.map(compiled, functions), strict=True):
-            module = cupy.cuda.function.Module()
-            module.load(cubin)
-            a, b = arrays[function["type"]]
-            y = cupy.empty_like(a)
-            module.get_function("kernel")((a.size // 256,), (256,), (a, b, y))
-            function["digest"] = digest(y.get())
+    launches = on_card.compiled([(kernel(function), function["options"]) for function in functions])
+    for function, launch in zip(functions, launches, strict=True):
+        a, b = arrays[function["type"]]
+        y = cupy.empty_like(a)
+        launch((a.size // 256,), (256,), (a, b, y))
+        function["digest"] = digest(y.get())
     path.write_text("[\n" + ",\n".join(map(json.dumps, functions)) + "\n]\n")
 
 

@@ -39,8 +39,16 @@ const mufu_op *mufu_find(const char *name);
 
 /* The device function in a module of PTX, such as `mufu compile` writes, for mufu_map; mufu_free
  * releases it. `name` may be NULL if there is one function. On failure it gives NULL, and the reason
- * in `error`, which may be NULL too. */
+ * in `error`, which may be NULL too. Unless the PTX carries the assembler's decisions, this runs
+ * NVIDIA's ptxas and nvdisasm, where they are installed, and caches their answer. */
 const mufu_op *mufu_load_ptx(const char *text, const char *name, char *error, size_t error_size);
+
+/* How the assembler's decisions about a function from PTX are known: "read" or "predicted". NULL for
+ * any other operation. */
+const char *mufu_op_decisions(const mufu_op *op);
+
+/* Why a card may give other bits for it, with any open places; NULL if there is no such doubt. */
+const char *mufu_op_note(const mufu_op *op);
 
 /* The same operation with the ROM in this CSV text; mufu_free releases it. It fails likewise. */
 const mufu_op *mufu_with_rom(const mufu_op *op, const char *csv, char *error, size_t error_size);

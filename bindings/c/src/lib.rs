@@ -11,6 +11,7 @@ use std::sync::{Arc, LazyLock};
 use model::{Backend, Rom, Simulator};
 use mufu_function::{Function, Model, Replay};
 use mufu_host::{MapError, with_default_modes};
+use mufu_toolkit::Naming;
 
 include!(concat!(env!("OUT_DIR"), "/functions.rs"));
 
@@ -18,13 +19,19 @@ include!(concat!(env!("OUT_DIR"), "/functions.rs"));
 pub struct Op {
     function: Arc<Function>,
     name: CString,
+    /// How the assembler's decisions are known, and why a card may give other bits.
+    decisions: Option<CString>,
+    note: Option<CString>,
     /// `None` for the silicon's.
     rom: Option<Box<Rom>>,
 }
 
 impl Op {
     fn new(function: Arc<Function>) -> Self {
-        Self { name: c_string(function.name()), function, rom: None }
+        let origin = function.identity.origin.as_ref();
+        let decisions = origin.map(|origin| c_string(&origin.assembler.decisions.to_string()));
+        let note = origin.and_then(|origin| origin.doubt.as_deref()).map(c_string);
+        Self { name: c_string(function.name()), decisions, note, function, rom: None }
     }
 }
 
@@ -76,7 +83,7 @@ pub unsafe extern "C" fn mufu_load_ptx(
             ..Replay::default()
         };
         replay.options.name = name;
-        replay.load().map(Op::new).map_err(|error| format!("{error:#}"))
+        Naming::default().replay(replay).map(Op::new).map_err(|error| format!("{error:#}"))
     };
     // SAFETY: the caller vouches for the buffer.
     unsafe { new_op(load, error, error_size) }
@@ -164,6 +171,16 @@ pub extern "C" fn mufu_op_at(index: usize) -> Option<&'static Op> {
 #[unsafe(no_mangle)]
 pub extern "C" fn mufu_op_name(op: Option<&Op>) -> *const c_char {
     op.map_or(ptr::null(), |op| op.name.as_ptr())
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn mufu_op_decisions(op: Option<&Op>) -> *const c_char {
+    op.and_then(|op| op.decisions.as_deref()).map_or(ptr::null(), CStr::as_ptr)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn mufu_op_note(op: Option<&Op>) -> *const c_char {
+    op.and_then(|op| op.note.as_deref()).map_or(ptr::null(), CStr::as_ptr)
 }
 
 #[unsafe(no_mangle)]

@@ -11,10 +11,11 @@ from . import cuda, ptx, sass, triton
 from ._analysis import Accuracy, Diff, accuracy, diff
 from ._catalog import backend, op, ops
 from ._explain import Explanation, explain
-from ._kernel import KernelWarning, RawKernel
+from ._kernel import RawKernel
 from ._mufu import __version__
 from ._operation import Operation
 from ._threads import get_num_threads, set_num_threads
+from ._warnings import KernelWarning
 
 __all__ = [
     "Accuracy",

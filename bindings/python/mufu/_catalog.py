@@ -2,10 +2,12 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
 from . import _mufu
 from ._operation import Operation
+from ._warnings import KernelWarning
 
 
 def op(
@@ -20,7 +22,7 @@ def op(
     That is an operation of the catalog, in any letter case; a function of CUDA's library; an
     expression or a body in `x`, or in `a`, `b` and `c`; `FILE.cu:NAME` or `FILE.ptx:NAME`; or a PTX
     instruction. `type` is f32, f64, f16 or bf16, and `options` are NVRTC's. `reading` reverses the
-    assembler's rule at some of the function's `places`. `rom` is the CSV file of another ROM.
+    assembler's decision at some of the function's `places`. `rom` is the CSV file of another ROM.
     """
     if isinstance(options, str):
         raise TypeError("options must be a list of flags, such as ['--use_fast_math']")
@@ -30,6 +32,8 @@ def op(
         return _OPERATIONS[listed]
     packages = [str(folder) for folder in sys.path]
     native = _mufu.find(text, type, list(options), reading, rom_path, packages)
+    if native.doubt:
+        warnings.warn(f"{text}: {native.doubt}", KernelWarning, stacklevel=2)
     return Operation(native, (op, (text, *choices) if any(choices) else (text,)))
 
 

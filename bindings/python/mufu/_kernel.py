@@ -11,19 +11,17 @@ import numpy as np
 
 from . import _allocations, _threads
 from ._mufu import NativeKernel
+from ._warnings import KernelWarning
 
 Extents = int | Sequence[int]
-
-
-class KernelWarning(UserWarning):
-    """A kernel did something whose outcome the card leaves open, or that is often a mistake."""
 
 
 class RawKernel:
     """A kernel in CUDA C++ or in PTX, which runs on the CPU with the card's bits.
 
     `name` may be left out if the code has one kernel. `options` are NVRTC's; CuPy adds `-ftz=true`
-    of its own accord, and this does not. `reading` reverses the assembler's rule at some `places`.
+    of its own accord, and this does not. `reading` reverses the assembler's decision at some
+    `places`. `assembler` says whether those were read or predicted, and which are open.
     """
 
     def __init__(
@@ -44,6 +42,8 @@ class RawKernel:
         self.ptx = self._native.ptx
         self.compiler: str | None = origin["compiler"]
         self.places: list[dict[str, Any]] = origin["places"]
+        self.assembler: dict[str, Any] = origin["assembler"]
+        self.checked_on_a_card = self._native.checked_on_a_card
 
     def __call__(
         self,
@@ -67,7 +67,8 @@ class RawKernel:
         arguments = [x if isinstance(x, bytes) else buffers.place(x) for x in values]
         shape = (_extents(grid, "grid"), _extents(block, "block"), _count(shared_mem, "shared_mem"))
         count = _threads.get_num_threads() if threads is None else _threads.checked(threads)
-        for note in self._native.launch(shape, arguments, buffers.arrays, count):
+        notes = self._native.launch(shape, arguments, buffers.arrays, count)
+        for note in filter(None, [self._native.doubt, *notes]):
             warnings.warn(f"{self.name}: {note}", KernelWarning, stacklevel=2)
         buffers.check_read_only()
 

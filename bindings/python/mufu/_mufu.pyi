@@ -13,6 +13,7 @@ class Native:
     sass: str | None
     ptx: str | None
     identity: str
+    doubt: str | None
     operands: list[tuple[str, int]]
     results: list[tuple[str, int]]
     backend: str
@@ -28,6 +29,8 @@ class NativeKernel:
     name: str
     ptx: str
     origin: str
+    doubt: str | None
+    checked_on_a_card: bool
     parameters: list[tuple[str | None, int]]
     def __init__(
         self,
@@ -55,4 +58,11 @@ def find(
     rom: str | None,
     packages: Sequence[str],
 ) -> Native: ...
+def with_decisions(
+    ptx: str,
+    entry: str,
+    cubin: bytes,
+    built: tuple[str, str, Sequence[str]],
+    packages: Sequence[str],
+) -> str: ...
 def cores() -> int: ...

@@ -22,7 +22,8 @@ class Operation:
     """An instruction, an intrinsic or a replayed function. Call it with its operands.
 
     A replayed function has its `ptx`, the `compiler` and the `options` that made that, and the
-    `places` at which a rule of the assembler decided its bits.
+    `places` at which the assembler decides its bits. `assembler` says whether those were read or
+    predicted, and which are open.
     """
 
     def __init__(self, native: Native, recipe: Recipe) -> None:
@@ -39,6 +40,8 @@ class Operation:
         self.compiler: str | None = identity.get("compiler")
         self.options: tuple[str, ...] = tuple(identity.get("flags", ()))
         self.places: list[dict[str, Any]] = identity.get("places", [])
+        self.assembler: dict[str, Any] | None = identity.get("assembler")
+        self.checked_on_a_card: bool = identity["checked_on_a_card"]
         self.nin, self.nout = len(self._operands), len(self._results)
         self.__name__ = native.identifier
         self.__doc__ = f"{native.name}: {native.summary}"

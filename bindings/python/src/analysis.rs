@@ -13,8 +13,8 @@ use mufu_files::array::Layout;
 use mufu_function::{Batch, Evaluator, Model};
 use mufu_host::with_default_modes;
 use mufu_numbers::Type;
-use mufu_nvidia::Naming;
 use mufu_reports::notebook;
+use mufu_toolkit::Naming;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 

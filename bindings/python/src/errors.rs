@@ -1,7 +1,7 @@
 //! Failures, as Python's exceptions.
 
 use mufu::Backend;
-use mufu_nvidia::GpuError;
+use mufu_toolkit::ToolError;
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
@@ -9,9 +9,9 @@ pub fn value_error(error: impl std::fmt::Display) -> PyErr {
     PyValueError::new_err(format!("{error:#}"))
 }
 
-/// A missing compiler is no fault of the user's text.
+/// A tool that is missing, or fails, is no fault of the user's text.
 pub fn loading_error(error: anyhow::Error) -> PyErr {
-    match error.is::<GpuError>() {
+    match error.is::<ToolError>() {
         true => PyRuntimeError::new_err(format!("{error:#}")),
         false => value_error(error),
     }

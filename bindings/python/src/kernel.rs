@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use mufu::{Rom, Simulator};
 use mufu_host::with_default_modes;
-use mufu_nvidia::{CompiledKernel, KernelSource, Naming};
 use mufu_replay::{Argument, ErrorKind, Launch};
+use mufu_toolkit::{CompiledKernel, Cubin, KernelSource, Naming};
 use numpy::PyReadwriteArray1;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
@@ -60,6 +60,17 @@ impl NativeKernel {
         serde_json::to_string(&self.0.origin).map_err(value_error)
     }
 
+    /// Why a card may give other bits, if it may.
+    #[getter]
+    fn doubt(&self) -> Option<&str> {
+        self.0.origin.doubt.as_deref()
+    }
+
+    #[getter]
+    fn checked_on_a_card(&self) -> bool {
+        self.0.kernel.checked_on_a_card()
+    }
+
     /// Each one's type, if the PTX gives that, and its size.
     #[getter]
     fn parameters(&self) -> Vec<(Option<String>, usize)> {
@@ -109,6 +120,24 @@ impl NativeKernel {
         })?;
         Ok(report.notes.iter().map(ToString::to_string).collect())
     }
+}
+
+/// A kernel's PTX, with the decisions in a cubin. `built` is the ptxas that made that, its target, and its
+/// other options.
+#[pyfunction]
+pub fn with_decisions(
+    py: Python,
+    ptx: &str,
+    entry: &str,
+    cubin: &[u8],
+    built: (PathBuf, String, Vec<String>),
+    packages: Vec<PathBuf>,
+) -> PyResult<String> {
+    let (ptxas, target, options) = built;
+    let cubin = Cubin { bytes: cubin.into(), ptxas, target, options };
+    let source = KernelSource { file: "kernel", text: ptx, entry: Some(entry) };
+    let decide = || Naming::default().searching(packages).decided_as(&source, &cubin);
+    py.detach(|| with_default_modes(decide)).map_err(loading_error)
 }
 
 /// Does some work on another thread, since only the calling one can run Python's signal handlers. If

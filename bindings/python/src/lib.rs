@@ -14,7 +14,7 @@ use errors::{backend, loading_error, value_error};
 use mufu::{Backend, Rom, Simulator};
 use mufu_function::{Function, Model, Port};
 use mufu_host::with_default_modes;
-use mufu_nvidia::Naming;
+use mufu_toolkit::Naming;
 use numpy::npyffi::NPY_ARRAY_WRITEABLE;
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
@@ -78,6 +78,12 @@ impl Native {
     #[getter]
     fn identity(&self) -> PyResult<String> {
         serde_json::to_string(&self.function.identity).map_err(value_error)
+    }
+
+    /// Why a card may give other bits, if it may.
+    #[getter]
+    fn doubt(&self) -> Option<&str> {
+        self.function.identity.origin.as_ref()?.doubt.as_deref()
     }
 
     #[getter]
@@ -225,6 +231,7 @@ fn _mufu(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<kernel::NativeKernel>()?;
     module.add_function(wrap_pyfunction!(catalog, module)?)?;
     module.add_function(wrap_pyfunction!(catalog_name, module)?)?;
+    module.add_function(wrap_pyfunction!(kernel::with_decisions, module)?)?;
     module.add_function(wrap_pyfunction!(find, module)?)?;
     module.add_function(wrap_pyfunction!(cores, module)?)
 }

@@ -8,8 +8,8 @@ use mufu_numbers::Type;
 use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 
-/// The latest version of the format that this program reads.
-const VERSION: u32 = 1;
+/// The latest version of the format that this program reads. From 2 on, the PTX ends with the assembler's decisions.
+const VERSION: u32 = 2;
 
 /// An array in memory, little-endian and in C order.
 #[derive(Clone)]

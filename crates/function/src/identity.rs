@@ -2,8 +2,14 @@
 
 use std::fmt;
 
-use mufu_replay::Reading;
+use mufu_replay::{Assembly, Reading};
 use serde::Serialize;
+
+/// The command that installs ptxas and nvdisasm.
+pub const INSTALL_ASSEMBLER: &str = "pip install nvidia-cuda-nvcc==13.0.88 nvidia-cuda-nvdisasm";
+
+/// A note names this many of the open places.
+const NAMED_PLACES: usize = 8;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Identity {
@@ -25,12 +31,39 @@ pub struct Origin {
     /// `None` for PTX that does not say what made it.
     pub compiler: Option<String>,
     pub flags: Vec<String>,
-    /// Empty for the assembler's rules as they are.
+    /// Empty for the assembler's decisions as they are.
     pub reading: String,
     pub places: Vec<Place>,
+    pub assembler: Assembler,
+    /// Why a card may give other bits, if it may.
+    #[serde(skip)]
+    pub doubt: Option<String>,
 }
 
-/// A place at which a rule of the assembler decided the bits.
+/// How the assembler's decisions are known.
+#[derive(Clone, Debug, Serialize)]
+pub struct Assembler {
+    pub decisions: Decisions,
+    /// That of the assembler whose machine code was read.
+    pub version: Option<String>,
+    /// The places that the machine code did not settle.
+    pub open: Vec<Place>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Decisions {
+    Read,
+    Predicted,
+}
+
+impl fmt::Display for Decisions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// A place at which the assembler decides the bits.
 #[derive(Clone, Debug, Serialize)]
 pub struct Place {
     /// What `--reading` calls it.
@@ -45,7 +78,7 @@ impl Origin {
         compiler: Option<String>,
         flags: Vec<String>,
         reading: &Reading,
-        places: &[mufu_replay::Place],
+        assembly: &Assembly,
     ) -> Self {
         let place = |place: &mufu_replay::Place| Place {
             name: place.name.to_string(),
@@ -57,7 +90,17 @@ impl Origin {
             compiler,
             flags,
             reading: reading.to_string(),
-            places: places.iter().map(place).collect(),
+            places: assembly.places.iter().map(place).collect(),
+            assembler: Assembler {
+                decisions: if assembly.assembler.is_some() {
+                    Decisions::Read
+                } else {
+                    Decisions::Predicted
+                },
+                version: assembly.assembler.as_ref().map(|assembler| assembler.version.clone()),
+                open: assembly.open.iter().map(place).collect(),
+            },
+            doubt: doubt(assembly),
         }
     }
 
@@ -69,12 +112,37 @@ impl Origin {
     }
 }
 
+fn doubt(assembly: &Assembly) -> Option<String> {
+    if assembly.rests_on_prediction {
+        let cause = if assembly.has_stale_decisions {
+            "the PTX was edited after its decisions were read, so "
+        } else {
+            ""
+        };
+        return Some(format!(
+            "{cause}the assembler's decisions are predicted, and a card may give other bits; to have them read, run `{INSTALL_ASSEMBLER}`"
+        ));
+    }
+    let mut names: Vec<_> =
+        assembly.open.iter().take(NAMED_PLACES).map(|place| place.name.to_string()).collect();
+    names.extend(
+        (assembly.open.len() > NAMED_PLACES)
+            .then(|| format!("and {} more", assembly.open.len() - NAMED_PLACES)),
+    );
+    (!names.is_empty()).then(|| {
+        format!("the assembler's decisions could not be read everywhere, and a card may give other bits; these places are open: {}", names.join(", "))
+    })
+}
+
 /// The name, with what made the function, and the warning that an unchecked model carries.
 impl fmt::Display for Identity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut notes = Vec::new();
         if let Some(origin @ Origin { reading, .. }) = &self.origin {
             notes.extend(origin.compiler_text());
+            let is_predicted =
+                origin.assembler.decisions == Decisions::Predicted && origin.doubt.is_some();
+            notes.extend(is_predicted.then(|| "assembler predicted".into()));
             notes.extend((!reading.is_empty()).then(|| format!("reading {reading}")));
         }
         notes.extend((!self.checked_on_a_card).then(|| "not checked on a card".into()));

@@ -15,7 +15,7 @@ pub use batch::{Batch, Column, Evaluator, Model};
 pub use card_code::{CardCode, MAP_KERNEL, VOLTA};
 pub use catalog::{catalog, find};
 pub use function::{Function, MAX_PORTS, Port, Truths};
-pub use identity::{Identity, Origin, Place};
+pub use identity::{Assembler, Decisions, INSTALL_ASSEMBLER, Identity, Origin, Place};
 pub use ptx_header::PtxHeader;
 pub use replayed::{Cuda, Replay};
 pub use trace::{Instruction, Step, UnitSteps};

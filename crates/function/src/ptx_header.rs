@@ -33,7 +33,7 @@ impl PtxHeader {
         Ok(format!("{START}{}\n{ptx}", serde_json::to_string(self)?))
     }
 
-    pub(crate) fn of(ptx: &str) -> Result<Option<Self>> {
+    pub fn of(ptx: &str) -> Result<Option<Self>> {
         let lines = ptx.trim_start_matches('\u{feff}').split(['\n', '\r']);
         let mut comments = lines.filter_map(|line| line.trim_start().strip_prefix(START));
         let Some(json) = comments.find(|rest| rest.starts_with('{')) else { return Ok(None) };

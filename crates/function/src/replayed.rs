@@ -93,7 +93,7 @@ impl Replay {
         } else {
             format!("{} --reading {reading}", self.arguments)
         };
-        let origin = Origin::new(compiler, flags, &options.reading, loaded.places());
+        let origin = Origin::new(compiler, flags, &options.reading, loaded.assembly());
         Ok(Arc::new(Function {
             identity: Identity {
                 name: self.name.clone(),
@@ -164,7 +164,7 @@ impl Engine for Replayed {
 
     /// CUDA source is compiled afresh, inlined in its kernel as a user's would be.
     fn card_code(&self, function: &Function, architecture: u32) -> Result<CardCode, String> {
-        if !self.loaded.checked_on_a_card() && architecture < 100 {
+        if self.loaded.needs_blackwell() && architecture < 100 {
             return Err(format!("it needs sm_100, and the card is sm_{architecture}"));
         }
         let takes_an_angle =
@@ -193,7 +193,7 @@ impl Engine for Replayed {
             replay.options.reading = reading;
             replay.load().ok()
         };
-        // A place that is already reversed is tried by its rule again.
+        // A place that is already reversed is tried as the assembler has it again.
         let toggling = |toggled: &[PlaceName]| {
             let reversed =
                 places.iter().filter(|place| place.reversed != toggled.contains(&place.name));

@@ -8,7 +8,8 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use mufu_nvidia::GpuError;
+use mufu_card::GpuError;
+use mufu_toolkit::ToolError;
 use serde::Serialize;
 
 /// How a command ended.
@@ -73,7 +74,11 @@ pub fn main<Cli: clap::Parser>(name: &str, run: fn(Cli) -> Result<Exit>) -> Exit
         .unwrap_or_else(|error| {
             // There is nowhere left to report a failure to write this.
             let _ = writeln!(std::io::stderr(), "{name}: {error:#}");
-            if error.is::<GpuError>() { Exit::CouldNotRun } else { Exit::BadInput }
+            if error.is::<GpuError>() || error.is::<ToolError>() {
+                Exit::CouldNotRun
+            } else {
+                Exit::BadInput
+            }
         });
     ExitCode::from(exit as u8)
 }

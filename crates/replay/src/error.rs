@@ -41,6 +41,8 @@ pub enum ErrorKind {
     Fault,
     /// The launch was told to [stop](crate::Launch::stop).
     Stopped,
+    /// The listing of the machine code is not understood.
+    Listing,
 }
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
@@ -57,6 +59,10 @@ impl Error {
 
     pub(crate) fn limit(message: impl Into<String>) -> Self {
         Self { kind: ErrorKind::Limit, ..Self::invalid(message) }
+    }
+
+    pub(crate) fn listing(message: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Listing, ..Self::invalid(message) }
     }
 
     pub(crate) fn fault(message: impl Into<String>) -> Self {

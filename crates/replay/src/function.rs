@@ -2,7 +2,7 @@
 
 use mufu::Simulator;
 
-use crate::assemble::{Place, Reading, assemble};
+use crate::assemble::{Assembly, Place, Reading, assemble};
 use crate::error::{Error, Result};
 use crate::execute::{Arrays, Machine, Plan, Shape, TraceStep, Tracer, Workspace, Workspaces};
 use crate::form::op::Op;
@@ -28,7 +28,7 @@ pub struct Options {
     pub float: Option<Type>,
     /// The type of each operand and result. It overrides `float`.
     pub signature: Option<Signature>,
-    /// How to read the places at which a rule of the assembler decides the bits.
+    /// How to read the places at which the assembler decides the bits.
     pub reading: Reading,
 }
 
@@ -36,7 +36,7 @@ pub struct Options {
 pub struct Function {
     name: String,
     signature: Signature,
-    places: Vec<Place>,
+    assembly: Assembly,
     needs_blackwell: bool,
     kernel_ptx: Result<String>,
     plan: Plan,
@@ -64,17 +64,15 @@ impl Function {
         let mut program = lower(&module, root)?;
         adapt(&mut program.routines[0], &passing, root.line);
 
-        let is_narrowest =
-            |ty| matches!(ty, Type::E2m1x2 | Type::E2m3x2 | Type::E3m2x2 | Type::F32x2);
         let mut instructions =
             program.routines.iter().flat_map(|r| &r.blocks).flat_map(|block| &block.instructions);
         let needs_blackwell = instructions.any(|instruction| match instruction.op() {
-            Some(Op::Convert { to, from, .. }) => is_narrowest(to) || is_narrowest(from),
-            op => op.is_some_and(|op| is_narrowest(op.result())),
+            Some(Op::Convert { to, from, .. }) => to.needs_blackwell() || from.needs_blackwell(),
+            op => op.is_some_and(|op| op.result().needs_blackwell()),
         });
         Ok(Self {
             name: root.name.into(),
-            places: assemble(&mut program, &options.reading)?,
+            assembly: assemble(&mut program, &module, root.name, &options.reading)?,
             needs_blackwell,
             kernel_ptx: kernel_ptx(root, &passing, Self::KERNEL),
             plan: Plan::new(optimize::function(&program), TILE_CHUNKS)?,
@@ -94,23 +92,33 @@ impl Function {
         &self.signature
     }
 
-    /// Every place at which a rule of the assembler decided the bits, in the order of their lines.
+    /// Every place at which the assembler decides the bits, in the order of their lines.
     /// If there is none, the result rests on the PTX alone.
     pub fn places(&self) -> &[Place] {
-        &self.places
+        &self.assembly.places
     }
 
-    /// Whether the meaning of all its instructions was compared with a real card's. That of fp4,
-    /// fp6 and `f32x2`, which Hopper lacks, rests on the PTX manual.
+    /// Whether the assembler's decisions were read or are predicted, and which places are open.
+    pub fn assembly(&self) -> &Assembly {
+        &self.assembly
+    }
+
+    /// Whether its target, and the meaning of all its instructions, were compared with a real card.
     pub fn checked_on_a_card(&self) -> bool {
-        !self.needs_blackwell
+        self.assembly.has_checked_target && !self.needs_blackwell
+    }
+
+    /// Whether it has fp4, fp6 or `f32x2` instructions. Hopper lacks them, so their meaning rests on the
+    /// PTX manual.
+    pub fn needs_blackwell(&self) -> bool {
+        self.needs_blackwell
     }
 
     /// A kernel to append to the module, so that a card can run the function. It takes a pointer for
     /// each operand and each result, and then their length in 32 bits.
     ///
     /// # Errors
-    /// If the function's parameters are registers.
+    /// If a parameter is a predicate's register.
     pub fn kernel_ptx(&self) -> Result<&str> {
         self.kernel_ptx.as_deref().map_err(Clone::clone)
     }

@@ -42,9 +42,11 @@ pub fn instruction_ptx(opcode: &str) -> Result<(String, Signature)> {
         Type::Pred => "selp.u16 %byte, 1, 0, %y;\n    st.param.b8 [y], %byte".into(),
         _ => format!("st.param.b{} [y], %y", result.bits()),
     };
+    let is_for_blackwell = recipe.sources.iter().chain([&result]).any(|ty| ty.needs_blackwell());
+    let (version, target) = if is_for_blackwell { ("8.6", "sm_100a") } else { ("8.1", "sm_90") };
     let text = format!(
-        ".version 8.1
-.target sm_90
+        ".version {version}
+.target {target}
 .address_size 64
 .func ({}) instruction({})
 {{

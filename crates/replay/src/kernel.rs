@@ -4,7 +4,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use mufu::Simulator;
 
-use crate::assemble::{Place, Reading, assemble};
+use crate::assemble::{Assembly, Place, Reading, assemble};
 use crate::error::{Error, Result};
 use crate::execute::{CHUNK, Findings, Grid, InPlace, Plan, Shape, TraceStep, coordinates};
 use crate::form::address::{FIRST_GLOBAL, start_of};
@@ -22,7 +22,7 @@ pub struct Kernel {
     parameters: Vec<Parameter>,
     layouts: Vec<Layout>,
     required_block: Option<[u32; 3]>,
-    places: Vec<Place>,
+    assembly: Assembly,
     source_lines: SourceLines,
     program: Program,
     variables: Mutex<Vec<Variable>>,
@@ -57,7 +57,7 @@ impl Kernel {
             parameters,
             layouts,
             required_block: root.required_block,
-            places: assemble(&mut program, reading)?,
+            assembly: assemble(&mut program, &module, root.name, reading)?,
             source_lines: module.source_lines.clone(),
             variables: Mutex::new(std::mem::take(&mut program.variables)),
             program,
@@ -80,9 +80,19 @@ impl Kernel {
         self.required_block
     }
 
-    /// Every place at which a rule of the assembler decided the bits.
+    /// Every place at which the assembler decides the bits.
     pub fn places(&self) -> &[Place] {
-        &self.places
+        &self.assembly.places
+    }
+
+    /// Whether the assembler's decisions were read or are predicted, and which places are open.
+    pub fn assembly(&self) -> &Assembly {
+        &self.assembly
+    }
+
+    /// Whether it is for a target that was compared with a real card.
+    pub fn checked_on_a_card(&self) -> bool {
+        self.assembly.has_checked_target
     }
 
     /// The file and the line of source that a line of the PTX came from, if the PTX says.

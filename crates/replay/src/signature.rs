@@ -28,6 +28,21 @@ pub(crate) struct Passing {
 }
 
 impl Passing {
+    /// Each word of a function's parameters and results, as its bits.
+    pub fn as_words(function: &Function) -> Result<[Vec<Self>; 2]> {
+        let side = |declarations: &[Declaration]| {
+            let mut words = Vec::new();
+            for declaration in declarations {
+                let layout = Layout::of(declaration)?;
+                let (word, count) = layout.words();
+                let element = Type::integer(word.bits().min(8 * layout.size as u32), false);
+                words.extend(std::iter::repeat_n(Self { element, inner: element }, count));
+            }
+            Ok(words)
+        };
+        Ok([side(&function.parameters)?, side(&function.results)?])
+    }
+
     fn new(element: Type, declaration: &Declaration) -> Result<Self> {
         let layout = Layout::of(declaration)?;
         let size = layout.size.min(layout.words().0.size() as u64) as usize;
@@ -154,14 +169,15 @@ pub(crate) fn kernel_ptx(
     for (side, declared) in [&function.parameters, &function.results].into_iter().enumerate() {
         let mut passing = passing[side].iter().enumerate();
         for (index, declaration) in declared.iter().enumerate() {
-            if declaration.space != "param" {
+            let space = declaration.space;
+            if declaration.ty == "pred" {
                 return Err(Error::not_modelled(
-                    "calling a function with .reg parameters on a card",
+                    "calling a function with a predicate from a kernel",
                 ));
             }
             let (layout, name) = (Layout::of(declaration)?, format!("side{side}_{index}"));
             declarations += &match declaration.extents.is_empty() {
-                true => format!("    .param .{} {name};\n", declaration.ty),
+                true => format!("    .{space} .{} {name};\n", declaration.ty),
                 false => {
                     format!("    .param .align {} .b8 {name}[{}];\n", layout.alignment, layout.size)
                 }
@@ -178,27 +194,33 @@ pub(crate) fn kernel_ptx(
                 let sign = if element.is_signed() { 's' } else { 'u' };
                 let (bits, field_bits) = (8 * size, 8 * layout.size.min(word.size() as u64));
                 let register = if element.is_wide() { "%wide" } else { "%word" };
-                match (side, element != inner) {
-                    (0, true) => {
-                        before += &format!(
-                            "{address}    ld.b16 %half, [%at];\n    cvt.f32.{element} %word, %half;\n    st.param.b32 {field}, %word;\n"
-                        )
-                    }
-                    (0, false) => {
-                        before += &format!(
-                            "{address}    ld.{sign}{bits} {register}, [%at];\n    st.param.b{field_bits} {field}, {register};\n"
-                        )
-                    }
-                    (_, true) => {
-                        after += &format!(
-                            "{address}    ld.param.b32 %word, {field};\n    cvt.rn.{element}.f32 %half, %word;\n    st.b16 [%at], %half;\n"
-                        )
-                    }
-                    (_, false) => {
-                        after += &format!(
-                            "{address}    ld.param.b{field_bits} {register}, {field};\n    st.b{bits} [%at], {register};\n"
-                        )
-                    }
+                let (put, get) = match (space, field_bits) {
+                    ("param", _) => (
+                        format!("st.param.b{field_bits} {field}, {register};"),
+                        format!("ld.param.b{field_bits} {register}, {field};"),
+                    ),
+                    (_, 32..) => (
+                        format!("mov.b{field_bits} {name}, {register};"),
+                        format!("mov.b{field_bits} {register}, {name};"),
+                    ),
+                    _ => (
+                        format!("cvt.u16.u32 %half, %word; mov.b16 {name}, %half;"),
+                        format!("mov.b16 %half, {name}; cvt.u32.u16 %word, %half;"),
+                    ),
+                };
+                let (load, store) = match element != inner {
+                    true => (
+                        format!("ld.b16 %half, [%at];\n    cvt.f32.{element} %word, %half;"),
+                        format!("cvt.rn.{element}.f32 %half, %word;\n    st.b16 [%at], %half;"),
+                    ),
+                    false => (
+                        format!("ld.{sign}{bits} {register}, [%at];"),
+                        format!("st.b{bits} [%at], {register};"),
+                    ),
+                };
+                match side {
+                    0 => before += &format!("{address}    {load}\n    {put}\n"),
+                    _ => after += &format!("{address}    {get}\n    {store}\n"),
                 }
             }
             lists[side].push(name);

@@ -13,7 +13,7 @@ use mufu_program::{Common, Completions, Exit};
 
 /// NVIDIA's special-function unit (MUFU) in software, bit for bit.
 ///
-/// MUFU_BACKEND=scalar|neon|avx2|avx512bw|avx512 forces a back end, and MUFU_NVRTC names NVRTC's library file.
+/// MUFU_BACKEND=scalar|neon|avx2|avx512bw|avx512 forces a back end, and MUFU_NVRTC, MUFU_PTXAS and MUFU_NVDISASM name the files of NVIDIA's tools.
 #[derive(Parser)]
 #[command(name = "mufu", version, after_help = Exit::HELP)]
 struct Cli {
@@ -33,7 +33,7 @@ enum Command {
     Explain(explain::Args),
     /// Compare results saved from your own GPU with the model
     Diff(diff::Args),
-    /// Write a function's PTX, for a machine that has no NVRTC
+    /// Write the PTX of a function or a kernel, with the assembler's decisions, for a machine without NVIDIA's tools
     Compile(compile::Args),
     /// Run a whole kernel: a recorded launch, or a .cu or .ptx file with its arguments
     Run(run::Args),

@@ -7,14 +7,15 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use mufu::{Backend, Rom, Simulator};
 use mufu_analysis::accuracy::{Domain, references};
+use mufu_card::Card;
 use mufu_files::array::{Reader, TextOptions};
 use mufu_function::{Function, Model, Port};
 use mufu_numbers::Type;
 use mufu_numbers::reference::Reference;
-use mufu_nvidia::{Card, FAST_MATH, FLOAT_TYPES, Naming};
 use mufu_reports::CardFigures;
+use mufu_toolkit::{FAST_MATH, FLOAT_TYPES, Naming};
 
-use crate::output::print_note;
+use crate::output::{note_doubt, print_note};
 
 /// The help for an argument that names a function.
 pub const FUNCTION_HELP: &str = "An operation from `mufu list`; a function of CUDA's library (expf); an \
@@ -35,10 +36,10 @@ pub struct CompilerOptions {
     /// Compile with --use_fast_math
     #[arg(long)]
     fast_math: bool,
-    /// Any other option of NVRTC, such as -fmad=false; it may be repeated
+    /// Any other option of NVRTC, such as -fmad=false; it may be repeated. PTX takes those for the assembler
     #[arg(long, value_name = "FLAG")]
     cuda_flag: Vec<String>,
-    /// Reverse the assembler's rule at these places, which `explain` lists; or `as-written`, for no rule
+    /// Reverse the assembler's decision at these places, which `explain` lists; or `as-written`, for none
     #[arg(long, value_name = "PLACE,...")]
     reading: Option<String>,
 }
@@ -61,12 +62,15 @@ impl FunctionOptions {
     }
 
     pub fn find(&self, text: &str) -> Result<Arc<Function>> {
-        self.naming()?.find(text)
+        self.naming()?.find(text).inspect(|function| note_doubt(function))
     }
 
     pub fn find_all(&self, texts: &[String], card: Option<&Card>) -> Result<Vec<Arc<Function>>> {
-        let naming = self.naming()?.for_card(card);
-        texts.iter().map(|text| naming.find(text)).collect()
+        let naming = self.naming()?.compiling_with(card.map(|card| &card.nvrtc));
+        texts
+            .iter()
+            .map(|text| naming.find(text).inspect(|function| note_doubt(function)))
+            .collect()
     }
 }
 

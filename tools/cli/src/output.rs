@@ -26,6 +26,14 @@ pub fn print_note(note: &str) {
     let _ = writeln!(stderr(), "mufu: {note}");
 }
 
+/// Says why a card may give other bits for a function, if it may.
+pub fn note_doubt(function: &Function) {
+    if let Some(doubt) = function.identity.origin.as_ref().and_then(|origin| origin.doubt.as_ref())
+    {
+        print_note(&format!("{function}: {doubt}"));
+    }
+}
+
 /// Says what compiled a function whose results go into a file or a pipe, if someone is watching.
 pub fn note_origin(function: &Function) {
     if function.identity.origin.is_some() && stderr().is_terminal() {

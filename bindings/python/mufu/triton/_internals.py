@@ -1,11 +1,14 @@
 """What both directions need of Triton's insides."""
 
 import contextlib
+import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 from unittest import mock
 
 import numpy as np
+
+from .._mufu import with_decisions
 
 TRIED = "3.6.0"
 
@@ -63,3 +66,18 @@ def _flattened(types: Iterable[Any], values: Iterable[Any]) -> Iterator[Any]:
 
 def block_of(kernel: Any) -> list[int]:
     return [32 * kernel.metadata.num_warps, 1, 1]
+
+
+def decided_ptx(kernel: Any) -> str:
+    """A compiled kernel's PTX, with the decisions in the machine code that Triton built from it."""
+    with fitting():
+        from triton import knobs
+        from triton.backends.nvidia.compiler import get_ptxas, sm_arch_from_capability
+
+        metadata, ptx, cubin = kernel.metadata, kernel.asm["ptx"], kernel.asm["cubin"]
+        options = ["--fmad=false"] * (not metadata.enable_fp_fusion)
+        options += ["--opt-level", "0"] * knobs.nvidia.disable_ptxas_opt
+        options += (metadata.ptx_options or "").split()
+        target = sm_arch_from_capability(int(metadata.arch.removeprefix("sm")))
+        built = (get_ptxas(metadata.target.arch).path, target, options)
+    return with_decisions(ptx, kernel.name, cubin, built, [str(folder) for folder in sys.path])

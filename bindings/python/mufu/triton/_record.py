@@ -12,7 +12,7 @@ from typing import Any
 
 from . import _internals
 
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2
 
 
 @contextlib.contextmanager
@@ -84,9 +84,7 @@ class _Recorder:
         before = [buffer.cpu() for buffer in buffers]
         run()
         torch.cuda.synchronize()
-        tensors = {
-            "ptx": torch.frombuffer(bytearray(kernel.asm["ptx"].encode()), dtype=torch.uint8)
-        }
+        tensors = {"ptx": torch.frombuffer(bytearray(_ptx(kernel).encode()), dtype=torch.uint8)}
         for index, (old, buffer) in enumerate(zip(before, buffers, strict=True)):
             tensors[f"before.{index}"], new = old, buffer.cpu()
             # With no result at all, a reader could not tell that nothing changed.
@@ -111,6 +109,14 @@ class _Recorder:
         draft = path.with_suffix(".partial")
         save_file(tensors, draft, {"launch": json.dumps(description)})
         self.paths.append(draft.replace(path))
+
+
+def _ptx(kernel: Any) -> str:
+    """With the decisions in the code that the card ran, unless mufu cannot replay the kernel."""
+    try:
+        return _internals.decided_ptx(kernel)
+    except ValueError:
+        return str(kernel.asm["ptx"])
 
 
 def _described(arguments: list[Any]) -> tuple[list[dict[str, Any]], list[Any]]:

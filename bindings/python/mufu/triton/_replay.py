@@ -1,7 +1,6 @@
 """Runs Triton's kernels on the CPU. Triton compiles each as it would for a card."""
 
 import contextlib
-import functools
 from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any
@@ -101,9 +100,13 @@ def _stand_in_for_the_card(patches: contextlib.ExitStack, target: int) -> None:
     _internals.patch(patches, CompiledKernel, "run", _launch)
 
 
-@functools.lru_cache(maxsize=256)
-def _loaded(ptx: str, name: str) -> RawKernel:
-    return RawKernel(ptx, name)
+def _loaded(kernel: Any) -> RawKernel:
+    """It lives as long as the compiled kernel, which also gets its `assembler`."""
+    if not hasattr(kernel, "mufu_replay"):
+        kernel.mufu_replay = RawKernel(_internals.decided_ptx(kernel), kernel.name)
+        kernel.assembler = kernel.mufu_replay.assembler
+    loaded: RawKernel = kernel.mufu_replay
+    return loaded
 
 
 def _launch(kernel: Any, *call: Any) -> None:
@@ -111,9 +114,9 @@ def _launch(kernel: Any, *call: Any) -> None:
     grid, values = call[:3], call[9:]
     with _internals.fitting():
         arguments = [_unwrapped(value) for value in _internals.kernel_arguments(kernel, values)]
-        ptx, block, shared = kernel.asm["ptx"], _internals.block_of(kernel), kernel.metadata.shared
+        block, shared = _internals.block_of(kernel), kernel.metadata.shared
     if all(grid):
-        _loaded(ptx, kernel.name)(grid, block, arguments, shared)
+        _loaded(kernel)(grid, block, arguments, shared)
 
 
 def _chosen(config: Any, kernel: str, own: list[Any]) -> Any:

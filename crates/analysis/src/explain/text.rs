@@ -20,19 +20,29 @@ pub(super) fn write_stage(
 }
 
 pub(super) fn write_places(f: &mut fmt::Formatter<'_>, origin: &Origin) -> fmt::Result {
-    if origin.places.is_empty() {
-        return writeln!(
+    let known = match &origin.assembler.version {
+        Some(version) => format!("as read from the machine code of ptxas {version}"),
+        None => "as predicted".into(),
+    };
+    match origin.places.is_empty() {
+        true => {
+            writeln!(f, "\n  The assembler, {known}, left each instruction as the PTX has it.")?
+        }
+        false => writeln!(
             f,
-            "\n  No rule of the assembler decided any bit: each instruction ran as the PTX has it."
-        );
+            "\n  The assembler decided these places, {known}; --reading NAME reverses one."
+        )?,
     }
-    writeln!(
-        f,
-        "\n  Rules that predict the assembler decided these places; --reading NAME reverses one."
-    )?;
     for place in &origin.places {
         let note = if place.reversed { " (reversed)" } else { "" };
         writeln!(f, "    {:<17}{}{note}", place.name, place.decision)?;
     }
-    Ok(())
+    if !origin.assembler.open.is_empty() {
+        writeln!(f, "  These are open, so a card may give other bits:")?;
+    }
+    origin
+        .assembler
+        .open
+        .iter()
+        .try_for_each(|place| writeln!(f, "    {:<17}{}", place.name, place.decision))
 }

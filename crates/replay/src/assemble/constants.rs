@@ -3,8 +3,9 @@
 
 use mufu::{Backend, Meaning, Rom, Simulator};
 
-use super::places::{Judge, Rule};
-use crate::form::op::FloatOp::{Copysign, Div, Fma, Rcp, Sqrt};
+use super::judge::Judge;
+use super::places::Rule;
+use crate::form::op::FloatOp::{Add, Copysign, Div, Fma, Mul, Rcp, Sqrt, Sub};
 use crate::form::op::{Mode, Op, UnitOp};
 use crate::form::program::{Exit, Instruction, Operand, Routine};
 use crate::form::types::Type;
@@ -69,6 +70,7 @@ fn known_result(instruction: &Instruction, judge: &mut Judge) -> Option<Operand>
         (Op::Select(_), &[yes, no, _]) if yes == no => return Some(yes),
         // The assembler leaves these to the card, so what reads them is no constant either.
         (Op::Float(Fma | Div | Rcp | Sqrt | Copysign, ..), _) => return None,
+        (Op::Float(Add | Sub | Mul, ty, _), _) if ty.lane().bits() == 16 => return None,
         _ => (),
     }
     let mut bits = [0; 4];
@@ -84,7 +86,7 @@ fn known_result(instruction: &Instruction, judge: &mut Judge) -> Option<Operand>
         "an approximate instruction on a constant gives the unit's value",
     ];
     let folds =
-        rounded == on_silicon || judge.rewrites(Rule::Constant, instruction.line, true, decisions);
+        rounded == on_silicon || judge.rewrites(Rule::Constant, instruction, true, decisions);
     folds.then_some(Operand::Constant(rounded))
 }
 

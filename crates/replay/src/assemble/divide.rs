@@ -1,18 +1,21 @@
 //! `div.approx` and `div.full` become their scaling steps, a reciprocal, and a last product with no
 //! rounding modifier, which may then fuse.
 
+use std::collections::HashSet;
+
 use mufu::{Backend, Meaning, Rom, Simulator};
 
-use super::places::{Judge, Rule};
+use super::judge::Judge;
+use super::places::Rule;
 use crate::form::op::{FloatOp, Mode, Op, Relation, UnitOp};
-use crate::form::program::{Instruction, Operand, Position, Routine};
+use crate::form::program::{Instruction, Operand, Position, Routine, Value};
 use crate::form::types::Type::F32;
 use crate::form::uses::Uses;
 use crate::meaning::evaluate;
 
 /// Tells whether it has changed anything.
 pub(super) fn expand(routine: &mut Routine, judge: &mut Judge) -> bool {
-    let uses = Uses::of(routine);
+    let (uses, merged) = (Uses::of(routine), HashSet::<Value>::from_iter(judge.merged_products()));
     let could_merge_with = |&position: &Position| {
         let reader = routine.at(position);
         let has_constant = reader.operands.iter().any(|operand| operand.constant().is_some());
@@ -25,6 +28,7 @@ pub(super) fn expand(routine: &mut Routine, judge: &mut Judge) -> bool {
     // Where no rule can touch the steps, the unit's own sequence gives the same bits sooner.
     let is_open_to_rules = |division: &Instruction, unit: UnitOp| {
         unit.has_ftz()
+            || merged.contains(&division.results[0])
             || division.operands[1].constant().is_some()
             || uses.readers[division.results[0]].iter().flatten().any(could_merge_with)
     };
@@ -71,7 +75,7 @@ impl Steps<'_> {
             operands = self.scale_if(size, Relation::LESS, -126, 24, operands);
         }
         let [a, b] = operands;
-        let reciprocal = self.reciprocal(b, judge);
+        let reciprocal = self.reciprocal(division, b, judge);
         let product = Op::Float(FloatOp::Mul, F32, Mode { ftz: self.ftz, ..Mode::PLAIN });
         self.push(product, &[a, reciprocal], division.results[0]);
     }
@@ -100,7 +104,7 @@ impl Steps<'_> {
         })
     }
 
-    fn reciprocal(&mut self, b: Operand, judge: &mut Judge) -> Operand {
+    fn reciprocal(&mut self, division: &Instruction, b: Operand, judge: &mut Judge) -> Operand {
         let by_unit = Op::unit("rcp.approx.ftz.f32");
         if let Operand::Constant(bits) = b {
             let rounded = on_silicon(
@@ -113,7 +117,7 @@ impl Steps<'_> {
             ];
             let units = on_silicon(by_unit, [bits; 4]);
             let is_rounded =
-                rounded == units || judge.rewrites(Rule::Reciprocal, self.line, true, decisions);
+                rounded == units || judge.rewrites(Rule::Reciprocal, division, true, decisions);
             return Operand::Constant(if is_rounded { rounded } else { units });
         }
         let result = self.routine.new_value(F32);

@@ -1,200 +1,95 @@
-//! A `mul` with no rounding modifier fuses into a sum that reads it, if all of its readers are sums.
-//!
-//! A sum here is an `add` or a `sub` of the same type and `.ftz`, with no rounding modifier, and may
-//! read the product through `neg`. It must lie in the product's own stretch of code, unless a factor
-//! is a constant. Products with one reader go first, and then the others, each in the order of the
-//! sums. When a sum takes in one of two products, it becomes a reader of the other that is no sum.
+//! A sum takes in a product, and the two become one FMA.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::places::{Judge, Rule};
+use super::judge::Judge;
+use super::places::Rule;
+use super::predict_fusion::{FUSION_WORDING, ORDER_WORDING, Product, predict, products};
+use super::products::{Fusion, is_free_sum};
+use super::split::Splitter;
 use crate::form::op::{FloatOp, Mode, Op};
-use crate::form::program::{Action, Effect, Instruction, Operand, Position, Routine, Value};
-use crate::form::types::Type;
-use crate::form::uses::{Uses, constant_factor};
-
-/// A product that some sums could take in.
-struct Product {
-    position: Position,
-    terms: Vec<Term>,
-    /// Whether those are all of its readers, and all are within its reach.
-    is_confined: bool,
-}
-
-/// A product as an operand of a sum.
-#[derive(Clone, Copy)]
-struct Term {
-    sum: Position,
-    side: usize,
-    negated: bool,
-}
-
-/// For each sum that fuses, the index of its product and its term.
-fn choose(
-    routine: &Routine,
-    products: &[Product],
-    judge: &mut Judge,
-) -> BTreeMap<Position, (usize, Term)> {
-    let mut sums: BTreeMap<Position, [Option<(usize, Term)>; 2]> = BTreeMap::new();
-    // How many sums have yet to take each product in; 0 once it must be rounded.
-    let mut left = vec![0; products.len()];
-    for (index, product) in products.iter().enumerate() {
-        let decisions = [
-            "a product may fuse into the sums that read it",
-            "a product is rounded before the sums that read it",
-        ];
-        if judge.rewrites(
-            Rule::Fusion,
-            routine.at(product.position).line,
-            product.is_confined,
-            decisions,
-        ) {
-            product.terms.iter().for_each(|&term| {
-                sums.entry(term.sum).or_default()[term.side] = Some((index, term))
-            });
-            left[index] = product.terms.len();
-        }
-    }
-
-    let mut chosen = BTreeMap::new();
-    for most_readers in [1, usize::MAX] {
-        sums.retain(|&sum, sides| {
-            let [first, second] = sides.map(|side| side.filter(|&(product, _)| left[product] > 0));
-            let readers =
-                |side: Option<(usize, Term)>| side.map_or(usize::MAX, |(product, _)| left[product]);
-            if readers(first).min(readers(second)) > most_readers {
-                return true;
-            }
-            let decisions = [
-                "of two products in a sum, the first is fused",
-                "of two products in a sum, the second is fused",
-            ];
-            let by_rule = readers(first) == 1 || readers(second) > 1;
-            let takes_first = first.is_some()
-                && (second.is_none()
-                    || judge.rewrites(Rule::Order, routine.at(sum).line, by_rule, decisions));
-            let (winner, loser) = if takes_first { (first, second) } else { (second, first) };
-            if let Some((product, term)) = winner {
-                left[product] -= 1;
-                chosen.insert(sum, (product, term));
-            }
-            loser.inspect(|&(product, _)| left[product] = 0);
-            false
-        });
-    }
-    chosen
-}
+use crate::form::program::{Instruction, Operand, Position, Routine, Value};
+use crate::form::uses::Uses;
 
 pub(super) fn products_into_sums(routine: &mut Routine, judge: &mut Judge) {
-    let products = products(routine);
-    let factors =
-        |product: usize| [0, 1].map(|i| routine.at(products[product].position).operands[i]);
-    let chosen = choose(routine, &products, judge).into_iter();
-    let fusions = chosen.map(|(sum, (product, term))| (sum, (term, factors(product)))).collect();
-    routine.expand_instructions(fusions, |routine, _, sum, (term, factors)| {
-        let Some(Op::Float(op, ty, mode)) = sum.op() else { unreachable!("a sum is of floats") };
-        push_fma(routine, &sum, (op, ty, mode), term, factors);
-    });
-}
-
-fn products(routine: &Routine) -> Vec<Product> {
     let uses = Uses::of(routine);
-    let stretches: Vec<Vec<usize>> =
-        routine.blocks.iter().map(|block| stretches(&block.instructions)).collect();
-    let stretch = |(block, index): Position| (block, stretches[block][index]);
-    let product = |(position, instruction): (Position, &Instruction)| {
-        let Op::Float(FloatOp::Mul, ty, mode @ Mode { rounding: None, sat: false, .. }) =
-            instruction.op()?
-        else {
-            return None;
+    let products = products(routine, &uses);
+    let fusions = match judge.predicts() {
+        true => predict(routine, &products, judge),
+        false => decided(routine, &uses, &products, judge),
+    };
+    let mut splitter = Splitter::new(routine, &uses);
+    for (position, fusion) in fusions {
+        let sum = splitter.routine.at(position).clone();
+        let Some(Op::Float(op, ty, mode)) = sum.op() else { unreachable!("a sum is of floats") };
+        let Some([a, b]) = splitter.factors(sum.operands[fusion.side], ty, &fusion.products) else {
+            judge.leave_open(Rule::Unexplained, sum.line);
+            continue;
         };
-        let (terms, has_other_readers) =
-            terms(routine, &uses, instruction.results[0], ty, mode.ftz);
-        let is_near = terms.iter().all(|term| stretch(term.sum) == stretch(position));
-        let is_confined =
-            !has_other_readers && (is_near || constant_factor(&instruction.operands).is_some());
-        (!terms.is_empty()).then_some(Product { position, terms, is_confined })
-    };
-    routine.instructions().filter_map(product).collect()
+        let mut steps = Vec::new();
+        let mut signed = |side: usize, x: Operand| {
+            if op == FloatOp::Add || side == 0 {
+                return x;
+            }
+            let result = splitter.routine.new_value(ty);
+            steps.push(Instruction::compute(
+                Op::Float(FloatOp::Neg, ty, Mode::PLAIN),
+                &[x],
+                result,
+                sum.line,
+            ));
+            Operand::Value(result)
+        };
+        let other = 1 - fusion.side;
+        let operands = [signed(fusion.side, a), b, signed(other, sum.operands[other])];
+        let fma = Op::Float(FloatOp::Fma, ty, Mode { rounding: Mode::NEAREST.rounding, ..mode });
+        steps.push(Instruction::compute(fma, &operands, sum.results[0], sum.line));
+        splitter.replace(position, steps);
+    }
+    splitter.finish();
 }
 
-/// The number of each instruction's stretch within its block. A call ends one, and so does a
-/// correctly rounded division or root, which hides a call.
-fn stretches(instructions: &[Instruction]) -> Vec<usize> {
-    let is_call = |instruction: &Instruction| match instruction.action {
-        // On a constant, the assembler sees that the slow path is not taken.
-        Action::Compute(Op::Float(FloatOp::Rcp | FloatOp::Sqrt, ..)) => {
-            instruction.operands[0].value().is_some()
-        }
-        Action::Compute(Op::Float(FloatOp::Div, ..)) | Action::Effect(Effect::Call) => true,
-        _ => false,
-    };
-    let number = |count: &mut usize, instruction| {
-        *count += usize::from(is_call(instruction));
-        Some(*count)
-    };
-    instructions.iter().scan(0, number).collect()
-}
+/// What each sum takes in by the assembler's decisions, but for the places that the reading reverses.
+fn decided(
+    routine: &Routine,
+    uses: &Uses,
+    products: &[Product],
+    judge: &mut Judge,
+) -> BTreeMap<Position, Fusion> {
+    let sums = routine.instructions().filter(|(_, instruction)| is_free_sum(instruction));
+    let mut fusions: BTreeMap<_, _> =
+        sums.filter_map(|(position, sum)| Some((position, judge.fusion(sum)?))).collect();
 
-/// The sums that could take a product in, and whether anything else reads it.
-fn terms(routine: &Routine, uses: &Uses, product: Value, ty: Type, ftz: bool) -> (Vec<Term>, bool) {
-    let (mut terms, mut has_other_readers) = (Vec::new(), false);
-    let mut pending = vec![(product, false)];
-    while let Some((value, negated)) = pending.pop() {
-        for &reader in &uses.readers[value] {
-            let instruction = reader.map(|position| routine.at(position));
-            match (reader, instruction, instruction.and_then(Instruction::op)) {
-                (_, Some(neg), Some(Op::Float(FloatOp::Neg, own, mode)))
-                    if own == ty && (ftz || !mode.ftz) =>
-                {
-                    pending.push((neg.results[0], !negated))
-                }
-                (Some(sum), Some(add), Some(Op::Float(FloatOp::Add | FloatOp::Sub, own, mode)))
-                    if (own, mode.ftz, mode.rounding) == (ty, ftz, None)
-                        && add.operands[0] != add.operands[1] =>
-                {
-                    terms.push(Term {
-                        sum,
-                        side: usize::from(add.operands[1] == Operand::Value(value)),
-                        negated,
-                    });
-                }
-                _ => has_other_readers = true,
+    let fused: HashSet<Value> =
+        fusions.values().flat_map(|fusion| fusion.products.clone()).collect();
+    let stays_fused = |judge: &mut Judge, product: Value| {
+        let line = uses.writer[product].map_or(0, |position| routine.at(position).line);
+        judge.place(Rule::Fusion, line, fused.contains(&product), FUSION_WORDING)
+    };
+    let mut sides = HashMap::<_, [Option<Value>; 2]>::new();
+    for Product { position, terms, .. } in products {
+        let product = routine.at(*position).results[0];
+        let is_made_to_fuse = stays_fused(judge, product) && !fused.contains(&product);
+        for term in terms {
+            sides.entry(term.sum).or_default()[term.side] = Some(product);
+            if is_made_to_fuse {
+                fusions.insert(term.sum, Fusion { side: term.side, products: vec![product] });
             }
         }
     }
-    (terms, has_other_readers)
-}
-
-fn push_fma(
-    routine: &mut Routine,
-    sum: &Instruction,
-    (op, ty, mode): (FloatOp, Type, Mode),
-    term: Term,
-    [a, b]: [Operand; 2],
-) {
-    let block = term.sum.0;
-    let mut negated_if = |negate: bool, x: Operand| {
-        if !negate {
-            return x;
+    fusions.retain(|&sum, fusion| {
+        fusion.products.retain(|&product| stays_fused(judge, product));
+        if let (Some(&[Some(first), Some(second)]), false) =
+            (sides.get(&sum), fusion.products.is_empty())
+        {
+            let takes_first =
+                judge.place(Rule::Order, routine.at(sum).line, fusion.side == 0, ORDER_WORDING);
+            *fusion = Fusion {
+                side: usize::from(!takes_first),
+                products: vec![if takes_first { first } else { second }],
+            };
         }
-        let result = routine.new_value(ty);
-        routine.blocks[block].instructions.push(Instruction::compute(
-            Op::Float(FloatOp::Neg, ty, Mode::PLAIN),
-            &[x],
-            result,
-            sum.line,
-        ));
-        Operand::Value(result)
-    };
-    let is_subtracted = |side: usize| op == FloatOp::Sub && side == 1;
-    let factor = negated_if(term.negated != is_subtracted(term.side), a);
-    let addend = negated_if(is_subtracted(1 - term.side), sum.operands[1 - term.side]);
-    let fma = Op::Float(FloatOp::Fma, ty, Mode { rounding: Mode::NEAREST.rounding, ..mode });
-    routine.blocks[block].instructions.push(Instruction::compute(
-        fma,
-        &[factor, b, addend],
-        sum.results[0],
-        sum.line,
-    ));
+        !fusion.products.is_empty()
+    });
+    fusions
 }

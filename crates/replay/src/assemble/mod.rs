@@ -1,48 +1,154 @@
-//! What NVIDIA's assembler does to PTX, as far as it changes a result. Each pass is one rule, and
-//! notes every [`Place`] at which it decided the bits.
+//! What NVIDIA's assembler does to PTX, as far as it changes a result. Each pass makes one kind of
+//! rewrite, where the [`Judge`] says that the assembler does. The judge knows that from the machine code,
+//! or from decisions that were read there earlier. Failing both, each pass predicts it.
 
+mod choices;
 mod constants;
+mod decisions;
 mod divide;
 mod fuse;
+mod judge;
+mod known;
+mod listing;
 mod merge;
 mod peepholes;
 mod places;
+mod predict_fusion;
+mod products;
 mod ranges;
 mod scale;
+mod split;
 
+pub use decisions::Assembler;
+pub(crate) use decisions::{DECISIONS_MARK, Decisions, Stored};
+use judge::{Basis, Judge};
+pub(crate) use listing::Listing;
 pub(crate) use merge::drop_dead;
-use places::Judge;
 pub use places::{Place, PlaceName, Reading, Rule};
 
 use crate::error::Result;
-use crate::form::program::Program;
+use crate::form::program::{Program, Routine};
+use crate::read::syntax::Module;
 
 /// A quotient of constants can make the divisor of the next a constant, this many times over.
 const DIVISION_ROUNDS: usize = 8;
 
-/// Rewrites a program as the assembler would, but for the places that `reading` reverses.
-pub(crate) fn assemble(program: &mut Program, reading: &Reading) -> Result<Vec<Place>> {
-    let mut judge = Judge::new(reading);
-    for routine in &mut program.routines {
-        constants::forward(routine, &mut judge);
-        if ranges::settle_comparisons(routine, &mut judge) {
-            constants::forward(routine, &mut judge);
-        }
-        for _ in 0..DIVISION_ROUNDS {
+/// The targets whose results were compared with a real card's.
+const CHECKED_TARGETS: [&str; 2] = ["sm_90", "sm_90a"];
+
+/// How a program's bits rest on the assembler.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Assembly {
+    /// The assembler whose decisions were read; `None` if they are predicted.
+    pub assembler: Option<Assembler>,
+    /// Every place at which the assembler decides the bits, in the order of their lines.
+    pub places: Vec<Place>,
+    /// The places that its machine code did not settle. A card may give other bits there.
+    pub open: Vec<Place>,
+    /// The decisions are predicted, and the assembler has some to make.
+    pub rests_on_prediction: bool,
+    /// The PTX carries decisions, but for code that has changed since.
+    pub has_stale_decisions: bool,
+    /// Whether it is written and assembled for a target that was compared with a real card.
+    pub has_checked_target: bool,
+}
+
+/// Rewrites a program as the assembler does, but for the places that `reading` reverses. The
+/// module's comments may hold the decisions for the function `root`.
+pub(crate) fn assemble(
+    program: &mut Program,
+    module: &Module,
+    root: &str,
+    reading: &Reading,
+) -> Result<Assembly> {
+    let stored = Decisions::stored(module, root)?;
+    let has_stale_decisions = matches!(stored, Stored::Stale);
+    let (assembler, basis) = match stored {
+        Stored::Decided(assembler, decisions) => (Some(assembler), Basis::Decisions(decisions)),
+        _ => (None, Basis::Prediction),
+    };
+    let mut judge = Judge::new(reading, basis);
+    let has_choices = rewrite(program, &mut judge);
+    let [places, open] = judge.into_places()?;
+    let targets = [module.target, assembler.as_ref().map_or(module.target, |own| &own.target)];
+    Ok(Assembly {
+        rests_on_prediction: assembler.is_none()
+            && *reading != Reading::AsWritten
+            && (has_choices || !places.is_empty()),
+        has_checked_target: targets.iter().all(|target| CHECKED_TARGETS.contains(target)),
+        assembler,
+        places,
+        open,
+        has_stale_decisions,
+    })
+}
+
+/// Whether the assembler has anything to decide about a program.
+pub(crate) fn needs_listing(mut program: Program) -> bool {
+    let reading = Reading::default();
+    let mut judge = Judge::new(&reading, Basis::Prediction);
+    rewrite(&mut program, &mut judge)
+        || judge.into_places().is_ok_and(|[places, _]| !places.is_empty())
+}
+
+/// The comment that carries the decisions in a listing, or that there were none to make.
+pub(crate) fn decisions_comment(
+    mut program: Program,
+    module: &Module,
+    root: &str,
+    listing: Option<&Listing>,
+    assembler: &Assembler,
+) -> String {
+    let reading = Reading::default();
+    let decisions = listing.and_then(|listing| {
+        let mut judge = Judge::new(&reading, Basis::Listing(listing));
+        rewrite(&mut program, &mut judge);
+        judge.decisions
+    });
+    decisions.unwrap_or_default().comment(module, root, assembler)
+}
+
+/// Tells whether it has predicted a program about which the assembler may have other ideas.
+fn rewrite(program: &mut Program, judge: &mut Judge) -> bool {
+    let has_choices = judge.predicts() && choices::has_choices(program);
+    program.routines.iter_mut().for_each(|routine| rewrite_routine(routine, judge));
+    has_choices
+}
+
+fn rewrite_routine(routine: &mut Routine, judge: &mut Judge) {
+    // A prediction needs each product's true number of readers. But the assembler may have treated equal
+    // instructions differently, so they stay apart while its decisions are followed.
+    let tidy = |routine: &mut Routine, judge: &Judge| {
+        if judge.predicts() {
             merge::equal_instructions(routine);
-            if !divide::expand(routine, &mut judge) {
-                break;
-            }
-            constants::forward(routine, &mut judge);
         }
-        merge::drop_dead(routine);
-        peepholes::apply(routine, &mut judge);
-        merge::equal_instructions(routine);
-        merge::drop_dead(routine);
-        fuse::products_into_sums(routine, &mut judge);
-        merge::drop_dead(routine);
-        scale::products_by_powers_of_two(routine, &mut judge);
-        merge::drop_dead(routine);
+    };
+    judge.start(routine);
+    constants::forward(routine, judge);
+    judge.compare_with_listing(routine);
+    if ranges::settle_comparisons(routine, judge) {
+        constants::forward(routine, judge);
     }
-    judge.into_places()
+    for _ in 0..DIVISION_ROUNDS {
+        tidy(routine, judge);
+        if !divide::expand(routine, judge) {
+            break;
+        }
+        constants::forward(routine, judge);
+    }
+    merge::drop_dead(routine);
+    judge.compare_with_listing(routine);
+    peepholes::apply(routine, judge);
+    tidy(routine, judge);
+    merge::drop_dead(routine);
+    judge.compare_with_listing(routine);
+    fuse::products_into_sums(routine, judge);
+    merge::drop_dead(routine);
+    scale::products_by_powers_of_two(routine, judge);
+    merge::drop_dead(routine);
+    judge.finish(routine);
+    if !judge.predicts() {
+        merge::equal_instructions(routine);
+    }
 }

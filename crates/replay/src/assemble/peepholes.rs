@@ -1,6 +1,7 @@
 //! Short runs of instructions that the assembler replaces by others.
 
-use super::places::{Judge, Rule};
+use super::judge::Judge;
+use super::places::Rule;
 use crate::form::op::{FloatOp, Mode, Op};
 use crate::form::program::{Instruction, Operand, Routine};
 use crate::form::types::Type;
@@ -61,7 +62,7 @@ fn reciprocal_of_reciprocal(routine: &mut Routine, judge: &mut Judge) {
             && let Some((op, &[x])) =
                 uses.source(routine, replacements.resolve(instruction.operands[0]))
             && op == rcp
-            && judge.rewrites(Rule::Peephole, instruction.line, true, decisions)
+            && judge.rewrites(Rule::Peephole, instruction, true, decisions)
         {
             replacements.set(instruction.results[0], x);
         }
@@ -96,7 +97,7 @@ fn reciprocal_of_power(routine: &mut Routine, judge: &mut Judge) {
             && let power = instruction.operands[0]
             && let Some((op, &[x])) = uses.source(routine, power)
             && op == ex2
-            && judge.rewrites(Rule::Peephole, instruction.line, uses.is_read_once(power), decisions)
+            && judge.rewrites(Rule::Peephole, instruction, uses.is_read_once(power), decisions)
         {
             exponents.push((position, x));
         }

@@ -1,12 +1,11 @@
-//! The places at which a rule decides the bits, and the choice of how to read them.
+//! The places at which the assembler decides the bits, and the choice of how to read them.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
 use crate::error::{Error, Result};
 
-/// A rule that predicts the assembler.
+/// A kind of rewrite that the assembler makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Rule {
@@ -24,9 +23,11 @@ pub enum Rule {
     Order,
     /// A product and its scaling by a small power of two are rounded once.
     Scale,
+    /// The machine code fits no other rule. Only an open place has this one.
+    Unexplained,
 }
 
-const RULES: [(&str, Rule); 7] = [
+const RULES: [(&str, Rule); 8] = [
     ("constant", Rule::Constant),
     ("range", Rule::Range),
     ("peephole", Rule::Peephole),
@@ -34,7 +35,20 @@ const RULES: [(&str, Rule); 7] = [
     ("fusion", Rule::Fusion),
     ("order", Rule::Order),
     ("scale", Rule::Scale),
+    ("unexplained", Rule::Unexplained),
 ];
+
+impl Rule {
+    pub(super) fn named(name: &str) -> Option<Self> {
+        RULES.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(RULES.iter().find(|entry| entry.1 == *self).map_or("", |entry| entry.0))
+    }
+}
 
 /// A rule at a line of the PTX, written as `fusion@41`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,7 +59,7 @@ pub struct PlaceName {
     pub rule: Rule,
 }
 
-/// A place at which a rule decided the bits. The real assembler may have decided otherwise.
+/// A place at which the assembler decides the bits.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Place {
@@ -53,7 +67,7 @@ pub struct Place {
     pub name: PlaceName,
     /// What was decided, in words.
     pub decision: &'static str,
-    /// Whether the reading overruled the rule.
+    /// Whether the reading overruled the decision.
     pub reversed: bool,
 }
 
@@ -61,13 +75,13 @@ pub struct Place {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Reading {
-    /// By the rules, but the other way at these places.
+    /// As the assembler decides, but the other way at these places.
     Reversing(Vec<PlaceName>),
     /// With no rule: each instruction runs as the PTX has it.
     AsWritten,
 }
 
-/// By the rules everywhere.
+/// As the assembler decides, everywhere.
 impl Default for Reading {
     fn default() -> Self {
         Self::Reversing(Vec::new())
@@ -76,8 +90,7 @@ impl Default for Reading {
 
 impl fmt::Display for PlaceName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let rule = RULES.iter().find(|entry| entry.1 == self.rule).map_or("", |entry| entry.0);
-        f.pad(&format!("{rule}@{}", self.line))
+        f.pad(&format!("{}@{}", self.rule, self.line))
     }
 }
 
@@ -98,10 +111,7 @@ impl FromStr for Reading {
     fn from_str(text: &str) -> Result<Self> {
         let name = |name: &str| {
             let (rule, line) = name.trim().split_once('@')?;
-            Some(PlaceName {
-                line: line.parse().ok()?,
-                rule: RULES.iter().find(|entry| entry.0 == rule)?.1,
-            })
+            Some(PlaceName { line: line.parse().ok()?, rule: Rule::named(rule)? })
         };
         match text {
             "as-written" => Ok(Self::AsWritten),
@@ -110,44 +120,5 @@ impl FromStr for Reading {
                     "a reading is `as-written`, or places such as `fusion@41,order@57`",
                 )),
         }
-    }
-}
-
-/// Decides each place by its rule and the reading, and keeps the list.
-pub(super) struct Judge<'a> {
-    reading: &'a Reading,
-    places: BTreeMap<PlaceName, Place>,
-}
-
-impl<'a> Judge<'a> {
-    pub fn new(reading: &'a Reading) -> Self {
-        Self { reading, places: BTreeMap::new() }
-    }
-
-    /// Whether to rewrite a place, given what the rule `predicts`. `decisions` describe the place
-    /// when it is rewritten, and when it is not.
-    pub fn rewrites(
-        &mut self,
-        rule: Rule,
-        line: u32,
-        predicts: bool,
-        decisions: [&'static str; 2],
-    ) -> bool {
-        let Reading::Reversing(names) = self.reading else { return false };
-        let name = PlaceName { line, rule };
-        let reversed = names.contains(&name);
-        let rewrites = predicts != reversed;
-        self.places
-            .insert(name, Place { name, decision: decisions[usize::from(!rewrites)], reversed });
-        rewrites
-    }
-
-    pub fn into_places(self) -> Result<Vec<Place>> {
-        if let Reading::Reversing(names) = self.reading
-            && let Some(unknown) = names.iter().find(|name| !self.places.contains_key(name))
-        {
-            return Err(Error::invalid(format!("no rule decides anything at {unknown}")));
-        }
-        Ok(self.places.into_values().collect())
     }
 }

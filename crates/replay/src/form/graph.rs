@@ -20,6 +20,22 @@ impl Routine {
         predecessors.map(|(block, from)| from.iter().any(|&from| from >= block)).collect()
     }
 
+    /// For each block, the last one before it that every path to it passes. The entry has itself.
+    pub fn immediate_dominators(&self) -> Vec<usize> {
+        let mut dominators = vec![0; self.blocks.len()];
+        for (block, predecessors) in self.predecessors().into_iter().enumerate() {
+            let common = |mut a: usize, mut b: usize| {
+                while a != b {
+                    (a, b) = (a.min(b), dominators[a.max(b)]);
+                }
+                a
+            };
+            dominators[block] =
+                predecessors.into_iter().filter(|&from| from < block).reduce(common).unwrap_or(0);
+        }
+        dominators
+    }
+
     /// For each block, which edge of its branch alone leads to long work: a loop, a call, or a
     /// store, as in a loop that was written out. Only a block before all such work can have one,
     /// so a lane that takes it has nothing in memory.

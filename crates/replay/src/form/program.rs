@@ -36,6 +36,8 @@ pub(crate) struct Routine {
     pub types: Vec<Type>,
     pub results: Vec<Type>,
     pub local_bytes: u64,
+    /// The line at which its function starts.
+    pub line: u32,
     /// Its first block gives the same values in every block of a grid, and then jumps to the second.
     pub has_prologue: bool,
 }

@@ -90,6 +90,11 @@ impl Type {
         matches!(self, U8 | U16 | U32 | U64 | S8 | S16 | S32 | S64)
     }
 
+    /// Whether Hopper has no instruction for it.
+    pub(crate) const fn needs_blackwell(self) -> bool {
+        matches!(self, E2m1x2 | E2m3x2 | E3m2x2 | F32x2)
+    }
+
     pub(crate) const fn is_float(self) -> bool {
         !self.is_integer() && !matches!(self, Pred | U16x2 | S16x2)
     }

@@ -16,7 +16,7 @@ fn optimized(body: &str) -> Routine {
     );
     let module = parse(&ptx).unwrap();
     let mut program = lower(&module, module.choose(None, false).unwrap()).unwrap();
-    assemble(&mut program, &Reading::default()).unwrap();
+    assemble(&mut program, &module, "", &Reading::default()).unwrap();
     super::function(&program).remove(0)
 }
 
@@ -59,7 +59,7 @@ fn a_kernel_indexes_its_array_and_reduces_in_one_tree() {
     );
     let module = parse(&ptx).unwrap();
     let mut program = lower(&module, module.choose(None, true).unwrap()).unwrap();
-    assemble(&mut program, &Reading::default()).unwrap();
+    assemble(&mut program, &module, "", &Reading::default()).unwrap();
     let routine = super::kernel(&program).remove(0);
     let actions: Vec<_> = routine.instructions().map(|(_, each)| &each.action).collect();
     let [_, _, Action::Effect(Effect::Warp(WarpOp::Tree(tree))), _] = actions[..] else {

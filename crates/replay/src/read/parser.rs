@@ -18,7 +18,19 @@ pub(crate) fn parse(text: &str) -> Result<Module<'_>> {
     let mut parser =
         Parser { tokens: tokens(text)?, position: 0, source_lines: SourceLines::default() };
     let module = parser.module().map_err(|error| error.at(parser.peek().line))?;
-    Ok(Module { source_lines: parser.source_lines, ..module })
+    let code = &parser.tokens[..parser.tokens.len() - 1];
+    let [first_line, last_line] =
+        [code.first(), code.last()].map(|token| token.map_or(1, |token| token.line));
+    let digest = digest(code, first_line);
+    Ok(Module { source_lines: parser.source_lines, text, first_line, last_line, digest, ..module })
+}
+
+/// FNV-1a, over each token's bytes and then its line. Stored decisions hold it, so it must never change.
+fn digest(tokens: &[Token], first_line: u32) -> u64 {
+    let words = tokens.iter().flat_map(|token| {
+        token.text.bytes().map(u64::from).chain([0x100 + u64::from(token.line - first_line)])
+    });
+    words.fold(0xcbf2_9ce4_8422_2325, |digest, word| (digest ^ word).wrapping_mul(0x100_0000_01b3))
 }
 
 struct Parser<'a> {
@@ -120,7 +132,14 @@ impl<'a> Parser<'a> {
                 ".version" => drop([self.next(), self.next()]),
                 ".target" => {
                     self.next();
-                    while self.name().is_ok() && self.take(",") {}
+                    while let Ok(name) = self.name() {
+                        if name.starts_with("sm_") {
+                            module.target = name;
+                        }
+                        if !self.take(",") {
+                            break;
+                        }
+                    }
                 }
                 ".address_size" => {
                     self.next();

@@ -11,6 +11,15 @@ pub(crate) struct Module<'a> {
     pub functions: Vec<Function<'a>>,
     pub variables: Vec<Declaration<'a>>,
     pub source_lines: SourceLines,
+    /// All of it, with its comments.
+    pub text: &'a str,
+    /// Such as `sm_90`.
+    pub target: &'a str,
+    /// The lines of its first token and of its last.
+    pub first_line: u32,
+    pub last_line: u32,
+    /// It changes with any token, and with the line of any as counted from the first.
+    pub digest: u64,
 }
 
 /// What `.file` and `.loc` say.

@@ -16,9 +16,9 @@ use figures::Figures;
 use mufu::Simulator;
 use mufu_analysis::Progress;
 use mufu_analysis::accuracy::{Domain, Region, Subject};
+use mufu_card::Card;
 use mufu_function::{Function, Model};
 use mufu_numbers::reference::Reference;
-use mufu_nvidia::Card;
 use mufu_pages::Provenance;
 use serde_json::json;
 

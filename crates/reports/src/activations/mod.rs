@@ -12,8 +12,8 @@ use mufu_analysis::Progress;
 use mufu_analysis::accuracy::{Domain, Interval, Metric, Summary, references};
 use mufu_function::Model;
 use mufu_numbers::{Type, grouped, ulps_text};
-use mufu_nvidia::Naming;
 use mufu_pages::{Page, Provenance, code, text};
+use mufu_toolkit::Naming;
 use serde_json::{Value, json};
 
 use crate::compare::{self, Form};

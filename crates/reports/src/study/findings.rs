@@ -1,8 +1,8 @@
 //! What the study measured, and the answers that follow from it.
 
 use anyhow::{Context, Result, ensure};
+use mufu_card::sincos::Timing;
 use mufu_numbers::{grouped, significant};
-use mufu_nvidia::sincos::Timing;
 use mufu_pages::Provenance;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -226,7 +226,7 @@ impl Findings {
 
 #[cfg(test)]
 mod tests {
-    use mufu_nvidia::sincos::Limits;
+    use mufu_card::sincos::Limits;
 
     use super::super::recipes::recipes;
     use super::*;

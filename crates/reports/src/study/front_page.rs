@@ -1,8 +1,8 @@
 //! The study's front page: its advice, and the times behind it.
 
 use anyhow::Result;
+use mufu_card::sincos::{METHOD, Method};
 use mufu_numbers::{grouped, significant};
-use mufu_nvidia::sincos::{METHOD, Method};
 use mufu_pages::{Page, text};
 
 use super::errors::{Errors, LARGE};

@@ -21,8 +21,9 @@ use errors::Runner;
 use findings::Entry;
 pub use findings::Findings;
 use mufu_analysis::Progress;
-use mufu_nvidia::{GpuError, Naming};
+use mufu_card::GpuError;
 use mufu_pages::Provenance;
+use mufu_toolkit::{Naming, ToolError};
 pub use plan::{Question, Study};
 use rayon::prelude::*;
 use recipes::{Recipe, recipes};
@@ -63,7 +64,9 @@ impl Study<'_> {
             .then(|| Replayed::compile(recipe, &naming))
             .flatten()
         {
-            Some(Err(error)) if matches!(error.downcast_ref(), Some(GpuError::NoNvrtc)) => Ok(None),
+            Some(Err(error)) if matches!(error.downcast_ref(), Some(ToolError::NoNvrtc)) => {
+                Ok(None)
+            }
             other => other.transpose(),
         };
         let replayed = recipes.iter().map(replay).collect::<Result<Vec<_>>>()?;

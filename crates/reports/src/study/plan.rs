@@ -1,7 +1,7 @@
 //! What a study is asked to measure.
 
 use mufu::Simulator;
-use mufu_nvidia::Card;
+use mufu_card::Card;
 use serde::Serialize;
 
 /// Which recipe is fastest within `max_error`, for |x| ≤ `range`?

@@ -1,8 +1,8 @@
 //! The ways to get a sine and a cosine.
 
 use mufu::Meaning;
+use mufu_card::sincos::Source;
 use mufu_numbers::reference::true_value;
-use mufu_nvidia::sincos::Source;
 use serde::Serialize;
 
 use super::on_cpu::{self, CpuVersion};

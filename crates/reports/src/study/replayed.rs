@@ -6,7 +6,7 @@ use anyhow::Result;
 use mufu::Simulator;
 use mufu_function::{Batch, Evaluator, Function, Model};
 use mufu_numbers::Float;
-use mufu_nvidia::Naming;
+use mufu_toolkit::Naming;
 
 use super::recipes::Recipe;
 

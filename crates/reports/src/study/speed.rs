@@ -1,8 +1,8 @@
 //! Every recipe's times on a card.
 
 use anyhow::{Result, ensure};
-use mufu_nvidia::sincos::{Kernels, Limits, Timing};
-use mufu_nvidia::{Card, GpuError};
+use mufu_card::sincos::{Kernels, Limits, Timing};
+use mufu_card::{Card, GpuError};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

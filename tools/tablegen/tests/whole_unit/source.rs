@@ -1,8 +1,8 @@
 //! The source for ports, under each compiler that runs without a GPU.
 
 use mufu::{Operation, Rom, Simulator};
-use mufu_nvidia::{KernelSource, Naming};
 use mufu_replay::{Argument, Launch};
+use mufu_toolkit::{KernelSource, Naming};
 
 use crate::cases::{assert_equal_to_model, bytes, calls, cases, operations, result_count};
 use crate::folder::{Folder, wild_rom};

@@ -52,7 +52,7 @@ pub(super) struct Builder<'a, 'l> {
 
 impl<'a, 'l> Builder<'a, 'l> {
     pub fn new(linker: &'l mut Linker<'a>, line: u32) -> Self {
-        let mut routine = Routine { blocks: vec![Block::default()], ..Routine::default() };
+        let mut routine = Routine { blocks: vec![Block::default()], line, ..Routine::default() };
         let carry = routine.new_value(Type::U32);
         Self {
             linker,

@@ -13,9 +13,9 @@ use mufu_files::array::{Layout, Writer};
 use mufu_files::launch::{Buffer, LaunchFile};
 use mufu_files::{read_text, say};
 use mufu_numbers::Type;
-use mufu_nvidia::{CompiledKernel, KernelSource, Naming};
 use mufu_program::{Exit, print_json};
 use mufu_replay::{Launch, limits};
+use mufu_toolkit::{CompiledKernel, KernelSource, Naming};
 use outcome::Outcome;
 use serde_json::json;
 
@@ -190,7 +190,8 @@ impl<'a> Job<'a> {
         if report.is_err() && !json {
             printed.lines().try_for_each(|line| say!("{line}"))?;
         }
-        let notes = report?.notes.into_iter().map(|note| note.to_string()).collect();
+        let notes = report?.notes.into_iter().map(|note| note.to_string());
+        let notes = origin.doubt.iter().cloned().chain(notes).collect();
         let pairs = self.buffers.iter().zip(&self.recorded).enumerate();
         let mut buffers: Vec<_> = pairs
             .map(|(index, (ours, theirs))| BufferComparison::of(index, ours, theirs))
@@ -200,7 +201,18 @@ impl<'a> Job<'a> {
         let equal = (self.records_a_change || is_equal && !buffers.is_empty()).then_some(is_equal);
         buffers.retain(|_| equal.is_some());
         let (file, entry, origin) = (self.file.into(), kernel.name().into(), origin.clone());
-        Ok(Outcome { file, entry, origin, printed, notes, equal, buffers, outputs: Vec::new() })
+        let checked_on_a_card = kernel.checked_on_a_card();
+        Ok(Outcome {
+            file,
+            entry,
+            checked_on_a_card,
+            origin,
+            printed,
+            notes,
+            equal,
+            buffers,
+            outputs: Vec::new(),
+        })
     }
 
     fn explain(
@@ -214,13 +226,14 @@ impl<'a> Job<'a> {
             bail!("there is no element {index} in a buffer {buffer}");
         };
         let CompiledKernel { kernel, origin, .. } = &self.compiled;
+        origin.doubt.as_deref().inspect(|doubt| print_note(doubt));
         let bytes: Vec<_> = self.buffers.iter().map(|buffer| &buffer.bytes[..]).collect();
         let place = (buffer, index * array.ty.size());
         let explanation =
             explain_element(simulator, (kernel, origin), &self.launch, &bytes, place)?;
         match json {
             true => print_json(
-                &json!({"entry": kernel.name(), "origin": origin, "explanation": explanation}),
+                &json!({"entry": kernel.name(), "origin": origin, "assembler": origin.assembler, "explanation": explanation}),
             ),
             false => Ok(say!("{}", explanation.to_string().trim_end())?),
         }

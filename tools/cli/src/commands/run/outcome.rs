@@ -11,6 +11,8 @@ use serde::Serialize;
 pub struct Outcome {
     pub file: String,
     pub entry: String,
+    /// Whether its target and its instructions were compared with a real card.
+    pub checked_on_a_card: bool,
     #[serde(flatten)]
     pub origin: Origin,
     /// What the kernel printed.
@@ -39,8 +41,11 @@ impl Outcome {
             (Some(false), _) => format!("{differing} of {elements} elements differ"),
         };
         self.printed.lines().try_for_each(|line| say!("{line}"))?;
-        let made_by = origin.compiler_text().map(|text| format!(" ({text})")).unwrap_or_default();
-        say!("{file}: {entry}{made_by}: {verdict}")?;
+        let known = format!("assembler {}", origin.assembler.decisions);
+        let caveat = (!self.checked_on_a_card).then(|| "not checked on a card".into());
+        let made_by =
+            Vec::from_iter(origin.compiler_text().into_iter().chain([known]).chain(caveat));
+        say!("{file}: {entry} ({}): {verdict}", made_by.join("; "))?;
         for buffer in self.buffers.iter().filter(|buffer| buffer.differences.count > 0) {
             let BufferComparison { buffer: index, ty, elements, differences, .. } = buffer;
             let (count, spread) = (grouped(differences.count), differences.spread_text());

@@ -6,10 +6,10 @@ use anyhow::Result;
 use mufu::Simulator;
 use mufu_analysis::Progress;
 use mufu_analysis::sweep::{compare_results, differing_blocks, digests, matching_alternatives};
+use mufu_card::{Card, GpuError};
 use mufu_files::Record;
 use mufu_function::{Function, Model};
 use mufu_numbers::{Blocks, Digests};
-use mufu_nvidia::{Card, GpuError};
 
 use super::verdict::{Status, Verdict};
 

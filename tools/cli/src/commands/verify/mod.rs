@@ -13,8 +13,8 @@ use clap::Parser;
 use mufu_files::{Output, Record, read_text, say};
 use mufu_function::Function;
 use mufu_numbers::{Blocks, grouped};
-use mufu_nvidia::Naming;
 use mufu_program::{Exit, print_json};
+use mufu_toolkit::Naming;
 use serde_json::json;
 use verdict::{Status, Verdict, exit_status};
 

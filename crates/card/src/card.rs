@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex};
 use cudarc::driver::{CudaContext, CudaModule, CudaSlice, CudaStream, PinnedHostSlice, sys};
 use cudarc::nvrtc::Ptx;
 use mufu_files::CardInfo;
+use mufu_toolkit::{Nvrtc, Target};
 
 use crate::error::{GpuError, described};
-use crate::nvrtc::{Nvrtc, Product, Target};
 
 /// The first driver with every call that cudarc makes for us. CUDA 11.2 is written as 11020.
 const OLDEST_DRIVER: u32 = 11020;
@@ -18,7 +18,8 @@ pub struct Card {
     /// The compute capability, as in `sm_90`.
     pub architecture: u32,
     pub(crate) context: Arc<CudaContext>,
-    pub(crate) nvrtc: Nvrtc,
+    /// The first that fits it.
+    pub nvrtc: Nvrtc,
     /// Idle streams with their buffers; pinned memory is too slow to allocate for each batch.
     pub(crate) channels: Mutex<Vec<Channel>>,
     /// The kernels of `sweep.cu`, once they have been needed.
@@ -71,10 +72,10 @@ impl Card {
         })
     }
 
-    /// Compiles CUDA C++ to machine code for this card.
+    /// Compiles CUDA C++ to machine code for this card, which keeps the driver's own assembler out of the result.
     pub(crate) fn compile(&self, source: &str, flags: &[String]) -> Result<Vec<u8>, GpuError> {
         let flags = [flags, &[format!("-arch=sm_{}", self.architecture)]].concat();
-        self.nvrtc.compile(source, &flags, Product::Cubin).map_err(|log| {
+        self.nvrtc.compile(source, &flags).map(|compiled| compiled.cubin).map_err(|log| {
             GpuError::Compile(
                 log.lines().find(|line| line.contains("error")).unwrap_or(&log).into(),
             )

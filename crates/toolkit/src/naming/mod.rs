@@ -1,7 +1,6 @@
 //! From what a user types to a function.
 
 mod compile;
-mod flags;
 mod kernel;
 mod library;
 mod scan;
@@ -12,16 +11,16 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use compile::Compilation;
-pub use flags::FAST_MATH;
 pub use kernel::{CompiledKernel, KernelSource};
 use mufu::Layer;
 use mufu_files::read_text;
 use mufu_function::{Function, PtxHeader, Replay, Truths};
 use mufu_numbers::formula::Formula;
-use mufu_replay::{ErrorKind, Options, Reading, Type, instruction_ptx, limits};
+use mufu_replay::{Entry, ErrorKind, Options, Reading, Type, instruction_ptx, limits};
 use source::Source;
 
-use crate::card::Card;
+use crate::assembler::{Cubin, Subject};
+use crate::flags::{self, AssemblerOptions};
 use crate::nvrtc::Nvrtc;
 
 /// The types that a function's operands and result can be given.
@@ -55,16 +54,16 @@ impl Naming {
         })
     }
 
-    /// Looks for NVRTC in these folders of Python packages first.
+    /// Looks for NVIDIA's tools in these folders of Python packages first.
     #[must_use]
     pub fn searching(self, packages: Vec<PathBuf>) -> Self {
         Self { packages, ..self }
     }
 
-    /// Compiles with the card's NVRTC, so that the model and the card run the same library.
+    /// Compiles with a card's NVRTC, if one is given, so that the model and the card run the same library.
     #[must_use]
-    pub fn for_card(self, card: Option<&Card>) -> Self {
-        Self { nvrtc: card.map_or(self.nvrtc, |card| card.nvrtc.clone().into()), ..self }
+    pub fn compiling_with(self, nvrtc: Option<&Nvrtc>) -> Self {
+        Self { nvrtc: nvrtc.map_or(self.nvrtc, |nvrtc| nvrtc.clone().into()), ..self }
     }
 
     /// The same choices, with one more of NVRTC's flags.
@@ -86,7 +85,27 @@ impl Naming {
     }
 
     pub fn kernel(&self, source: &KernelSource) -> Result<CompiledKernel> {
-        source.compile(|| self.nvrtc(), &self.flags, &self.reading)
+        source.compile(|| self.nvrtc(), &self.packages, &self.flags, &self.reading)
+    }
+
+    /// A kernel's PTX, with the decisions in the machine code that another compiler built from it.
+    pub fn decided_as(&self, source: &KernelSource, cubin: &Cubin) -> Result<String> {
+        source.decided_as(cubin, &self.packages)
+    }
+
+    /// Loads a device function from PTX, with the assembler's decisions.
+    pub fn replay(&self, mut replay: Replay) -> Result<Arc<Function>> {
+        let header = PtxHeader::of(&replay.ptx)?;
+        let own_flags = header.as_ref().map_or(&[][..], |header| &header.flags);
+        let options = match self.flags.is_empty() {
+            true => AssemblerOptions::in_a_file(own_flags),
+            false => AssemblerOptions::for_ptx("it", &self.flags)?,
+        };
+        let name = replay.options.name.as_ref().or(header.as_ref().map(|header| &header.function));
+        let entry = Entry::Function(name.map(String::as_str));
+        let subject = Subject { ptx: &replay.ptx, entry, packages: &self.packages };
+        replay.ptx = subject.by_ptxas(&options, !self.flags.is_empty())?.into();
+        replay.load()
     }
 
     /// The function that a text names: an operation of the catalog, a function of CUDA's library, an
@@ -168,7 +187,9 @@ impl Naming {
         let formula = Formula::of_name(opcode, signature.operands.len());
         let truths = formula.map_or_else(Truths::default, |formula| Truths::Known(vec![formula]));
         let (name, arguments) = (opcode.into(), opcode.into());
-        Replay { name, arguments, ptx, options, truths, ..Replay::default() }.load()
+        // Flags change no instruction.
+        let plain = Self { flags: Vec::new(), ..self.clone() };
+        plain.replay(Replay { name, arguments, ptx, options, truths, ..Replay::default() })
     }
 
     fn in_file(&self, text: &str, path: &Path, name: Option<&str>) -> Result<Arc<Function>> {
@@ -177,16 +198,10 @@ impl Naming {
             let source = Source::file(path, &read_text(path, CUDA_LIMIT_MB)?, name, self.float);
             return self.compiled(text, source.with_context(named)?);
         }
-        ensure!(
-            self.flags.is_empty(),
-            "{} is compiled already, so NVRTC's flags cannot change it",
-            named()
-        );
         let ptx = read_text(path, limits::TEXT_BYTES as u64 >> 20)?.into();
         let (arguments, options) =
-            (flags::arguments(text, self.float, &[]), self.options(name, self.float));
-        Replay { name: text.into(), arguments, ptx, options, ..Replay::default() }
-            .load()
+            (flags::arguments(text, self.float, &self.flags), self.options(name, self.float));
+        self.replay(Replay { name: text.into(), arguments, ptx, options, ..Replay::default() })
             .with_context(named)
     }
 
@@ -203,8 +218,13 @@ impl Naming {
     }
 
     fn compiled(&self, text: &str, source: Source) -> Result<Arc<Function>> {
-        Arc::new(Compilation { nvrtc: self.nvrtc()?, text: text.into(), source })
-            .function(&self.flags, self.options(None, None))
+        Arc::new(Compilation {
+            nvrtc: self.nvrtc()?,
+            packages: self.packages.clone(),
+            text: text.into(),
+            source,
+        })
+        .function(&self.flags, self.options(None, None))
     }
 }
 

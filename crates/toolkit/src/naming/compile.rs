@@ -1,14 +1,16 @@
 //! From CUDA source to a function that is replayed.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use mufu_function::{Cuda, Function, PtxHeader, Replay};
-use mufu_replay::{Options, Type};
+use mufu_replay::{Entry, Options, Type};
 
-use super::flags;
 use super::source::{FUNCTION, Source};
-use crate::nvrtc::{Nvrtc, Product};
+use crate::assembler::Subject;
+use crate::flags;
+use crate::nvrtc::Nvrtc;
 
 /// Without the first, NVRTC drops a device function that no kernel calls. The second keeps warnings
 /// out of an error's message.
@@ -19,6 +21,8 @@ const FORMULA_ADVICE: &str =
 
 pub(super) struct Compilation {
     pub nvrtc: Nvrtc,
+    /// Folders of Python packages, in which to look for the other tools first.
+    pub packages: Vec<PathBuf>,
     /// What the user typed.
     pub text: String,
     pub source: Source,
@@ -30,14 +34,18 @@ impl Compilation {
         users_flags: &[String],
         options: Options,
     ) -> Result<Arc<Function>> {
-        let Self { nvrtc, text, source } = &*self;
+        let Self { nvrtc, packages, text, source } = &*self;
         let (code, export) = source.code();
         let needed = [users_flags, &source.flags].concat();
         let all_flags = [flags::with_target(&needed), OWN_FLAGS.map(String::from).into()].concat();
-        let ptx = nvrtc.compile(&format!("{code}{export}"), &all_flags, Product::Ptx);
+        let exported = format!("{code}{export}");
         let advice = if source.is_formula() { FORMULA_ADVICE } else { "" };
-        let ptx =
-            ptx.map_err(|log| anyhow!("{nvrtc} could not compile the function:\n{log}{advice}"))?;
+        let compiled = nvrtc.compile(&exported, &all_flags);
+        let compiled = compiled
+            .map_err(|log| anyhow!("{nvrtc} could not compile the function:\n{log}{advice}"))?;
+        let subject =
+            Subject { ptx: &compiled.ptx, entry: Entry::Function(Some(FUNCTION)), packages };
+        let ptx = subject.by_nvrtc(nvrtc, &exported, &all_flags)?;
 
         let ports = |ports: &[(String, Type)]| {
             ports.iter().map(|(name, ty)| (name.clone(), ty.to_string())).collect()
@@ -60,7 +68,7 @@ impl Compilation {
         Replay {
             name: text.clone(),
             arguments: flags::arguments(text, source.stated_type, users_flags),
-            ptx: header.before(String::from_utf8_lossy(&ptx).trim_end_matches('\0'))?.into(),
+            ptx: header.before(&ptx)?.into(),
             options,
             meanings: source.meanings.clone(),
             truths: source.truths(users_flags),

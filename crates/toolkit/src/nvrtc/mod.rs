@@ -3,7 +3,7 @@
 mod fit;
 mod headers;
 mod library;
-mod search;
+mod locate;
 
-pub(crate) use fit::Target;
-pub(crate) use library::{Nvrtc, Product};
+pub use fit::Target;
+pub use library::Nvrtc;

@@ -1,4 +1,5 @@
 //! The calls into NVRTC's library. They are the same in versions 11.8, 12 and 13.
+#![allow(unsafe_code, reason = "this is the GPU layer")]
 
 use std::collections::BTreeSet;
 use std::ffi::{CString, c_char, c_int, c_void};
@@ -10,8 +11,9 @@ use libloading::Library;
 
 use super::fit::Target;
 use super::headers::STAND_INS;
-use super::search;
-use crate::error::GpuError;
+use super::locate;
+use crate::environment::named_by;
+use crate::error::ToolError;
 
 type Program = *mut c_void;
 type Strings = *const *const c_char;
@@ -22,17 +24,15 @@ type Fetch = unsafe extern "C" fn(Program, *mut u8) -> c_int;
 /// The first version that keeps a cache, which can answer with code built under other flags.
 const CACHES_SINCE: (c_int, c_int) = (12, 9);
 
-/// What to compile to.
-#[derive(Clone, Copy)]
-pub(crate) enum Product {
-    Ptx,
-    /// Machine code, which keeps the driver's own assembler out of the result.
-    Cubin,
+pub struct Compiled {
+    pub ptx: String,
+    /// The machine code. It is empty unless the flags name a real target, such as `sm_90`.
+    pub cubin: Vec<u8>,
 }
 
 /// A loaded NVRTC. It stays loaded, since it does not survive being unloaded and loaded again.
 #[derive(Clone)]
-pub(crate) struct Nvrtc {
+pub struct Nvrtc {
     version: (c_int, c_int),
     /// What it compiles for, as in `sm_90`.
     architectures: Vec<u32>,
@@ -56,12 +56,12 @@ pub(crate) struct Nvrtc {
 impl Nvrtc {
     /// The first NVRTC in the places where users have it. `packages` are folders of Python packages
     /// to search first.
-    pub fn find(packages: &[PathBuf]) -> Result<Self, GpuError> {
-        Self::installed(packages)?.next().ok_or(GpuError::NoNvrtc)
+    pub(crate) fn find(packages: &[PathBuf]) -> Result<Self, ToolError> {
+        Self::installed(packages)?.next().ok_or(ToolError::NoNvrtc)
     }
 
     /// The first whose machine code the card and its driver take.
-    pub fn fitting(target: Target) -> Result<Self, GpuError> {
+    pub fn fitting(target: Target) -> Result<Self, ToolError> {
         let mut misfits = BTreeSet::new();
         for nvrtc in Self::installed(&[])? {
             match target.misfit(nvrtc.version.0 as u32, &nvrtc.architectures) {
@@ -72,18 +72,18 @@ impl Nvrtc {
         if misfits.is_empty() {
             misfits.insert("none was found".into());
         }
-        let unset = named_file().map_or("", |_| ", and unset MUFU_NVRTC");
+        let unset = named_by("MUFU_NVRTC").map_or("", |_| ", and unset MUFU_NVRTC");
         let (cause, advice) = (Vec::from_iter(misfits).join("; "), target.advice() + unset);
-        Err(GpuError::NoFittingNvrtc { cause, advice })
+        Err(ToolError::NoFittingNvrtc { cause, advice })
     }
 
     /// The one that `MUFU_NVRTC` names, or else each that can be loaded.
-    fn installed(packages: &[PathBuf]) -> Result<Box<dyn Iterator<Item = Self> + '_>, GpuError> {
-        let Some(path) = named_file() else {
-            let loaded = search::candidates(packages).filter_map(|path| Self::load(&path).ok());
+    fn installed(packages: &[PathBuf]) -> Result<Box<dyn Iterator<Item = Self> + '_>, ToolError> {
+        let Some(path) = named_by("MUFU_NVRTC") else {
+            let loaded = locate::candidates(packages).filter_map(|path| Self::load(&path).ok());
             return Ok(Box::new(loaded));
         };
-        let refusal = |error| GpuError::BadNvrtc(path.display().to_string(), cause(&error));
+        let refusal = |error| ToolError::BadNvrtc(path.display().to_string(), cause(&error));
         Ok(Box::new(std::iter::once(Self::load(&path).map_err(refusal)?)))
     }
 
@@ -100,7 +100,7 @@ impl Nvrtc {
             let mut version = (0, 0);
             ask_version(&mut version.0, &mut version.1);
             // NVRTC asks the loader for this by name, which finds it only if it is already loaded.
-            if let Some(builtins) = search::builtins_beside(path, version) {
+            if let Some(builtins) = locate::builtins_beside(path, version) {
                 std::mem::forget(Library::new(builtins)?);
             }
             let mut count = 0_u32;
@@ -110,7 +110,7 @@ impl Nvrtc {
             Ok(Self {
                 version,
                 architectures,
-                include: search::headers_beside(path),
+                include: locate::headers_beside(path),
                 create: *library.get("nvrtcCreateProgram")?,
                 compile: *library.get("nvrtcCompileProgram")?,
                 destroy: *library.get("nvrtcDestroyProgram")?,
@@ -121,13 +121,13 @@ impl Nvrtc {
         }
     }
 
+    /// Such as `13.0`.
+    pub(crate) fn version(&self) -> String {
+        format!("{}.{}", self.version.0, self.version.1)
+    }
+
     /// The error is the compiler's log.
-    pub fn compile(
-        &self,
-        source: &str,
-        flags: &[String],
-        product: Product,
-    ) -> Result<Vec<u8>, String> {
+    pub fn compile(&self, source: &str, flags: &[String]) -> Result<Compiled, String> {
         let no_cache = (self.version >= CACHES_SINCE).then_some("-no-cache");
         // Later versions default to this, and 11.8 to C++03, which has no `auto`.
         let names_standard =
@@ -160,15 +160,12 @@ impl Nvrtc {
                 }
                 bytes
             };
-            let result = match (
-                (self.compile)(program, flags.pointers.len() as c_int, flags.list()),
-                product,
-            ) {
-                (0, Product::Ptx) => Ok(output(self.ptx)),
-                (0, Product::Cubin) => Ok(output(self.cubin)),
-                _ => Err(String::from_utf8_lossy(&output(self.log))
-                    .trim_end_matches(['\0', '\n'])
-                    .into()),
+            let text =
+                |part| String::from_utf8_lossy(&output(part)).trim_end_matches('\0').to_owned();
+            let result = match (self.compile)(program, flags.pointers.len() as c_int, flags.list())
+            {
+                0 => Ok(Compiled { ptx: text(self.ptx), cubin: output(self.cubin) }),
+                _ => Err(text(self.log).trim_end().into()),
             };
             (self.destroy)(&mut program);
             result
@@ -178,12 +175,8 @@ impl Nvrtc {
 
 impl fmt::Display for Nvrtc {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "NVRTC {}.{}", self.version.0, self.version.1)
+        write!(f, "NVRTC {}", self.version())
     }
-}
-
-fn named_file() -> Option<PathBuf> {
-    std::env::var_os("MUFU_NVRTC").filter(|path| !path.is_empty()).map(PathBuf::from)
 }
 
 /// The loader's own words, which the error holds as its source.

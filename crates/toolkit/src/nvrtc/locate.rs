@@ -1,7 +1,8 @@
 //! The places where users have NVRTC.
 
-use std::env;
 use std::path::{Path, PathBuf};
+
+use crate::search::{environment_packages, interpreter_packages, toolkits};
 
 /// The library's file in versions 13, 12 and 11.8.
 const FILES: [&str; 3] = match cfg!(windows) {
@@ -20,38 +21,12 @@ const IN_TOOLKIT: [&str; 4] = ["lib64", "lib", "bin", "bin/x64"];
 
 /// The files to try: in Python's packages, in a toolkit, and then by name on the loader's path.
 pub(super) fn candidates(packages: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
-    let packages = packages.iter().cloned().chain(python_packages());
+    let packages =
+        packages.iter().cloned().chain(environment_packages()).chain(interpreter_packages());
     let from_pip = packages.flat_map(|folder| IN_PACKAGES.map(|below| folder.join(below)));
-    let toolkits = variables(["CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH"]);
-    let from_toolkit = toolkits.flat_map(|folder| IN_TOOLKIT.map(|below| folder.join(below)));
+    let from_toolkit = toolkits().flat_map(|folder| IN_TOOLKIT.map(|below| folder.join(below)));
     let files = from_pip.chain(from_toolkit).flat_map(|folder| FILES.map(|file| folder.join(file)));
     files.filter(|file| file.is_file()).chain(FILES.map(PathBuf::from))
-}
-
-fn variables<const N: usize>(names: [&str; N]) -> impl Iterator<Item = PathBuf> {
-    names.into_iter().filter_map(env::var_os).filter(|value| !value.is_empty()).map(PathBuf::from)
-}
-
-/// The folders of packages of the active Python environment.
-fn python_packages() -> impl Iterator<Item = PathBuf> {
-    let environments = variables(["VIRTUAL_ENV", "CONDA_PREFIX"]).flat_map(|prefix| {
-        let patterns = ["lib/python3*/site-packages", "Lib/site-packages"];
-        patterns.into_iter().flat_map(move |pattern| matching(&prefix, pattern))
-    });
-    // Without an environment, or with a shim such as pyenv's, only the interpreter knows.
-    let ask = |python| {
-        let script = "import sys; print(*filter(None, sys.path), sep='\\n')";
-        let mut command = std::process::Command::new(python);
-        let output =
-            command.args(["-c", script]).stdin(std::process::Stdio::null()).output().ok()?;
-        Some(String::from_utf8_lossy(&output.stdout).lines().map(PathBuf::from).collect::<Vec<_>>())
-    };
-    environments.chain(["python3", "python"].into_iter().filter_map(ask).take(1).flatten())
-}
-
-fn matching(folder: &Path, pattern: &str) -> Vec<PathBuf> {
-    let folder = glob::Pattern::escape(&folder.to_string_lossy());
-    glob::glob(&format!("{folder}/{pattern}")).into_iter().flatten().flatten().collect()
 }
 
 /// The companion library of the NVRTC in this file. Those of other versions may lie there too.

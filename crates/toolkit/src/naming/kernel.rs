@@ -1,15 +1,19 @@
 //! From a kernel's source, in CUDA C++ or in PTX, to a kernel that is replayed.
 
-use anyhow::{Result, anyhow, ensure};
-use mufu_function::Origin;
-use mufu_replay::{Kernel, Reading};
+use std::path::PathBuf;
 
-use super::flags;
-use crate::nvrtc::{Nvrtc, Product};
+use anyhow::{Result, anyhow};
+use mufu_function::Origin;
+use mufu_replay::{Entry, Kernel, Reading};
+
+use crate::assembler::{Cubin, Subject};
+use crate::flags::{self, AssemblerOptions};
+use crate::nvrtc::Nvrtc;
 
 /// A kernel, with what made it.
 pub struct CompiledKernel {
     pub kernel: Kernel,
+    /// With the assembler's decisions, if those were read.
     pub ptx: String,
     pub origin: Origin,
 }
@@ -28,31 +32,37 @@ impl KernelSource<'_> {
         self.text.lines().any(|line| line.trim_start().starts_with(".version"))
     }
 
+    fn subject<'a>(&'a self, ptx: &'a str, packages: &'a [PathBuf]) -> Subject<'a> {
+        Subject { ptx, entry: Entry::Kernel(self.entry), packages }
+    }
+
+    /// Its PTX, with the decisions in the machine code that another compiler built from it.
+    pub(super) fn decided_as(&self, cubin: &Cubin, packages: &[PathBuf]) -> Result<String> {
+        self.subject(self.text, packages).by_cubin(cubin)
+    }
+
     pub(super) fn compile(
         &self,
         nvrtc: impl FnOnce() -> Result<Nvrtc>,
+        packages: &[PathBuf],
         users_flags: &[String],
         reading: &Reading,
     ) -> Result<CompiledKernel> {
         let (ptx, compiler) = if self.is_ptx() {
-            ensure!(
-                users_flags.is_empty(),
-                "PTX is compiled already, so NVRTC's flags cannot change it"
-            );
-            (self.text.into(), None)
+            let options = AssemblerOptions::for_ptx("PTX", users_flags)?;
+            (self.subject(self.text, packages).by_ptxas(&options, !users_flags.is_empty())?, None)
         } else {
             let (nvrtc, code) = (nvrtc()?, format!("#line 1 {:?}\n{}\n", self.file, self.text));
             // Warnings would crowd an error's message.
             let all_flags = [flags::with_target(users_flags), vec!["-w".into()]].concat();
-            let ptx = nvrtc.compile(&code, &all_flags, Product::Ptx);
-            let ptx = ptx.map_err(|log| anyhow!("{nvrtc} could not compile the kernel:\n{log}"))?;
-            (
-                String::from_utf8_lossy(&ptx).trim_end_matches('\0').to_owned(),
-                Some(nvrtc.to_string()),
-            )
+            let compiled = nvrtc.compile(&code, &all_flags);
+            let compiled =
+                compiled.map_err(|log| anyhow!("{nvrtc} could not compile the kernel:\n{log}"))?;
+            let ptx = self.subject(&compiled.ptx, packages).by_nvrtc(&nvrtc, &code, &all_flags)?;
+            (ptx, Some(nvrtc.to_string()))
         };
         let kernel = Kernel::load(&ptx, self.entry, reading)?;
-        let origin = Origin::new(compiler, users_flags.into(), reading, kernel.places());
+        let origin = Origin::new(compiler, users_flags.into(), reading, kernel.assembly());
         Ok(CompiledKernel { kernel, ptx, origin })
     }
 }

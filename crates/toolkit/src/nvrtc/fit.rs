@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 /// A card, and the driver that must load code for it.
 #[derive(Clone, Copy)]
-pub(crate) struct Target {
+pub struct Target {
     /// The compute capability, as in `sm_90`.
     pub architecture: u32,
     /// The major version of CUDA that the driver serves. It loads the machine code of any NVRTC of
@@ -45,7 +45,7 @@ const RELEASES: [Release; 3] = [
 
 impl Target {
     /// Why an NVRTC of this major version, which has these architectures, does not fit.
-    pub fn misfit(self, major: u32, architectures: &[u32]) -> Option<String> {
+    pub(super) fn misfit(self, major: u32, architectures: &[u32]) -> Option<String> {
         if !architectures.contains(&self.architecture) {
             return Some(format!("cannot compile for sm_{}", self.architecture));
         }
@@ -58,7 +58,7 @@ impl Target {
     }
 
     /// What to install, so that an NVRTC fits.
-    pub fn advice(self) -> String {
+    pub(super) fn advice(self) -> String {
         let for_card =
             || RELEASES.iter().filter(|release| release.architectures.contains(&self.architecture));
         let install = |release: &Release| format!("run `pip install {}`", release.package);

@@ -1,6 +1,7 @@
 //! What can stop the card or its compiler.
 
 use cudarc::driver::DriverError;
+use mufu_toolkit::ToolError;
 
 /// Why the card or its compiler could not do something. It is never a verdict on the model.
 #[derive(Debug, thiserror::Error)]
@@ -13,17 +14,10 @@ pub enum GpuError {
     NoDevice(String),
     #[error("there is no device {asked}; this machine has {count}, numbered from 0")]
     NoSuchDevice { asked: usize, count: i32 },
-    #[error(
-        "CUDA source needs NVRTC, which was not found; run `pip install nvidia-cuda-nvrtc==13.0.88`, \
-         or name its library file in MUFU_NVRTC"
-    )]
-    NoNvrtc,
-    #[error("the card needs an NVRTC that fits it, but {cause}; {advice}")]
-    NoFittingNvrtc { cause: String, advice: String },
     #[error("the NVIDIA driver is for CUDA {0}, and mufu needs 11.2; install driver 460 or later")]
     OldDriver(String),
-    #[error("MUFU_NVRTC names {0}, which cannot be loaded as NVRTC: {1}")]
-    BadNvrtc(String, String),
+    #[error(transparent)]
+    Tool(#[from] ToolError),
     /// The card, or its compiler, lacks the operation.
     #[error("{0}")]
     Unsupported(String),

@@ -1,0 +1,236 @@
+//! What became of each instruction of one routine.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use mufu::Meaning;
+
+use super::Listing;
+use super::flow::{Shape, Source};
+use super::machine::{Step, Work};
+use super::matching::{Match, Matching};
+use super::needed::{Code, needed};
+use super::written::{Kind, Variant, Written, is_move};
+use crate::assemble::places::Rule;
+use crate::assemble::products::Fusion;
+use crate::form::op::{FloatOp, Op, UnitOp};
+use crate::form::program::{Instruction, Routine, Value};
+use crate::form::types::Type;
+
+/// How far back an operand of the unit is followed, through the scaling of its range, to a constant.
+const SCALING_STEPS: usize = 3;
+
+pub(in crate::assemble) struct Verdicts<'a> {
+    listing: &'a Listing<'a>,
+    own_steps: Vec<usize>,
+    /// The steps of the unit at each line.
+    units: HashMap<u32, Vec<usize>>,
+    written: Written,
+    matching: Matching,
+    lines: HashMap<Value, u32>,
+}
+
+/// The function of MUFU that an approximate instruction runs.
+fn unit_function(unit: UnitOp) -> &'static str {
+    match unit.0.meanings[0] {
+        Meaning::Sin => "SIN",
+        Meaning::Cos => "COS",
+        Meaning::Exp2 => "EX2",
+        Meaning::Log2 => "LG2",
+        Meaning::ReciprocalSqrt => "RSQ",
+        Meaning::Sqrt => "SQRT",
+        Meaning::Tanh => "TANH",
+        _ => "RCP",
+    }
+}
+
+impl<'a> Verdicts<'a> {
+    pub fn new(listing: &'a Listing<'a>, routine: &Routine) -> Self {
+        let (own_steps, written) = (listing.steps_of(routine.line), Written::of(routine));
+        let mut units = HashMap::<_, Vec<_>>::new();
+        for &index in &own_steps {
+            if let Step { work: Work::Unit(_), line: Some(line), .. } = listing.steps[index] {
+                units.entry(line).or_default().push(index);
+            }
+        }
+        let lines = routine
+            .instructions()
+            .flat_map(|(_, each)| each.results.iter().map(|&value| (value, each.line)));
+        let matching = Matching::new(&listing.steps, &own_steps, &written);
+        Self { listing, own_steps, units, written, matching, lines: lines.collect() }
+    }
+
+    /// The steps of the unit that may compute an approximate instruction, or one that is equal to it.
+    fn unit_steps(&self, instruction: &Instruction) -> impl Iterator<Item = usize> {
+        let function =
+            if let Some(Op::Unit(unit)) = instruction.op() { unit_function(unit) } else { "" };
+        let twins = self.written.twins(instruction.results[0]).iter().map(|twin| self.lines[twin]);
+        let steps = twins
+            .chain([instruction.line])
+            .filter_map(|line| self.units.get(&line))
+            .flatten()
+            .copied();
+        steps.filter(move |&step| matches!(self.listing.steps[step].work, Work::Unit(own) if own.starts_with(function)))
+    }
+
+    fn reads_only_constants(&self, step: usize, depth: usize) -> bool {
+        let is_constant = |&(source, _): &(Source, _)| match source {
+            Source::Constant(_) => true,
+            Source::Result(earlier) => depth > 0 && self.reads_only_constants(earlier, depth - 1),
+            _ => false,
+        };
+        let operands = &self.listing.steps[step].operands;
+        !operands.is_empty() && operands.iter().flatten().all(is_constant)
+    }
+
+    /// Whether the assembler rewrote an instruction as a rule would.
+    pub fn follows(&self, rule: Rule, instruction: &Instruction) -> bool {
+        match rule {
+            Rule::Constant | Rule::Reciprocal => {
+                let is_alone = self
+                    .written
+                    .at_line
+                    .get(&instruction.line)
+                    .is_none_or(|values| values.len() == 1);
+                !self
+                    .unit_steps(instruction)
+                    .any(|step| is_alone || self.reads_only_constants(step, SCALING_STEPS))
+            }
+            Rule::Peephole => self.unit_steps(instruction).next().is_none(),
+            _ => self.matching.copies(instruction.results[0]).is_empty(),
+        }
+    }
+
+    fn variant(&self, copy: &Match) -> Variant {
+        self.written.forms[copy.form].variant
+    }
+
+    /// The product that another has taken in to scale it, and whether all of its copies agree.
+    pub fn scaling(&self, outer: Value) -> (Option<Value>, bool) {
+        let variants: Vec<_> =
+            self.matching.copies(outer).iter().map(|copy| self.variant(copy)).collect();
+        let is_agreed = variants.iter().all(|&variant| variant == variants[0]);
+        match variants.last() {
+            Some(&Variant::Scaled { product }) => (Some(product), is_agreed),
+            _ => (None, is_agreed),
+        }
+    }
+
+    /// The products that a sum has taken in, and those about which its copies disagree.
+    pub fn fusion(&self, sum: Value) -> (Option<Fusion>, Vec<Value>) {
+        let copies = self.matching.copies(sum);
+        let fusions = copies.iter().filter_map(|copy| match self.variant(copy) {
+            Variant::Fused { side, product } => Some((side, product)),
+            _ => None,
+        });
+        let fusions: Vec<_> = fusions.collect();
+        let times_fused =
+            |fusion: (usize, Value)| fusions.iter().filter(|&&other| other == fusion).count();
+        let times_rounded = |(side, product): (usize, Value)| {
+            let reads_it =
+                |copy: &&Match| match (self.variant(copy), self.written.forms[copy.form].shape) {
+                    (Variant::Fused { side: own, .. }, _) => {
+                        own != side && copy.reads[2].contains(&product)
+                    }
+                    (_, Shape::Sum) => copy.reads[side].contains(&product),
+                    _ => copy.reads[0].contains(&product),
+                };
+            copies.iter().filter(reads_it).count()
+        };
+        // Where the copies disagree, most of them decide.
+        let side =
+            fusions.iter().max_by_key(|&&fusion| times_fused(fusion)).map_or(0, |fusion| fusion.0);
+        let (mut products, mut disputed) = (Vec::new(), Vec::new());
+        for fusion @ (own, product) in BTreeSet::from_iter(fusions.iter().copied()) {
+            let rounded = times_rounded(fusion);
+            products.extend((own == side && times_fused(fusion) >= rounded).then_some(product));
+            disputed.extend((own != side || rounded > 0).then_some(product));
+        }
+        ((!products.is_empty()).then_some(Fusion { side, products }), disputed)
+    }
+
+    /// The lines at which the rewritten routine and the machine code do not account for each other.
+    pub fn unexplained(&self, routine: &Routine) -> Vec<u32> {
+        [self.without_code(routine), self.without_instruction(routine)].concat()
+    }
+
+    /// The lines of instructions that the assembler is free to change, and for which it has no code.
+    fn without_code(&self, routine: &Routine) -> Vec<u32> {
+        let code = |instruction: &Instruction| match instruction
+            .results
+            .first()
+            .map(|&value| self.matching.copies(value))
+        {
+            Some([])
+                if self.written.kinds.get(instruction.results[0]) == Some(&Kind::Arithmetic) =>
+            {
+                Code::Missing
+            }
+            Some(copies @ [_, ..]) if copies.iter().all(|copy| copy.is_traced) => Code::Traced,
+            _ => Code::Other,
+        };
+        // A basic block with no code at all is one that the assembler knows is never reached.
+        let has_code = |each: &Instruction| {
+            self.listing.lines.contains(&each.line) || code(each) == Code::Traced
+        };
+        let blocks = routine.blocks.iter().enumerate();
+        let is_reached: Vec<_> = blocks
+            .map(|(index, block)| index == 0 || block.instructions.iter().any(has_code))
+            .collect();
+        let is_needed = needed(routine, &is_reached, &code);
+
+        let is_missing = |instruction: &Instruction| {
+            let Some((op, value)) = instruction.op().zip(instruction.results.first().copied())
+            else {
+                return false;
+            };
+            let Some(&is_foldable) = self.written.is_foldable.get(value) else { return false };
+            match op {
+                _ if !is_needed[value] || is_foldable || is_move(instruction) => false,
+                Op::Unit(unit) => {
+                    unit.ty() != Type::F64 && self.unit_steps(instruction).next().is_none()
+                }
+                _ if !self.matching.copies(value).is_empty() => false,
+                Op::Float(FloatOp::Add | FloatOp::Sub | FloatOp::Mul, _, mode) => {
+                    mode.rounding.is_none()
+                }
+                // The comparisons within one instruction's long sequence are the assembler's own affair.
+                Op::Compare { ty, .. } => {
+                    ty.is_float() && !self.written.long_sequences.contains(&instruction.line)
+                }
+                _ => false,
+            }
+        };
+        let missing = routine
+            .instructions()
+            .filter(|&((block, _), each)| is_reached[block] && is_missing(each));
+        missing.map(|(_, instruction)| instruction.line).collect()
+    }
+
+    /// The lines of plain arithmetic at which the machine code has arithmetic that fits nothing.
+    fn without_instruction(&self, routine: &Routine) -> Vec<u32> {
+        let is_plain = |each: &Instruction| {
+            !is_move(each) && self.written.kinds.get(each.results[0]) == Some(&Kind::Arithmetic)
+        };
+        let plain = routine.instructions().filter_map(|(_, each)| match each.op()? {
+            Op::Float(_, ty, _) if is_plain(each) => Some((each.line, ty.lane())),
+            _ => None,
+        });
+        let plain: HashSet<_> = plain.collect();
+        let steps = &self.listing.steps;
+        let explained = self.own_steps.iter().filter(|&&step| self.matching.explains(step));
+        // The other lane of a 16-bit instruction often works on nothing.
+        let explained: HashSet<_> = explained.map(|&step| steps[step].first_lane).collect();
+        let strange = |&step: &usize| match steps[step] {
+            Step { work: Work::Arithmetic(shape, lane), line: Some(line), first_lane, .. } => {
+                let is_plain =
+                    plain.contains(&(line, lane)) && !self.written.long_sequences.contains(&line);
+                (!matches!(shape, Shape::Comparison | Shape::Narrowing)
+                    && is_plain
+                    && !explained.contains(&first_lane))
+                .then_some(line)
+            }
+            _ => None,
+        };
+        self.own_steps.iter().filter_map(strange).collect()
+    }
+}

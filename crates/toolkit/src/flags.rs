@@ -1,0 +1,163 @@
+//! NVRTC's flags, and those among them that are for the assembler.
+
+use anyhow::{Result, ensure};
+use mufu_replay::{Inquiry, Type};
+
+pub const FAST_MATH: &str = "--use_fast_math";
+const DEFAULT_TARGET: &str = "-arch=compute_90";
+const CHECKED_TARGET: &str = "sm_90";
+
+/// The usual choices of the flags that change results.
+const USUAL: [&[&str]; 8] = [
+    &[],
+    &[FAST_MATH],
+    &["-ftz=true"],
+    &["-fmad=false"],
+    &["-prec-div=false"],
+    &["-prec-sqrt=false"],
+    &["-prec-div=false", "-prec-sqrt=false"],
+    &[FAST_MATH, "-fmad=false"],
+];
+
+/// A flag's name, without its dashes and its value.
+fn name(flag: &str) -> &str {
+    flag.trim_start_matches('-').split(['=', ' ']).next().unwrap_or_default()
+}
+
+/// The same flags, with fast math in one spelling, once, and first.
+pub(crate) fn normalized(flags: &[String]) -> Vec<String> {
+    let (fast, others): (Vec<_>, Vec<_>) =
+        flags.iter().cloned().partition(|flag| name(flag) == name(FAST_MATH));
+    fast.first().map(|_| FAST_MATH.into()).into_iter().chain(others).collect()
+}
+
+fn is_target(flag: &str) -> bool {
+    matches!(name(flag), "arch" | "gpu-architecture")
+}
+
+pub(crate) fn with_target(flags: &[String]) -> Vec<String> {
+    let default = (!flags.iter().any(|flag| is_target(flag))).then(|| DEFAULT_TARGET.into());
+    flags.iter().cloned().chain(default).collect()
+}
+
+pub(crate) fn without_target(flags: &[String]) -> Vec<String> {
+    flags.iter().filter(|flag| !is_target(flag)).cloned().collect()
+}
+
+/// These flags, with each other usual choice of those that change results.
+pub(crate) fn other_usual(flags: &[String]) -> Vec<Vec<String>> {
+    let is_usual = |flag: &&String| USUAL.concat().iter().any(|usual| name(usual) == name(flag));
+    let kept = flags.iter().filter(|flag| !is_usual(flag));
+    let with = |choice: &[&str]| {
+        choice.iter().map(|&flag| flag.into()).chain(kept.clone().cloned()).collect()
+    };
+    USUAL.into_iter().map(with).filter(|other: &Vec<String>| other != flags).collect()
+}
+
+/// The words of a command line that ask for a function.
+pub(crate) fn arguments(text: &str, float: Option<Type>, flags: &[String]) -> String {
+    let quoted = |word: &str| shlex::try_quote(word).map_or_else(|_| word.into(), String::from);
+    let flag = |flag: &String| match flag.as_str() {
+        FAST_MATH => "--fast-math".into(),
+        _ if flag.chars().all(|c| c.is_ascii_alphanumeric() || "-=_".contains(c)) => {
+            format!("--cuda-flag={flag}")
+        }
+        _ => format!("--cuda-flag={}", quoted(flag)),
+    };
+    let float = float.map(|float| format!("--type {float}"));
+    [quoted(text)]
+        .into_iter()
+        .chain(float)
+        .chain(flags.iter().map(flag))
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+/// The real target of these flags, which name one, and the flags that make NVRTC assemble for it.
+pub(crate) fn for_machine_code(flags: &[String]) -> (String, Vec<String>) {
+    let target = AssemblerOptions::among(flags).target.unwrap_or(CHECKED_TARGET.into());
+    // NVRTC's own `-lineinfo` would change the PTX.
+    let own = [format!("-arch={target}"), "-Xptxas=-lineinfo".into()];
+    (target, [&without_target(flags)[..], &own].concat())
+}
+
+/// Without the folders of headers, which can change the machine code only by way of the PTX.
+pub(crate) fn without_paths(flags: &[String]) -> Vec<String> {
+    flags.iter().filter(|flag| !flag.starts_with("-I")).cloned().collect()
+}
+
+/// What a card of ours would assemble some PTX for: its own target, unless the PTX needs a later one.
+pub(crate) fn default_target(ptx: &str) -> String {
+    let own = Inquiry::target(ptx).unwrap_or_default();
+    let number: u32 = own.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or(0);
+    if number >= 90 { own } else { CHECKED_TARGET }.into()
+}
+
+/// The part of NVRTC's flags that goes to the assembler, as ptxas spells it.
+#[derive(Debug, Default)]
+pub(crate) struct AssemblerOptions {
+    pub target: Option<String>,
+    pub options: Vec<String>,
+    /// Whether there are other flags too.
+    leaves_some: bool,
+}
+
+impl AssemblerOptions {
+    pub fn among(flags: &[String]) -> Self {
+        let mut found = Self::default();
+        for flag in flags {
+            let value = flag.split_once(['=', ' ']).map_or("", |(_, value)| value.trim());
+            match name(flag) {
+                _ if is_target(flag) => found.target = Some(value.replace("compute_", "sm_")),
+                "Xptxas" | "ptxas-options" => {
+                    found.options.extend(
+                        value.split([',', ' ']).filter(|word| !word.is_empty()).map(String::from),
+                    );
+                }
+                "G" | "device-debug" => found.options.push("-g".into()),
+                "fmad" => found.options.push(format!("--fmad={value}")),
+                "maxrregcount" => found.options.push(format!("--maxrregcount={value}")),
+                "Ofc" | "Ofast-compile" => found.options.push(format!("--Ofast-compile={value}")),
+                _ => found.leaves_some = true,
+            }
+        }
+        found
+    }
+
+    /// The flags that a user gives with `what` is compiled already.
+    pub fn for_ptx(what: &str, flags: &[String]) -> Result<Self> {
+        let found = Self::among(flags);
+        ensure!(
+            !found.leaves_some,
+            "{what} is compiled already, so NVRTC's flags cannot change it, but for those of the \
+             assembler: -Xptxas, -G, -fmad, -Ofc, -maxrregcount and -arch"
+        );
+        Ok(found)
+    }
+
+    /// Those of a file's flags that choose how to optimise. A file may not make ptxas do anything else.
+    pub fn in_a_file(flags: &[String]) -> Self {
+        const KNOWN: [&str; 11] = [
+            "O0",
+            "O1",
+            "O2",
+            "O3",
+            "opt-level",
+            "g",
+            "device-debug",
+            "fmad",
+            "maxrregcount",
+            "Ofc",
+            "Ofast-compile",
+        ];
+        let mut found = Self::among(flags);
+        let mut follows_a_known_name = false;
+        found.options.retain(|word| {
+            let is_value = follows_a_known_name && word.chars().all(|c| c.is_ascii_alphanumeric());
+            let is_known = word.starts_with('-') && KNOWN.contains(&name(word));
+            follows_a_known_name = is_known && !word.contains('=');
+            is_known || is_value
+        });
+        found
+    }
+}
