@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use super::flow::{Flow, Node, Shape, Signs, Source, Sources, power_of_two};
+use super::flow::{Flow, Node, Shape, Signs, Source, Sources, power_of_two, times};
 use super::operand::{Location, MachineOperand, destination, operands};
 use super::text::{MachineInstruction, Section, not_understood};
 use crate::error::Result;
@@ -65,8 +65,23 @@ pub(super) fn steps<'a>(sections: &[Section<'a>]) -> Result<Vec<Step<'a>>> {
         let sources =
             |node| traced.entry((node, lane)).or_insert_with(|| flow.sources(node, lane)).clone();
         step.operands = nodes.into_iter().map(sources).collect();
+        drop_factor_of_one(step);
     }
     Ok(steps)
+}
+
+/// An instruction has room for one literal, so a sum with a constant may have its factor of 1 in a register.
+fn drop_factor_of_one(step: &mut Step) {
+    let Work::Arithmetic(Shape::Fma, lane @ (F16 | Bf16)) = step.work else { return };
+    let one = Source::Constant(power_of_two(lane, 0));
+    if let Some(index) = step.operands[..2]
+        .iter()
+        .position(|factor| matches!(factor[..], [(only, _)] if only == one))
+    {
+        let (_, signs) = step.operands.remove(index)[0];
+        step.operands[0] = times(&step.operands[0], signs);
+        step.work = Work::Arithmetic(Shape::Sum, lane);
+    }
 }
 
 /// The first instruction of each basic block, and the blocks that lead to it.
@@ -188,16 +203,18 @@ impl<'a> Tracer<'a> {
             let name = guard.trim_start_matches('!');
             (name, self.predicate_writes.get(name).copied().unwrap_or(0), name != guard)
         });
-        let destination = destination(instruction);
-        let results = match arithmetic(instruction) {
-            Some((shape, lane)) => self.compute(instruction, shape, lane),
-            None if is_narrowing(instruction) => self.narrow(instruction),
-            None => self.moved(instruction).unwrap_or_else(|| self.opaque(instruction)),
+        let (first, count) = destination(instruction).unwrap_or_default();
+        let moved: Option<Vec<_>> =
+            (0..count).map(|offset| self.moved(instruction, offset)).collect();
+        let results = match (arithmetic(instruction), moved) {
+            (Some((shape, lane)), _) => vec![self.compute(instruction, shape, lane); count],
+            (_, Some(moved)) => moved,
+            _ if is_narrowing(instruction) => vec![self.narrow(instruction); count],
+            _ => vec![self.opaque(instruction); count],
         };
-        if let Some((first, count)) = destination {
-            for (register, half) in (0..count).flat_map(|register| [(register, 0), (register, 1)]) {
-                self.write((first + register, half), results[half]);
-            }
+        for (register, [low, high]) in (first..).zip(results) {
+            self.write((register, 0), low);
+            self.write((register, 1), high);
         }
         if instruction.mnemonic == "R2P" {
             self.blocks
@@ -225,16 +242,14 @@ impl<'a> Tracer<'a> {
         [self.step(instruction.line, work, nodes, 0); 2]
     }
 
-    /// The two halves that an instruction gives, if it only moves or selects them.
-    fn moved(&mut self, instruction: &MachineInstruction) -> Option<[Node; 2]> {
+    /// The two halves of the register at an `offset` among those that an instruction writes, if it only moves or selects them.
+    fn moved(&mut self, instruction: &MachineInstruction, offset: usize) -> Option<[Node; 2]> {
         let operands = operands(&instruction.operands, F32);
         let zero = Location::Immediate(0);
         let choices = match (instruction.mnemonic, operands.get(1..)?) {
             ("LDC" | "ULDC" | "LDCU", &[x]) if x.location == Location::Parameters => vec![x],
             ("CS2R", &[x]) if x.location == zero => vec![x],
-            _ if instruction.has("64") || instruction.has("WIDE") || instruction.has("X") => {
-                return None;
-            }
+            _ if instruction.has("WIDE") || instruction.has("X") => return None,
             ("MOV" | "UMOV" | "R2UR", &[x]) => vec![x],
             ("IMAD", &[a, b, x]) if [a.location, b.location] == [zero; 2] && !x.negated[0] => {
                 vec![x]
@@ -247,7 +262,7 @@ impl<'a> Tracer<'a> {
         };
         Some([0, 1].map(|lane| {
             let inputs: Vec<_> =
-                choices.iter().map(|&x| (self.read(x, 0, lane), Signs::PLUS)).collect();
+                choices.iter().map(|&x| (self.read(x, offset, lane), Signs::PLUS)).collect();
             self.flow.any_of(&inputs)
         }))
     }

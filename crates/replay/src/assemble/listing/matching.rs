@@ -13,7 +13,9 @@ use crate::form::program::Value;
 use crate::form::types::Type;
 
 /// Each round carries what is known of a value once more around the loops.
-const MOST_ROUNDS: usize = 6;
+const MOST_ROUNDS: usize = 4;
+/// A step is compared with this many forms, the nearest by their lines. That keeps the work linear.
+const MOST_CANDIDATES: usize = 48;
 
 /// How well an operand of a step fits one of a form.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -165,15 +167,17 @@ impl<'a> Matcher<'a> {
                 let fit = if each.certainty >= Certainty::ByLine { Fit::Same } else { Fit::Alike };
                 add(Source::Result(self.written.forms[each.form].value), signs * each.signs, fit);
             }
-            if self.of_step[step]
+            // A comparison's result is not its value in the PTX, but a number that stands for that.
+            let computes = !matches!(self.steps[step].work, Work::Arithmetic(Shape::Comparison, _));
+            let mut close = self.of_step[step]
                 .iter()
-                .any(|each| each.is_traced && each.certainty > Certainty::Loose)
-            {
+                .filter(|each| computes && each.certainty > Certainty::Loose)
+                .peekable();
+            known.is_opaque |= close.peek().is_none();
+            if close.any(|each| each.is_traced) {
                 continue;
             }
             // What is not arithmetic is known by its line, and so is the end of a division's long sequence.
-            known.is_opaque |=
-                self.of_step[step].iter().all(|each| each.certainty == Certainty::Loose);
             let at_line = self.steps[step].line.and_then(|line| self.written.at_line.get(&line));
             for &value in at_line
                 .into_iter()
@@ -290,6 +294,11 @@ impl<'a> Matcher<'a> {
         }));
         forms.sort_unstable();
         forms.dedup();
+        if forms.len() > MOST_CANDIDATES {
+            forms.sort_by_key(|&form| self.written.forms[form].line.abs_diff(line.unwrap_or(0)));
+            let is_near = |&form: &usize| Some(self.written.forms[form].line) == *line;
+            forms.truncate(forms.partition_point(is_near).max(MOST_CANDIDATES));
+        }
         let candidates =
             forms.into_iter().filter_map(|form| self.candidate(step, &known, form)).collect();
         let is_line_sure = lane.bits() > 16 && *shape != Shape::Narrowing;
@@ -310,7 +319,14 @@ fn ranked(candidates: Vec<Candidate>, is_line_sure: bool) -> Vec<Match> {
     let is_traced = |each: &Candidate| each.found.is_traced;
     let rank = |each: &Candidate| {
         let is_plus = each.found.signs != Signs::MINUS;
-        (each.is_at_line && is_line_sure, is_traced(each), each.total, each.is_at_line, is_plus)
+        (
+            each.is_at_line && is_line_sure,
+            is_traced(each),
+            each.is_at_line && !is_traced(each),
+            each.total,
+            each.is_at_line,
+            is_plus,
+        )
     };
     let best = candidates.iter().map(rank).max();
     let certainty =

@@ -34,7 +34,9 @@ impl<'a> MachineInstruction<'a> {
 
     /// The labels that it may jump to.
     pub fn targets(&self) -> impl Iterator<Item = &'a str> {
-        let jumps = matches!(self.mnemonic, "BRA" | "BRX" | "BRXU" | "JMP" | "JMX" | "JMXU");
+        // Before Hopper, a long branch can be a call to a label.
+        let jumps =
+            matches!(self.mnemonic, "CALL" | "BRA" | "BRX" | "BRXU" | "JMP" | "JMX" | "JMXU");
         let operands = self.operands.iter().filter(move |_| jumps);
         operands.filter_map(|operand| {
             let label = &operand[operand.find(".L_")?..];

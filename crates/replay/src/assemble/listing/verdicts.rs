@@ -1,5 +1,6 @@
 //! What became of each instruction of one routine.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use mufu::Meaning;
@@ -25,7 +26,8 @@ pub(in crate::assemble) struct Verdicts<'a> {
     /// The steps of the unit at each line.
     units: HashMap<u32, Vec<usize>>,
     written: Written,
-    matching: Matching,
+    /// It is slow to make, and most passes have no question that needs it.
+    matching: OnceCell<Matching>,
     lines: HashMap<Value, u32>,
 }
 
@@ -55,8 +57,20 @@ impl<'a> Verdicts<'a> {
         let lines = routine
             .instructions()
             .flat_map(|(_, each)| each.results.iter().map(|&value| (value, each.line)));
-        let matching = Matching::new(&listing.steps, &own_steps, &written);
-        Self { listing, own_steps, units, written, matching, lines: lines.collect() }
+
+        Self {
+            listing,
+            own_steps,
+            units,
+            written,
+            matching: OnceCell::new(),
+            lines: lines.collect(),
+        }
+    }
+
+    fn matching(&self) -> &Matching {
+        self.matching
+            .get_or_init(|| Matching::new(&self.listing.steps, &self.own_steps, &self.written))
     }
 
     /// The steps of the unit that may compute an approximate instruction, or one that is equal to it.
@@ -96,7 +110,7 @@ impl<'a> Verdicts<'a> {
                     .any(|step| is_alone || self.reads_only_constants(step, SCALING_STEPS))
             }
             Rule::Peephole => self.unit_steps(instruction).next().is_none(),
-            _ => self.matching.copies(instruction.results[0]).is_empty(),
+            _ => self.matching().copies(instruction.results[0]).is_empty(),
         }
     }
 
@@ -107,7 +121,7 @@ impl<'a> Verdicts<'a> {
     /// The product that another has taken in to scale it, and whether all of its copies agree.
     pub fn scaling(&self, outer: Value) -> (Option<Value>, bool) {
         let variants: Vec<_> =
-            self.matching.copies(outer).iter().map(|copy| self.variant(copy)).collect();
+            self.matching().copies(outer).iter().map(|copy| self.variant(copy)).collect();
         let is_agreed = variants.iter().all(|&variant| variant == variants[0]);
         match variants.last() {
             Some(&Variant::Scaled { product }) => (Some(product), is_agreed),
@@ -117,7 +131,7 @@ impl<'a> Verdicts<'a> {
 
     /// The products that a sum has taken in, and those about which its copies disagree.
     pub fn fusion(&self, sum: Value) -> (Option<Fusion>, Vec<Value>) {
-        let copies = self.matching.copies(sum);
+        let copies = self.matching().copies(sum);
         let fusions = copies.iter().filter_map(|copy| match self.variant(copy) {
             Variant::Fused { side, product } => Some((side, product)),
             _ => None,
@@ -158,7 +172,7 @@ impl<'a> Verdicts<'a> {
         let code = |instruction: &Instruction| match instruction
             .results
             .first()
-            .map(|&value| self.matching.copies(value))
+            .map(|&value| self.matching().copies(value))
         {
             Some([])
                 if self.written.kinds.get(instruction.results[0]) == Some(&Kind::Arithmetic) =>
@@ -189,7 +203,7 @@ impl<'a> Verdicts<'a> {
                 Op::Unit(unit) => {
                     unit.ty() != Type::F64 && self.unit_steps(instruction).next().is_none()
                 }
-                _ if !self.matching.copies(value).is_empty() => false,
+                _ if !self.matching().copies(value).is_empty() => false,
                 Op::Float(FloatOp::Add | FloatOp::Sub | FloatOp::Mul, _, mode) => {
                     mode.rounding.is_none()
                 }
@@ -217,7 +231,7 @@ impl<'a> Verdicts<'a> {
         });
         let plain: HashSet<_> = plain.collect();
         let steps = &self.listing.steps;
-        let explained = self.own_steps.iter().filter(|&&step| self.matching.explains(step));
+        let explained = self.own_steps.iter().filter(|&&step| self.matching().explains(step));
         // The other lane of a 16-bit instruction often works on nothing.
         let explained: HashSet<_> = explained.map(|&step| steps[step].first_lane).collect();
         let strange = |&step: &usize| match steps[step] {
