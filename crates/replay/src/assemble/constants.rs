@@ -4,6 +4,7 @@
 use mufu::{Backend, Meaning, Rom, Simulator};
 
 use super::judge::Judge;
+use super::listing::moved_operand;
 use super::places::Rule;
 use crate::form::op::FloatOp::{Add, Copysign, Div, Fma, Mul, Rcp, Sqrt, Sub};
 use crate::form::op::{Mode, Op, UnitOp};
@@ -70,7 +71,11 @@ fn known_result(instruction: &Instruction, judge: &mut Judge) -> Option<Operand>
         (Op::Select(_), &[yes, no, _]) if yes == no => return Some(yes),
         // The assembler leaves these to the card, so what reads them is no constant either.
         (Op::Float(Fma | Div | Rcp | Sqrt | Copysign, ..), _) => return None,
-        (Op::Float(Add | Sub | Mul, ty, _), _) if ty.lane().bits() == 16 => return None,
+        (Op::Float(Add | Sub | Mul, ty, _), _)
+            if ty.lane().bits() == 16 && moved_operand(instruction).is_none() =>
+        {
+            return None;
+        }
         _ => (),
     }
     let mut bits = [0; 4];

@@ -4,7 +4,7 @@
 //! into one, and gives those that it makes anew the line of a neighbour. So a step is known by its
 //! operands, starting from the loads, and its line only decides between equals.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::flow::{Shape, Signs, Source, Sources};
 use super::machine::{Step, Work};
@@ -297,7 +297,12 @@ impl<'a> Matcher<'a> {
         if forms.len() > MOST_CANDIDATES {
             forms.sort_by_key(|&form| self.written.forms[form].line.abs_diff(line.unwrap_or(0)));
             let is_near = |&form: &usize| Some(self.written.forms[form].line) == *line;
-            forms.truncate(forms.partition_point(is_near).max(MOST_CANDIDATES));
+            let far = forms.split_off(forms.partition_point(is_near).max(MOST_CANDIDATES));
+            // An equal instruction is merged with this one from any distance.
+            let first_twin =
+                |&form: &usize| self.written.twins(self.written.forms[form].value).first();
+            let near: HashSet<_> = forms.iter().map(first_twin).collect();
+            forms.extend(far.into_iter().filter(|form| near.contains(&first_twin(form))));
         }
         let candidates =
             forms.into_iter().filter_map(|form| self.candidate(step, &known, form)).collect();
