@@ -20,3 +20,17 @@ def digest(results: NDArray[Any]) -> str:
 def operands(float_type: str) -> list[NDArray[Any]]:
     """The 65,536 values of `a`, which is also `x`, and of `b`."""
     return [np.load(DATA / f"{name}.{float_type}.npy") for name in "ab"]
+
+
+def report(labels: list[str], verdicts: list[tuple[bool, list[str]]]) -> bool:
+    """Prints how many programs are equal and how many have open places, given both for each. It tells
+    whether every miss has an open place."""
+    for label, (is_equal, places) in zip(labels, verdicts, strict=True):
+        if places or not is_equal:
+            print(label, "is equal" if is_equal else "DIFFERS", *places[:8])
+    equal = [places for is_equal, places in verdicts if is_equal]
+    missed = [places for is_equal, places in verdicts if not is_equal]
+    print(f"{len(equal)} of {len(verdicts)} give the card's digest")
+    print(f"{sum(map(bool, equal))} of those have an open place")
+    print(f"{sum(map(bool, missed))} of the {len(missed)} others have one")
+    return all(missed)

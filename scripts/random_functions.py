@@ -1,4 +1,4 @@
-"""Measures how often the assembler's rules predict a card, on random functions.
+"""Measures how often a replayed function equals a card, on random functions.
 
     python scripts/random_functions.py record SEED COUNT FILE   # needs a card, and CuPy
     python scripts/random_functions.py check FILE               # needs the mufu package
@@ -11,12 +11,13 @@ import json
 import os
 import random
 import sys
+import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from digests import digest, operands
+from digests import digest, operands, report
 
 LIBRARY = ["exp", "exp2", "log", "log2", "sin", "cos", "tanh", "erf", "sqrt", "rsqrt", "fabs"]
 LIBRARY += ["expm1", "log1p", "atan", "floor", "cbrt"]
@@ -134,28 +135,32 @@ def record(seed: int, count: int, path: Path) -> None:
     path.write_text("[\n" + ",\n".join(map(json.dumps, functions)) + "\n]\n")
 
 
-def misses(functions: list[dict[str, Any]], reading: str | None = None) -> list[dict[str, Any]]:
-    """The functions whose replay does not give the recorded digest."""
+def verdicts(
+    functions: list[dict[str, Any]], reading: str | None = None
+) -> list[tuple[bool, list[str]]]:
+    """Whether the replay of each function gives the recorded digest, and its open places."""
     import mufu
 
     arrays = {name: operands(name) for name in TYPES}
 
-    def is_missed(function: dict[str, Any]) -> bool:
+    def verdict(function: dict[str, Any]) -> tuple[bool, list[str]]:
         op = mufu.op(function["body"], function["type"], function["options"], reading)
-        return bool(digest(op(*arrays[function["type"]][: op.nin])) != function["digest"])
+        is_equal = digest(op(*arrays[function["type"]][: op.nin])) == function["digest"]
+        return is_equal, [place["name"] for place in (op.assembler or {})["open"]]
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        verdicts = list(pool.map(is_missed, functions))
-    return [function for function, missed in zip(functions, verdicts, strict=True) if missed]
+    with warnings.catch_warnings(), ThreadPoolExecutor(os.cpu_count()) as pool:
+        warnings.filterwarnings("ignore", "(?s).*these places are open")
+        return list(pool.map(verdict, functions))
 
 
-def check(path: Path) -> None:
+def check(path: Path) -> bool:
+    """Prints the counts, and tells whether every miss has an open place."""
     functions = json.loads(path.read_text())
-    missed, as_written = misses(functions), misses(functions, "as-written")
-    for function in missed:
-        print(function["name"], function["type"], *function["options"], function["body"])
-    print(f"{len(functions) - len(missed)} of {len(functions)} give the card's digest")
-    print(f"{len(functions) - len(as_written)} would with the PTX as written")
+    labels = [f"{each['name']} {each['type']}" for each in functions]
+    is_honest = report(labels, verdicts(functions))
+    as_written = sum(is_equal for is_equal, _ in verdicts(functions, "as-written"))
+    print(f"{as_written} would be equal with the PTX as written")
+    return is_honest
 
 
 if __name__ == "__main__":
@@ -163,6 +168,6 @@ if __name__ == "__main__":
         case ["record", seed, count, file]:
             record(int(seed), int(count), Path(file))
         case ["check", file]:
-            check(Path(file))
+            sys.exit(not check(Path(file)))
         case _:
             sys.exit(__doc__)

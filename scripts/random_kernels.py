@@ -1,11 +1,11 @@
 """Measures how often a replayed kernel equals a card, on random kernels.
 
-    python scripts/random_kernels.py record SEED COUNT FILE   # needs a card, and CuPy
-    python scripts/random_kernels.py check FILE               # needs the mufu package
+    python scripts/random_kernels.py record SEED COUNT FILE [OPTION...]   # needs a card, and CuPy
+    python scripts/random_kernels.py check FILE                           # needs the mufu package
 
 The kernels have products before loops and branches, unrolled loops, barriers and several stores, in
-f32, f64, half and bf16. Half of them are compiled with fast math. The file holds the seed and the
-card's digests; the kernels are made again from the seed.
+f32, f64, half and bf16. Half of them are compiled with fast math, and all with the given options of
+NVRTC. The file holds those, the seed and the card's digests; the kernels are made again from the seed.
 """
 
 import json
@@ -13,14 +13,14 @@ import os
 import random
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from digests import digest
+from digests import digest, report
 from numpy.typing import NDArray
 
 THREADS, INPUTS, OUTPUTS = 256, 4, 6
@@ -210,25 +210,26 @@ def _inputs(lane: str, count: int) -> NDArray[Any]:
     return values.astype(f"float{lane[1:]}")
 
 
-def generate(seed: int, count: int) -> list[Kernel]:
+def generate(seed: int, count: int, options: Sequence[str] = ()) -> list[Kernel]:
     kernels = []
     for index in range(count):
         rng = random.Random(f"{seed} {index}")
         name = rng.choices(list(TYPES), TYPE_WEIGHTS)[0]
-        source, options = Generator(rng, TYPES[name]).source(), ("--use_fast_math",) * (index % 2)
-        kernels.append(Kernel(index, name, source, options, rng.randint(1, 39)))
+        source, fast = Generator(rng, TYPES[name]).source(), ["--use_fast_math"] * (index % 2)
+        kernels.append(Kernel(index, name, source, (*fast, *options), rng.randint(1, 39)))
     return kernels
 
 
-def record(seed: int, count: int, path: Path) -> None:
+def record(seed: int, count: int, path: Path, options: Sequence[str]) -> None:
     import cupy
     import on_card
 
-    kernels = generate(seed, count)
+    kernels = generate(seed, count, options)
     launches = on_card.compiled([(kernel.source, kernel.options) for kernel in kernels])
     pairs = zip(kernels, launches, strict=True)
     digests = [kernel.digest(launch, cupy.asarray) for kernel, launch in pairs]
-    path.write_text(json.dumps({"seed": seed, "digests": digests}, indent=0) + "\n")
+    recorded = {"seed": seed, "options": options, "digests": digests}
+    path.write_text(json.dumps(recorded, indent=0) + "\n")
 
 
 def verdict(kernel: Kernel, recorded: str) -> tuple[bool, list[str]]:
@@ -240,28 +241,30 @@ def verdict(kernel: Kernel, recorded: str) -> tuple[bool, list[str]]:
     return kernel.digest(replayed) == recorded, places
 
 
+def recorded_kernels(path: Path) -> tuple[list[Kernel], list[str]]:
+    """The kernels of a file, and the card's digest of each."""
+    recorded = json.loads(path.read_text())
+    digests = recorded["digests"]
+    return generate(recorded["seed"], len(digests), recorded["options"]), digests
+
+
+def verdicts(kernels: list[Kernel], digests: list[str]) -> list[tuple[bool, list[str]]]:
+    with warnings.catch_warnings(), ThreadPoolExecutor(os.cpu_count()) as pool:
+        warnings.filterwarnings("ignore", ".*these places are open")
+        return list(pool.map(verdict, kernels, digests))
+
+
 def check(path: Path) -> bool:
     """Prints the counts, and tells whether every miss has an open place."""
-    recorded = json.loads(path.read_text())
-    kernels = generate(recorded["seed"], len(recorded["digests"]))
-    warnings.filterwarnings("ignore", "kernel: .* could not be read")
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        verdicts = list(pool.map(verdict, kernels, recorded["digests"]))
-    for kernel, (is_equal, places) in zip(kernels, verdicts, strict=True):
-        if places or not is_equal:
-            print(kernel.index, kernel.type, "equal" if is_equal else "DIFFERS", *places[:8])
-    equal = [places for is_equal, places in verdicts if is_equal]
-    missed = [places for is_equal, places in verdicts if not is_equal]
-    print(f"{len(equal)} of {len(kernels)} give the card's digest")
-    print(f"{sum(map(bool, equal))} of those have an open place")
-    print(f"{sum(map(bool, missed))} of the {len(missed)} others have one")
-    return all(missed)
+    kernels, digests = recorded_kernels(path)
+    labels = [f"{kernel.index} {kernel.type}" for kernel in kernels]
+    return report(labels, verdicts(kernels, digests))
 
 
 if __name__ == "__main__":
     match sys.argv[1:]:
-        case ["record", seed, count, file]:
-            record(int(seed), int(count), Path(file))
+        case ["record", seed, count, file, *options]:
+            record(int(seed), int(count), Path(file), options)
         case ["check", file]:
             sys.exit(not check(Path(file)))
         case _:

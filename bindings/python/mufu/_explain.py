@@ -14,7 +14,7 @@ class Explanation(list[dict[str, Any]]):
     """The stages in order, each with its `stage`, its `text` and its numbers. Print it to read it.
 
     `results` has each result, its true value, and the parts of its error. `places` are those at
-    which a rule of the assembler decided the bits.
+    which the assembler decided the bits, and `assembler` says how they are known.
     """
 
     def __init__(self, fields: dict[str, Any], text: str) -> None:
@@ -23,6 +23,7 @@ class Explanation(list[dict[str, Any]]):
         self.operands: list[dict[str, str]] = fields["operands"]
         self.results: list[dict[str, Any]] = fields["results"]
         self.places: list[dict[str, Any]] = fields.get("places", [])
+        self.assembler: dict[str, Any] | None = fields.get("assembler")
         self._text = text
 
     def __str__(self) -> str:

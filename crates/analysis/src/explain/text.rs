@@ -20,18 +20,18 @@ pub(super) fn write_stage(
 }
 
 pub(super) fn write_places(f: &mut fmt::Formatter<'_>, origin: &Origin) -> fmt::Result {
-    let known = match &origin.assembler.version {
-        Some(version) => format!("as read from the machine code of ptxas {version}"),
-        None => "as predicted".into(),
-    };
-    match origin.places.is_empty() {
-        true => {
-            writeln!(f, "\n  The assembler, {known}, left each instruction as the PTX has it.")?
+    match &origin.assembler.version {
+        Some(version) => {
+            writeln!(f, "\n  The assembler's decisions were read from ptxas {version}.")?
         }
-        false => writeln!(
+        None => writeln!(f, "\n  The assembler's decisions are predicted.")?,
+    }
+    match origin.places.is_empty() {
+        true => writeln!(
             f,
-            "\n  The assembler decided these places, {known}; --reading NAME reverses one."
+            "  No rule of the assembler decided any bit: each instruction ran as the PTX has it."
         )?,
+        false => writeln!(f, "  It decided these places; --reading NAME reverses one.")?,
     }
     for place in &origin.places {
         let note = if place.reversed { " (reversed)" } else { "" };

@@ -4,6 +4,7 @@ mod accesses;
 mod bad_input;
 mod control;
 mod integers;
+mod listings;
 mod local;
 mod optimized;
 mod properties;

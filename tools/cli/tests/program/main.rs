@@ -1,5 +1,7 @@
 //! The `mufu` program, run as a user would, from an empty folder.
 
+#[cfg(unix)]
+mod assembler;
 mod containers;
 mod diff;
 mod eval;

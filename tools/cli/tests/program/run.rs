@@ -48,7 +48,7 @@ fn a_changed_kernel_differs_and_a_damaged_file_is_refused() {
     folder.write("whole.safetensors", &whole);
     let text = folder.run("run l.safetensors whole.safetensors").expect(2, "1 of the 2 launches");
     assert!(text.contains("equal, byte for byte"), "{text}");
-    changed(r#"version\": 1"#, r#"version\": 2"#).expect(2, "newer mufu");
+    changed(r#"version\": 1"#, r#"version\": 3"#).expect(2, "newer mufu");
     changed("before.0", "before.7").expect(2, "no before.0");
     folder.write("l.safetensors", &whole[..whole.len() / 2]);
     folder.run("run l.safetensors").expect(2, "cut off");
