@@ -1,11 +1,15 @@
 """How the time to load PTX grows with its size: `python benches/loading.py`.
 
-The peer is the smallest of the programs, which fits the processor's caches.
+The peer is the smallest of the programs, which fits the processor's caches. For a start with the
+assembler's decisions in the cache, the peer is a start that predicts them.
 """
 
+import os
 import tempfile
 import timeit
+import warnings
 from pathlib import Path
+from unittest import mock
 
 import mufu
 
@@ -42,17 +46,25 @@ def program(size: int) -> str:
     }}"""
 
 
-def seconds_an_instruction(size: int) -> float:
+def seconds(size: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "f.ptx")
         path.write_text(program(size))
-        return min(timeit.repeat(lambda: mufu.op(str(path)), number=1, repeat=ROUNDS)) / size
+        return min(timeit.repeat(lambda: mufu.op(str(path)), number=1, repeat=ROUNDS))
 
 
 def main() -> None:
-    times = [seconds_an_instruction(size) for size in SIZES]
-    for size, time in zip(SIZES, times, strict=True):
-        print(f"{size:>7,} instructions: {time * 1e6:.1f} µs each, ratio {time / times[0]:.2f}")
+    warnings.simplefilter("ignore", mufu.KernelWarning)
+    with mock.patch.dict(os.environ, MUFU_PTXAS="none"):
+        times = {size: seconds(size) for size in SIZES}
+    for size, time in times.items():
+        ratio = time / size / (times[SIZES[0]] / SIZES[0])
+        print(f"{size:>7,} instructions: {time / size * 1e6:.1f} µs each, ratio {ratio:.2f}")
+    # The assembler itself would take too long over the largest.
+    for size in SIZES[:-1]:
+        cached, predicted = seconds(size), times[size]
+        more = f"{(cached - predicted) * 1e3:+.1f} ms, ratio {cached / predicted:.2f}"
+        print(f"{size:>7,} instructions, with cached decisions: {more}")
 
 
 if __name__ == "__main__":

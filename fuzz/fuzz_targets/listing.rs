@@ -8,7 +8,7 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     let Some((ptx, listing)) = input.split_once('\0') else { return };
     let Ok(inquiry) = Inquiry::new(ptx, Entry::Kernel(None)) else { return };
     let assembler = Assembler { version: "0".into(), target: "sm_90".into(), options: String::new() };
-    if let Ok(comment) = inquiry.decisions(&assembler, Some(listing))
+    if let Ok(comment) = inquiry.answer(&assembler, Some(listing))
         && Kernel::load(ptx, None, &Reading::default()).is_ok()
     {
         let kernel = Kernel::load(&format!("{ptx}\n{comment}"), None, &Reading::default());

@@ -1,6 +1,7 @@
 import json
 import pickle
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import ml_dtypes
@@ -20,18 +21,30 @@ X = np.linspace(-6, 6, 1001, dtype=np.float32)
 def test_functions_give_a_cards_digests():
     functions = json.loads((digests.DATA / "functions.json").read_text())
     assert len(functions) == 481
-    assert [function["name"] for function in random_functions.misses(functions)] == []
+    verdicts = list(zip(functions, random_functions.verdicts(functions), strict=True))
+    assert [each["name"] for each, (is_equal, _) in verdicts if not is_equal] == []
+    # The assembler takes (x * 0) * 0 for x * 0, which changes no bit, and is not one of the rules.
+    assert [each["name"] for each, (_, places) in verdicts if places] == ["random1_85.default"]
+
+
+@pytest.mark.filterwarnings("ignore::mufu.KernelWarning")
+def test_the_prediction_gives_those_digests_too(monkeypatch):
+    monkeypatch.setenv("MUFU_NVDISASM", "none")
+    functions = json.loads((digests.DATA / "functions.json").read_text())
+    assert all(is_equal for is_equal, _ in random_functions.verdicts(functions))
 
 
 def test_those_digests_need_the_assemblers_rules():
     functions = json.loads((digests.DATA / "functions.json").read_text())
-    assert random_functions.misses(functions[-40:], "as-written")
+    verdicts = random_functions.verdicts(functions[-40:], "as-written")
+    assert not all(is_equal for is_equal, _ in verdicts)
 
 
 def test_instructions_give_a_cards_digests():
     recorded = json.loads((digests.DATA / "instructions.json").read_text())
     assert len(recorded) > 1500
-    ops = map(mufu.op, recorded)
+    with ThreadPoolExecutor() as pool:
+        ops = list(pool.map(mufu.op, recorded))
     assert {op.name: digests.digest(instructions.replayed(op)) for op in ops} == recorded
 
 

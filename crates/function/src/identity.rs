@@ -50,6 +50,16 @@ pub struct Assembler {
     pub open: Vec<Place>,
 }
 
+/// A sentence on how the decisions are known.
+impl fmt::Display for Assembler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.version {
+            Some(version) => write!(f, "The assembler's decisions were read from ptxas {version}."),
+            None => f.write_str("The assembler's decisions are predicted."),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Decisions {

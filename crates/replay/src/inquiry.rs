@@ -1,7 +1,10 @@
 //! The reading of the assembler's decisions. The caller runs NVIDIA's tools, since this crate does no I/O.
 
+use std::fmt;
+
 use crate::assemble::{
-    Assembler, DECISIONS_MARK, Decisions, Listing, Stored, decisions_comment, needs_listing,
+    Assembler, DECISIONS_MARK, Decisions, Listing, Stored, are_arranged_alike, contrast,
+    needs_listing, read_decisions,
 };
 use crate::error::Result;
 use crate::form::program::Program;
@@ -92,16 +95,44 @@ impl<'a> Inquiry<'a> {
         needs_listing(self.program.clone())
     }
 
-    /// The line to add to the end of the PTX, so that it loads with the assembler's decisions.
-    /// `listing` is what `nvdisasm -c -gp` prints for a cubin that was built with `-lineinfo`.
+    /// Whether another program has the same arithmetic in the same basic blocks.
+    pub fn is_arranged_like(&self, other: &Inquiry) -> bool {
+        are_arranged_alike(&self.program, &other.program)
+    }
+
+    /// Reads the decisions in a `listing`, which is what `nvdisasm -c -gp` prints for a cubin that was built
+    /// with `-lineinfo`. It may be left out if it is [not needed](Self::needs_listing).
     ///
     /// # Errors
     /// If the listing is not understood.
-    pub fn decisions(self, assembler: &Assembler, listing: Option<&str>) -> Result<String> {
-        let root = root(&self.module, self.entry)?;
-        let listing = listing
-            .map(|text| Listing::parse(text, &self.module, root, Function::KERNEL))
-            .transpose()?;
-        Ok(decisions_comment(self.program, &self.module, root.name, listing.as_ref(), assembler))
+    pub fn answer(self, assembler: &Assembler, listing: Option<&str>) -> Result<Answer<'a>> {
+        let Self { module, entry, mut program } = self;
+        let root = root(&module, entry)?;
+        let parse = |text| Listing::parse(text, &module, root, Function::KERNEL, &assembler.target);
+        let decisions = read_decisions(&mut program, listing.map(parse).transpose()?.as_ref());
+        Ok(Answer { name: root.name, module, program, assembler: assembler.clone(), decisions })
+    }
+}
+
+/// The assembler's decisions about a program. As text, it is the line to add to the end of the PTX, so
+/// that the program loads with them.
+pub struct Answer<'a> {
+    module: Module<'a>,
+    name: &'a str,
+    program: Program,
+    assembler: Assembler,
+    decisions: Decisions,
+}
+
+impl Answer<'_> {
+    /// Leaves open the arithmetic of this device function that is another in a `kernel` that calls it.
+    pub fn contrast_with(&mut self, kernel: &Answer) {
+        contrast(&mut self.decisions, &self.program, &kernel.program);
+    }
+}
+
+impl fmt::Display for Answer<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.decisions.comment(&self.module, self.name, &self.assembler))
     }
 }

@@ -21,7 +21,7 @@ pub use error::{Error, ErrorKind};
 pub use execute::{TraceStep, Typed};
 pub use form::types::Type;
 pub use function::{Function, Options};
-pub use inquiry::{Entry, Inquiry};
+pub use inquiry::{Answer, Entry, Inquiry};
 pub use instruction::instruction_ptx;
 pub use kernel::Kernel;
 pub use launch::{Argument, Launch, Note, Parameter, Report, Thread};

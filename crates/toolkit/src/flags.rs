@@ -81,6 +81,11 @@ pub(crate) fn for_machine_code(flags: &[String]) -> (String, Vec<String>) {
     (target, [&without_target(flags)[..], &own].concat())
 }
 
+/// The flags that compile a device function, for a kernel that calls it.
+pub(crate) fn for_a_kernel(flags: &[String]) -> Vec<String> {
+    flags.iter().filter(|flag| name(flag) != "rdc").cloned().collect()
+}
+
 /// Without the folders of headers, which can change the machine code only by way of the PTX.
 pub(crate) fn without_paths(flags: &[String]) -> Vec<String> {
     flags.iter().filter(|flag| !flag.starts_with("-I")).cloned().collect()

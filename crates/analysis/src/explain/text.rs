@@ -20,12 +20,7 @@ pub(super) fn write_stage(
 }
 
 pub(super) fn write_places(f: &mut fmt::Formatter<'_>, origin: &Origin) -> fmt::Result {
-    match &origin.assembler.version {
-        Some(version) => {
-            writeln!(f, "\n  The assembler's decisions were read from ptxas {version}.")?
-        }
-        None => writeln!(f, "\n  The assembler's decisions are predicted.")?,
-    }
+    writeln!(f, "\n  {}", origin.assembler)?;
     match origin.places.is_empty() {
         true => writeln!(
             f,

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use super::places::{PlaceName, Rule};
+use super::products::Repeat;
 use crate::error::{Error, Result};
 use crate::read::syntax::Module;
 
@@ -41,6 +42,7 @@ pub(super) struct Rewrite {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Decisions {
     pub(super) rewrites: BTreeMap<(Site, Rule), Rewrite>,
+    pub(super) repeats: Vec<Repeat<Site>>,
     pub(super) open: BTreeSet<PlaceName>,
 }
 
@@ -79,11 +81,21 @@ impl Decisions {
             format!("{rule}@{site}{taken_in}")
         };
         let rewrites = Vec::from_iter(self.rewrites.iter().map(rewrite)).join(",");
+        let repeat = |Repeat { values, plain_readers }: &Repeat<Site>| {
+            let readers = plain_readers.iter().map(|(line, value)| format!("{line}<{value}"));
+            format!(
+                "{}:{}",
+                Vec::from_iter(values.iter().map(Site::to_string)).join("+"),
+                Vec::from_iter(readers).join("+")
+            )
+        };
+        let repeats: String =
+            self.repeats.iter().map(|each| format!("repeat={} ", repeat(each))).collect();
         let open = Vec::from_iter(self.open.iter().map(PlaceName::to_string)).join(",");
         let word = |text| on_one_line(text).replace(' ', "_");
         format!(
-            "{DECISIONS_MARK}version={VERSION} of={function} code={:016x} start={} rewrites={rewrites} open={open} \
-             assembler={} target={} options={}",
+            "{DECISIONS_MARK}version={VERSION} of={function} code={:016x} start={} rewrites={rewrites} {repeats}\
+             open={open} assembler={} target={} options={}",
             module.digest,
             module.first_line,
             word(&assembler.version),
@@ -131,8 +143,11 @@ impl Decisions {
             // Comments may have been added above the code, or taken away.
             let shift =
                 module.first_line.wrapping_sub(field("start")?.parse().map_err(|_| damaged())?);
-            let decisions =
-                Self::parse(field("rewrites")?, field("open")?, shift).ok_or_else(damaged)?;
+            let repeats = Vec::from_iter(
+                fields.split_whitespace().filter_map(|word| word.strip_prefix("repeat=")),
+            );
+            let decisions = Self::parse(field("rewrites")?, field("open")?, &repeats, shift)
+                .ok_or_else(damaged)?;
             let (version, target) = (field("assembler")?.into(), field("target")?.into());
             return Ok(Stored::Decided(
                 Assembler { version, target, options: options.trim().into() },
@@ -142,7 +157,7 @@ impl Decisions {
         Ok(stored)
     }
 
-    fn parse(rewrites: &str, open: &str, shift: u32) -> Option<Self> {
+    fn parse(rewrites: &str, open: &str, repeats: &[&str], shift: u32) -> Option<Self> {
         let site = |text: &str| {
             let (line, index) = text.split_once('.').unwrap_or((text, "0"));
             Some(Site {
@@ -162,9 +177,20 @@ impl Decisions {
             }
             _ => None,
         };
+        let reader = |text: &str| {
+            text.split_once('<').and_then(|(line, value)| Some((site(line)?.line, site(value)?)))
+        };
+        let repeat = |text: &str| {
+            let (values, readers) = text.split_once(':')?;
+            Some(Repeat {
+                values: values.split('+').map(site).collect::<Option<_>>()?,
+                plain_readers: readers.split_terminator('+').map(reader).collect::<Option<_>>()?,
+            })
+        };
         let place = |text| named(text).map(|(site, rule)| PlaceName { line: site.line, rule });
         Some(Self {
             rewrites: rewrites.split_terminator(',').map(rewrite).collect::<Option<_>>()?,
+            repeats: repeats.iter().copied().map(repeat).collect::<Option<_>>()?,
             open: open.split_terminator(',').map(place).collect::<Option<_>>()?,
         })
     }

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::judge::Judge;
 use super::places::Rule;
 use super::predict_fusion::{FUSION_WORDING, ORDER_WORDING, Product, predict, products};
-use super::products::{Fusion, is_free_sum};
+use super::products::{Fusion, Repeat, is_free_sum};
+use super::repeat::compute_again;
 use super::split::Splitter;
 use crate::form::op::{FloatOp, Mode, Op};
 use crate::form::program::{Instruction, Operand, Position, Routine, Value};
@@ -18,6 +19,9 @@ pub(super) fn products_into_sums(routine: &mut Routine, judge: &mut Judge) {
         true => predict(routine, &products, judge),
         false => decided(routine, &uses, &products, judge),
     };
+    let as_written =
+        |repeat: Repeat| Some((routine.at(uses.writer[repeat.values[0]]?).clone(), repeat));
+    let repeats: Vec<_> = judge.repeats().into_iter().filter_map(as_written).collect();
     let mut splitter = Splitter::new(routine, &uses);
     for (position, fusion) in fusions {
         let sum = splitter.routine.at(position).clone();
@@ -47,6 +51,7 @@ pub(super) fn products_into_sums(routine: &mut Routine, judge: &mut Judge) {
         splitter.replace(position, steps);
     }
     splitter.finish();
+    repeats.into_iter().for_each(|(sum, repeat)| compute_again(routine, sum, &repeat));
 }
 
 /// What each sum takes in by the assembler's decisions, but for the places that the reading reverses.
@@ -58,7 +63,7 @@ fn decided(
 ) -> BTreeMap<Position, Fusion> {
     let sums = routine.instructions().filter(|(_, instruction)| is_free_sum(instruction));
     let mut fusions: BTreeMap<_, _> =
-        sums.filter_map(|(position, sum)| Some((position, judge.fusion(sum)?))).collect();
+        sums.filter_map(|(position, sum)| Some((position, judge.fusion(routine, sum)?))).collect();
 
     let fused: HashSet<Value> =
         fusions.values().flat_map(|fusion| fusion.products.clone()).collect();

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::decisions::{Decisions, Rewrite, Site};
 use super::listing::{Listing, Verdicts};
 use super::places::{Place, PlaceName, Reading, Rule};
-use super::products::Fusion;
+use super::products::{Fusion, Repeat};
 use crate::error::{Error, Result};
 use crate::form::op::Op;
 use crate::form::program::{Instruction, Routine, Value};
@@ -117,20 +117,36 @@ impl<'a> Judge<'a> {
     }
 
     /// The products that the assembler fused into a sum.
-    pub fn fusion(&mut self, sum: &Instruction) -> Option<Fusion> {
-        let mut disputed = Vec::new();
-        let fusion = self.decided(Rule::Fusion, sum, |verdicts| {
-            let fusion;
-            (fusion, disputed) = verdicts.fusion(sum.results[0]);
-            fusion
-        });
-        for product in disputed {
+    pub fn fusion(&mut self, routine: &Routine, sum: &Instruction) -> Option<Fusion> {
+        let Some(verdicts) = &self.verdicts else {
+            return self.decided(Rule::Fusion, sum, |_| None);
+        };
+        let (mut fusion, mut disputed) = verdicts.fusion(sum.results[0]);
+        let repeats = &mut self.decisions.as_mut()?.repeats;
+        if let [only] = disputed[..]
+            && let Some(repeat) = verdicts.repeat(routine, sum.results[0])
+            && let Some(repeat) = repeat.renamed(|value| self.sites.get(&value).copied())
+            && !repeats
+                .iter()
+                .any(|other| other.values.iter().any(|site| repeat.values.contains(site)))
+        {
+            repeats.push(repeat);
+            (fusion, disputed) =
+                (Some(Fusion { side: only.0, products: vec![only.1] }), Vec::new());
+        }
+        for (_, product) in disputed {
             self.leave_open(
                 Rule::Fusion,
                 self.sites.get(&product).map_or(sum.line, |site| site.line),
             );
         }
-        fusion
+        self.decided(Rule::Fusion, sum, |_| fusion)
+    }
+
+    /// The routine's fused sums that are also computed as they are written.
+    pub fn repeats(&self) -> Vec<Repeat> {
+        let all = self.decisions.iter().flat_map(|decisions| &decisions.repeats);
+        all.filter_map(|repeat| repeat.renamed(|site| self.values.get(&site).copied())).collect()
     }
 
     /// The product that the assembler took into another, to scale it.
@@ -203,6 +219,9 @@ impl<'a> Judge<'a> {
         let open = self.decisions.iter().flat_map(|decisions| &decisions.open).map(|&name| {
             let decision = match name.rule {
                 Rule::Unexplained => "the machine code does not match this instruction",
+                Rule::Context => {
+                    "the compiler arranges this otherwise when the function is in a kernel"
+                }
                 _ => "copies of this instruction in the machine code differ",
             };
             Place { name, decision, reversed: names.contains(&name) }

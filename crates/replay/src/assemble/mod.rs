@@ -2,6 +2,7 @@
 //! rewrite, where the [`Judge`] says that the assembler does. The judge knows that from the machine code,
 //! or from decisions that were read there earlier. Failing both, each pass predicts it.
 
+mod arrangement;
 mod choices;
 mod constants;
 mod decisions;
@@ -16,9 +17,11 @@ mod places;
 mod predict_fusion;
 mod products;
 mod ranges;
+mod repeat;
 mod scale;
 mod split;
 
+pub(crate) use arrangement::are_arranged_alike;
 pub use decisions::Assembler;
 pub(crate) use decisions::{DECISIONS_MARK, Decisions, Stored};
 use judge::{Basis, Judge};
@@ -92,21 +95,22 @@ pub(crate) fn needs_listing(mut program: Program) -> bool {
         || judge.into_places().is_ok_and(|[places, _]| !places.is_empty())
 }
 
-/// The comment that carries the decisions in a listing, or that there were none to make.
-pub(crate) fn decisions_comment(
-    mut program: Program,
-    module: &Module,
-    root: &str,
-    listing: Option<&Listing>,
-    assembler: &Assembler,
-) -> String {
-    let reading = Reading::default();
-    let decisions = listing.and_then(|listing| {
-        let mut judge = Judge::new(&reading, Basis::Listing(listing));
-        rewrite(&mut program, &mut judge);
-        judge.decisions
-    });
-    decisions.unwrap_or_default().comment(module, root, assembler)
+/// Rewrites a program as a listing shows, and gives the decisions. With no listing, there were none to make.
+pub(crate) fn read_decisions(program: &mut Program, listing: Option<&Listing>) -> Decisions {
+    let (reading, basis) = (
+        Reading::default(),
+        listing.map_or(Basis::Decisions(Decisions::default()), Basis::Listing),
+    );
+    let mut judge = Judge::new(&reading, basis);
+    rewrite(program, &mut judge);
+    judge.decisions.unwrap_or_default()
+}
+
+/// Leaves open the arithmetic of a function that a kernel from the same source does not have. Both have
+/// been rewritten.
+pub(crate) fn contrast(decisions: &mut Decisions, function: &Program, kernel: &Program) {
+    let lines = arrangement::lines_unlike(function, kernel).into_iter();
+    decisions.open.extend(lines.map(|line| PlaceName { line, rule: Rule::Context }));
 }
 
 /// Tells whether it has predicted a program about which the assembler may have other ideas.

@@ -2,16 +2,50 @@
 
 use super::judge::Judge;
 use super::places::Rule;
+use super::products::{factors, in_lanes, is_free_sum};
 use crate::form::op::{FloatOp, Mode, Op};
 use crate::form::program::{Instruction, Operand, Routine};
 use crate::form::types::Type;
 use crate::form::uses::{Replacements, Uses, constant_factor};
 
 pub(super) fn apply(routine: &mut Routine, judge: &mut Judge) {
+    cancel_half_of_double(routine, judge);
     drop_factors_of_one(routine);
     drop_abs_of_square(routine);
     reciprocal_of_reciprocal(routine, judge);
     reciprocal_of_power(routine, judge);
+}
+
+/// 2x - x becomes a product with 1, and x - 2x one with -1. That is never predicted.
+fn cancel_half_of_double(routine: &mut Routine, judge: &mut Judge) {
+    let decisions = ["2x - x is taken as x", "2x - x is computed"];
+    let (uses, mut rewritten) = (Uses::of(routine), Vec::new());
+    for (position, sum) in routine.instructions().filter(|(_, each)| is_free_sum(each)) {
+        let Some(Op::Float(op, ty, mode)) = sum.op() else { continue };
+        let number = |value: f64| in_lanes(value, ty.lane(), ty.bits());
+        let sign = |side: usize| if op == FloatOp::Sub && side == 1 { -1.0 } else { 1.0 };
+        let cancelled = (0..2).find_map(|side| {
+            let (x, double) = (sum.operands[1 - side], sum.operands[side].value()?);
+            let (_, factors) = factors(routine.at(uses.writer[double]?))?;
+            // The double has the opposite sign in the sum, and so does what is left.
+            let two = number(-2.0 * sign(side) * sign(1 - side));
+            [[x, two], [two, x]].contains(&factors).then(|| [x, number(-sign(1 - side))])
+        });
+        if let Some(factors) =
+            cancelled.filter(|_| judge.rewrites(Rule::Peephole, sum, false, decisions))
+        {
+            rewritten.push((
+                position,
+                Instruction::compute(
+                    Op::Float(FloatOp::Mul, ty, mode),
+                    &factors,
+                    sum.results[0],
+                    sum.line,
+                ),
+            ));
+        }
+    }
+    routine.replace_instructions(rewritten);
 }
 
 /// A product with ±1 is a move or a negation, so it does not compete with another product to fuse.

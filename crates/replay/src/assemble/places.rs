@@ -25,9 +25,11 @@ pub enum Rule {
     Scale,
     /// The machine code fits no other rule. Only an open place has this one.
     Unexplained,
+    /// A function's arithmetic is another in a kernel than on its own. Only an open place has this one.
+    Context,
 }
 
-const RULES: [(&str, Rule); 8] = [
+const RULES: [(&str, Rule); 9] = [
     ("constant", Rule::Constant),
     ("range", Rule::Range),
     ("peephole", Rule::Peephole),
@@ -36,6 +38,7 @@ const RULES: [(&str, Rule); 8] = [
     ("order", Rule::Order),
     ("scale", Rule::Scale),
     ("unexplained", Rule::Unexplained),
+    ("context", Rule::Context),
 ];
 
 impl Rule {

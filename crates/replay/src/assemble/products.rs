@@ -1,5 +1,7 @@
 //! The products that the assembler is free to merge with the instructions that read them.
 
+use std::collections::BTreeSet;
+
 use crate::form::op::{FloatOp, Mode, Op, Rounding};
 use crate::form::program::{Instruction, Operand, Routine, Value};
 use crate::form::types::Type::{self, F32, F64};
@@ -12,6 +14,25 @@ pub(super) struct Fusion {
     /// The operand of the sum that they are.
     pub side: usize,
     pub products: Vec<Value>,
+}
+
+/// A fused sum that the assembler also computes as it is written, for some of its readers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Repeat<V = Value> {
+    /// The sum, and then what is computed from each version of it in turn.
+    pub values: Vec<V>,
+    /// The lines that take the version as written, each with the value that it reads.
+    pub plain_readers: BTreeSet<(u32, V)>,
+}
+
+impl<V: Copy> Repeat<V> {
+    pub fn renamed<W: Ord>(&self, rename: impl Fn(V) -> Option<W>) -> Option<Repeat<W>> {
+        let readers = self.plain_readers.iter().map(|&(line, value)| Some((line, rename(value)?)));
+        Some(Repeat {
+            values: self.values.iter().map(|&value| rename(value)).collect::<Option<_>>()?,
+            plain_readers: readers.collect::<Option<_>>()?,
+        })
+    }
 }
 
 /// Two products in a row as one FMUL, which scales by 2^`exponent` before it rounds.

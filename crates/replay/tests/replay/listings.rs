@@ -27,8 +27,7 @@ fn read(body: &str, listing: &str, reading: &str) -> Result<Function, Error> {
     let ptx = module("", &format!("{body} mov.b32 %r0, %f0;"));
     let assembler =
         Assembler { version: "0.0".into(), target: "sm_90".into(), options: String::new() };
-    let comment =
-        Inquiry::new(&ptx, Entry::Function(None))?.decisions(&assembler, Some(listing))?;
+    let comment = Inquiry::new(&ptx, Entry::Function(None))?.answer(&assembler, Some(listing))?;
     let mut options = Options::default();
     options.reading = reading.parse()?;
     Function::load(&format!("{ptx}\n{comment}"), &options)

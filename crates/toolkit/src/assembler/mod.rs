@@ -8,7 +8,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
 pub use cubin::Cubin;
-use mufu_replay::{Assembler, Entry, ErrorKind, Inquiry};
+use mufu_function::MAP_KERNEL;
+use mufu_replay::{Answer, Assembler, Entry, ErrorKind, Inquiry};
 use program::Program;
 use ptxas::{Ptxas, version_in};
 
@@ -30,17 +31,27 @@ pub(crate) struct Subject<'a> {
 }
 
 impl Subject<'_> {
-    /// `source` and `flags` are those from which NVRTC made the PTX.
-    pub fn by_nvrtc(&self, nvrtc: &Nvrtc, source: &str, all_flags: &[String]) -> Result<String> {
+    /// `source` and `flags` are those from which NVRTC made the PTX. For a device function, `in_a_kernel` is
+    /// the source of a kernel that has it inlined, as a user's would.
+    pub fn by_nvrtc(
+        &self,
+        nvrtc: &Nvrtc,
+        source: &str,
+        all_flags: &[String],
+        in_a_kernel: Option<&str>,
+    ) -> Result<String> {
         // The PTX names NVRTC's own version.
         let key = self.key(&[b"NVRTC", flags::without_paths(all_flags).join("\0").as_bytes()]);
         if let Some(comment) = key.load() {
             return Ok(self.with(&comment));
         }
         let (target, real_flags) = flags::for_machine_code(all_flags);
-        let compiled = nvrtc
-            .compile(source, &real_flags)
-            .map_err(|log| anyhow!("{nvrtc}'s assembler rejects it:\n{log}"))?;
+        let compile = |source, flags: &[String]| {
+            nvrtc
+                .compile(source, flags)
+                .map_err(|log| anyhow!("{nvrtc}'s assembler rejects it:\n{log}"))
+        };
+        let compiled = compile(source, &real_flags)?;
         let assembler = Assembler {
             version: version_in(compiled.ptx.as_bytes()).unwrap_or_else(|| nvrtc.version()),
             target,
@@ -49,7 +60,22 @@ impl Subject<'_> {
         // Names that the compiler makes up can differ from one run to the next.
         let again = Subject { ptx: &compiled.ptx, ..*self };
         let inquiry = Inquiry::new(again.ptx, self.entry)?;
-        let comment = again.read(inquiry, &compiled.cubin, &assembler)?;
+        let in_a_kernel = in_a_kernel.filter(|_| inquiry.needs_listing());
+        let kernel = in_a_kernel
+            .map(|source| compile(source, &flags::for_a_kernel(&real_flags)))
+            .transpose()?;
+        let other = kernel
+            .as_ref()
+            .map(|kernel| Inquiry::new(&kernel.ptx, Entry::Kernel(Some(MAP_KERNEL))))
+            .transpose()?;
+        let other = other.filter(|other| !inquiry.is_arranged_like(other)).zip(kernel.as_ref());
+
+        let mut answer = self.answer(inquiry, &compiled.cubin, &assembler)?;
+        if let Some((answer, (other, kernel))) = answer.as_mut().zip(other) {
+            self.answer(other, &kernel.cubin, &assembler)?
+                .inspect(|other| answer.contrast_with(other));
+        }
+        let comment = comment(answer);
         if again.ptx == self.ptx {
             key.store(&comment);
         }
@@ -132,25 +158,39 @@ impl Subject<'_> {
         }
     }
 
-    /// The comment with the decisions in some machine code. It is empty if nothing can list that.
     fn read(&self, inquiry: Inquiry, cubin: &[u8], assembler: &Assembler) -> Result<String> {
+        self.answer(inquiry, cubin, assembler).map(comment)
+    }
+
+    /// The decisions in some machine code; `None` if nothing can list that.
+    fn answer<'a>(
+        &self,
+        inquiry: Inquiry<'a>,
+        cubin: &[u8],
+        assembler: &Assembler,
+    ) -> Result<Option<Answer<'a>>> {
         let mut listers = Program::installed("nvdisasm", self.packages).peekable();
         if listers.peek().is_none() {
-            return Ok(String::new());
+            return Ok(None);
         } else if !inquiry.needs_listing() {
-            return Ok(inquiry.decisions(assembler, None)?);
+            return Ok(Some(inquiry.answer(assembler, None)?));
         }
         // One that is older than the machine code cannot read it, but another may.
         let mut failure = None;
         for nvdisasm in listers {
             let ended = nvdisasm.run(&["-c", "-gp", "input.cubin"], ("input.cubin", cubin))?;
             if ended.succeeded {
-                let comment =
-                    inquiry.decisions(assembler, Some(&String::from_utf8_lossy(&ended.output)));
-                return Ok(comment.map_err(|error| nvdisasm.failed(error))?);
+                let answer =
+                    inquiry.answer(assembler, Some(&String::from_utf8_lossy(&ended.output)));
+                return Ok(Some(answer.map_err(|error| nvdisasm.failed(error))?));
             }
             failure.get_or_insert(nvdisasm.failed(ended.messages));
         }
-        failure.map_or(Ok(String::new()), |failure| Err(failure.into()))
+        failure.map_or(Ok(None), |failure| Err(failure.into()))
     }
+}
+
+/// It is empty if the decisions could not be read.
+fn comment(answer: Option<Answer>) -> String {
+    answer.map(|answer| answer.to_string()).unwrap_or_default()
 }

@@ -45,7 +45,12 @@ impl Compilation {
             .map_err(|log| anyhow!("{nvrtc} could not compile the function:\n{log}{advice}"))?;
         let subject =
             Subject { ptx: &compiled.ptx, entry: Entry::Function(Some(FUNCTION)), packages };
-        let ptx = subject.by_nvrtc(nvrtc, &exported, &all_flags)?;
+        let ptx = subject.by_nvrtc(
+            nvrtc,
+            &exported,
+            &all_flags,
+            Some(&format!("{code}{}", source.kernel())),
+        )?;
 
         let ports = |ports: &[(String, Type)]| {
             ports.iter().map(|(name, ty)| (name.clone(), ty.to_string())).collect()

@@ -58,7 +58,8 @@ impl KernelSource<'_> {
             let compiled = nvrtc.compile(&code, &all_flags);
             let compiled =
                 compiled.map_err(|log| anyhow!("{nvrtc} could not compile the kernel:\n{log}"))?;
-            let ptx = self.subject(&compiled.ptx, packages).by_nvrtc(&nvrtc, &code, &all_flags)?;
+            let ptx =
+                self.subject(&compiled.ptx, packages).by_nvrtc(&nvrtc, &code, &all_flags, None)?;
             (ptx, Some(nvrtc.to_string()))
         };
         let kernel = Kernel::load(&ptx, self.entry, reading)?;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use mufu::Meaning;
-use mufu_function::{Cuda, Truths};
+use mufu_function::{Cuda, MAP_KERNEL, Truths};
 use mufu_numbers::formula::{CudaSource, Formula};
 use mufu_replay::Type::{self, Bf16, F16, F32, F64, S32, S64};
 
@@ -184,6 +184,23 @@ impl Source {
             Ok(formula) => Truths::Known(vec![formula]),
             Err(reason) => Truths::Unknown(reason.to_string()),
         }
+    }
+
+    /// A kernel that loads each operand, calls [`Cuda::BODY`] and stores what that gives.
+    pub fn kernel(&self) -> String {
+        let (mut parameters, mut loads) = (String::new(), String::new());
+        for (name, ty) in &self.operands {
+            parameters += &format!("const {} *mufu_{name}, ", cuda_type(*ty));
+            loads += &format!("auto {name} = mufu_{name}[mufu_row]; ");
+        }
+        let result =
+            if self.results.len() == 2 { "mufu_pair" } else { cuda_type(self.results[0].1) };
+        format!(
+            "extern \"C\" __global__ void {MAP_KERNEL}({parameters}{result} *mufu_results) {{ \
+             int mufu_row = blockIdx.x * blockDim.x + threadIdx.x; {loads}mufu_results[mufu_row] = {}({}); }}\n",
+            Cuda::BODY,
+            names(&self.operands)
+        )
     }
 
     /// The source that defines [`Cuda::BODY`], and the line that makes [`FUNCTION`] of it.

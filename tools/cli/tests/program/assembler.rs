@@ -82,6 +82,14 @@ fn launches_that_the_rules_get_wrong_are_equal_when_read_and_noted_when_predicte
 }
 
 #[test]
+fn launches_that_were_recorded_with_their_decisions_need_no_tool() {
+    let files = launches("options");
+    let text = Folder::new().run_with(&NO_TOOLS, &format!("run {}", files.join(" "))).expect(0, "");
+    let whole = "elements equal, byte for byte\n  The assembler's decisions were read";
+    assert!(text.matches(whole).count() == 7 && !text.contains("Note"), "{text}");
+}
+
+#[test]
 fn only_a_program_that_rests_on_a_prediction_gets_the_note() {
     let (folder, nvrtc_alone) = (Folder::new(), [("MUFU_NVDISASM", "none")]);
     folder.run_with(&nvrtc_alone, "eval 1-x/3 --fast-math 3").expect(0, "pip install");
@@ -146,7 +154,7 @@ fn a_compiled_kernel_needs_no_tool() {
     folder.run("compile k.cu --entry k --output k.ptx").expect(0, "");
     folder
         .run_with(&NO_TOOLS, "run k.ptx --grid 1 --block 1 zeros:f32:1 3")
-        .expect(0, "assembler read");
+        .expect(0, "were read from ptxas");
 }
 
 #[test]

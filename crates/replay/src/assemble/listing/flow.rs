@@ -59,8 +59,8 @@ pub(super) enum Source {
     /// The 32 bits at a float's high end, so a 16-bit one is in the upper half. Among [`Sources`] it
     /// has no sign bit.
     Constant(u32),
-    /// Some parameter of the kernel or the function.
-    Parameter,
+    /// A word of the parameters, by its address in constant memory, or four times its register's number.
+    Parameter(u32),
     Unknown,
 }
 

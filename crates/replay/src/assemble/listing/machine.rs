@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use super::flow::{Flow, Node, Shape, Signs, Source, Sources, power_of_two, times};
-use super::operand::{Location, MachineOperand, destination, operands};
+use super::operand::{Location, MachineOperand, destination, operands, width};
 use super::text::{MachineInstruction, Section, not_understood};
 use crate::error::Result;
 use crate::form::types::Type::{self, Bf16, F16, F32, F64};
@@ -15,6 +15,7 @@ use crate::form::types::Type::{self, Bf16, F16, F32, F64};
 pub(super) struct Step<'a> {
     pub line: Option<u32>,
     pub work: Work<'a>,
+    /// Empty for [`Work::Other`].
     pub operands: Vec<Sources>,
     /// The step of the instruction's low lane.
     pub first_lane: usize,
@@ -55,19 +56,32 @@ struct Tracer<'a> {
     guard: Option<Guard<'a>>,
 }
 
-pub(super) fn steps<'a>(sections: &[Section<'a>]) -> Result<Vec<Step<'a>>> {
+/// What each step reads.
+pub(super) struct Trace {
+    flow: Flow,
+    nodes: Vec<Vec<Node>>,
+}
+
+impl Trace {
+    /// The sources of all of a step's operands, even if it is no arithmetic.
+    pub fn all_sources(&self, step: usize) -> Sources {
+        self.nodes[step].iter().flat_map(|&node| self.flow.sources(node, F32)).collect()
+    }
+}
+
+pub(super) fn steps<'a>(sections: &[Section<'a>]) -> Result<(Vec<Step<'a>>, Trace)> {
     let mut tracer = Tracer::default();
     sections.iter().try_for_each(|section| tracer.section(section))?;
     let Tracer { flow, mut steps, nodes, .. } = tracer;
     let mut traced = HashMap::new();
-    for (step, nodes) in steps.iter_mut().zip(nodes) {
+    for (step, nodes) in steps.iter_mut().zip(&nodes).filter(|(step, _)| step.work != Work::Other) {
         let lane = if let Work::Arithmetic(_, lane) = step.work { lane } else { F32 };
         let sources =
-            |node| traced.entry((node, lane)).or_insert_with(|| flow.sources(node, lane)).clone();
-        step.operands = nodes.into_iter().map(sources).collect();
+            |&node| traced.entry((node, lane)).or_insert_with(|| flow.sources(node, lane)).clone();
+        step.operands = nodes.iter().map(sources).collect();
         drop_factor_of_one(step);
     }
-    Ok(steps)
+    Ok((steps, Trace { flow, nodes }))
 }
 
 /// An instruction has room for one literal, so a sum with a constant may have its factor of 1 in a register.
@@ -122,10 +136,10 @@ impl<'a> Tracer<'a> {
                 .iter()
                 .for_each(|each| self.instruction(each));
         }
-        let parameter = self.flow.add(Some(Source::Parameter));
         while let Some((block, half, node)) = self.unjoined.pop() {
             let predecessors = &blocks[block].1;
             if predecessors.is_empty() {
+                let parameter = self.flow.add(Some(Source::Parameter(4 * half.0 as u32)));
                 self.flow.join(node, parameter, Signs::PLUS);
             }
             for &from in predecessors {
@@ -157,7 +171,9 @@ impl<'a> Tracer<'a> {
             Location::Immediate(word) => {
                 self.flow.add(Some(Source::Constant(word << (16 * (1 - half)))))
             }
-            Location::Parameters => self.flow.add(Some(Source::Parameter)),
+            Location::Parameter(address) => {
+                self.flow.add(Some(Source::Parameter(address.wrapping_add(4 * offset as u32))))
+            }
             Location::Elsewhere => self.flow.add(Some(Source::Unknown)),
         };
         match (operand.absolute, operand.negated[lane]) {
@@ -205,7 +221,7 @@ impl<'a> Tracer<'a> {
         });
         let (first, count) = destination(instruction).unwrap_or_default();
         let moved: Option<Vec<_>> =
-            (0..count).map(|offset| self.moved(instruction, offset)).collect();
+            (0..count.max(1)).map(|offset| self.moved(instruction, offset)).collect();
         let results = match (arithmetic(instruction), moved) {
             (Some((shape, lane)), _) => vec![self.compute(instruction, shape, lane); count],
             (_, Some(moved)) => moved,
@@ -231,15 +247,24 @@ impl<'a> Tracer<'a> {
     }
 
     fn opaque(&mut self, instruction: &MachineInstruction<'a>) -> [Node; 2] {
-        let (mut work, mut nodes) = (Work::Other, Vec::new());
-        if let ("MUFU", Some(function), [_, operand]) = (
-            instruction.mnemonic,
-            instruction.modifiers().next(),
-            &operands(&instruction.operands, F32)[..],
-        ) {
-            (work, nodes) = (Work::Unit(function), vec![self.read(*operand, 0, 1)]);
+        let read = operands(instruction.operands.get(1..).unwrap_or_default(), F32);
+        if let ("MUFU", Some(function), &[operand]) =
+            (instruction.mnemonic, instruction.modifiers().next(), &read[..])
+        {
+            let node = self.read(operand, 0, 1);
+            return [self.step(instruction.line, Work::Unit(function), vec![node], 0); 2];
         }
-        [self.step(instruction.line, work, nodes, 0); 2]
+        let registers = if instruction.mnemonic.starts_with("ST") { width(instruction) } else { 1 };
+        let (lanes, mut nodes) = (if instruction.has("U16") { 1 } else { 2 }, Vec::new());
+        for operand in
+            read.into_iter().filter(|operand| matches!(operand.location, Location::Register(_)))
+        {
+            nodes.extend(
+                (0..registers * lanes)
+                    .map(|index| self.read(operand, index / lanes, index % lanes)),
+            );
+        }
+        [self.step(instruction.line, Work::Other, nodes, 0); 2]
     }
 
     /// The two halves of the register at an `offset` among those that an instruction writes, if it only moves or selects them.
@@ -247,7 +272,9 @@ impl<'a> Tracer<'a> {
         let operands = operands(&instruction.operands, F32);
         let zero = Location::Immediate(0);
         let choices = match (instruction.mnemonic, operands.get(1..)?) {
-            ("LDC" | "ULDC" | "LDCU", &[x]) if x.location == Location::Parameters => vec![x],
+            ("LDC" | "ULDC" | "LDCU", &[x]) if matches!(x.location, Location::Parameter(_)) => {
+                vec![x]
+            }
             ("CS2R", &[x]) if x.location == zero => vec![x],
             _ if instruction.has("WIDE") || instruction.has("X") => return None,
             ("MOV" | "UMOV" | "R2UR", &[x]) => vec![x],

@@ -30,7 +30,8 @@ enum Fit {
 /// How sure it is that a step computes a form.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Certainty {
-    /// Its line is another, and only some of its operands could be traced.
+    /// Its line is another, and only some of its operands could be traced. That helps to trace its
+    /// readers, but is no evidence of its own.
     Loose,
     /// It fits another form better, which the assembler may have merged with this one.
     Shared,
@@ -63,6 +64,8 @@ pub(super) struct Matching {
     /// For each step, the forms that it computes.
     of_step: Vec<Vec<Match>>,
     of_value: HashMap<Value, Vec<Match>>,
+    /// The value of each form.
+    values: Vec<Value>,
 }
 
 struct Matcher<'a> {
@@ -90,26 +93,41 @@ impl Matching {
             }
         }
         let mut of_value = HashMap::<_, Vec<_>>::new();
-        for each in matcher.of_step.iter().flatten() {
+        for each in
+            matcher.of_step.iter().flatten().filter(|each| each.certainty > Certainty::Loose)
+        {
             of_value.entry(written.forms[each.form].value).or_default().push(each.clone());
         }
+        // An instruction with no code of its own was merged into an equal one. Its readers show which, or
+        // else it is one that comes before it.
+        let mut seen_reads = HashSet::new();
+        for reader in
+            matcher.of_step.iter().flatten().filter(|each| each.certainty == Certainty::Sure)
+        {
+            for &(source, _) in steps[reader.step].operands.iter().flatten() {
+                seen_reads.extend(reader.reads.iter().flatten().map(|&value| (value, source)));
+            }
+        }
         for (&value, matches) in &mut of_value {
-            // An instruction with no code of its own was merged into an equal one that comes before it.
             let comes_before = |own: &Match| {
                 own.certainty == Certainty::Sure
                     && written.comes_before(written.forms[own.form].value, value)
             };
-            let rank = |each: &Match| {
-                (
-                    each.certainty,
-                    each.certainty == Certainty::Shared
-                        && matcher.of_step[each.step].iter().any(comes_before),
-                )
+            let rank = |each: &Match| match each.certainty {
+                Certainty::Shared => {
+                    let is_read = seen_reads.contains(&(value, Source::Result(each.step)));
+                    (each.certainty, is_read, matcher.of_step[each.step].iter().any(comes_before))
+                }
+                certainty => (certainty, false, false),
             };
             let best = matches.iter().map(rank).max();
             matches.retain(|each| Some(rank(each)) == best);
         }
-        Self { of_step: matcher.of_step, of_value }
+        Self {
+            of_step: matcher.of_step,
+            of_value,
+            values: written.forms.iter().map(|form| form.value).collect(),
+        }
     }
 
     /// The steps that compute a value, in the listing's order.
@@ -117,8 +135,10 @@ impl Matching {
         self.of_value.get(&value).map_or(&[], Vec::as_slice)
     }
 
-    pub fn explains(&self, step: usize) -> bool {
-        self.of_step[step].iter().any(|each| each.certainty > Certainty::Loose)
+    /// The values that a step computes.
+    pub fn values_of(&self, step: usize) -> impl Iterator<Item = Value> {
+        let close = self.of_step[step].iter().filter(|each| each.certainty > Certainty::Loose);
+        close.map(|each| self.values[each.form])
     }
 }
 
@@ -156,11 +176,7 @@ impl<'a> Matcher<'a> {
         for &(source, signs) in operand {
             let Source::Result(step) = source else {
                 known.is_opaque |= source == Source::Unknown;
-                add(
-                    source,
-                    signs,
-                    if source == Source::Parameter { Fit::Alike } else { Fit::Same },
-                );
+                add(source, signs, Fit::Same);
                 continue;
             };
             for each in &self.of_step[step] {
@@ -213,7 +229,7 @@ impl<'a> Matcher<'a> {
                 found = found.or(is_folded.then_some((Signs::EITHER, Fit::Alike)));
                 is_opaque |= self.written.kinds[value] == Kind::Opaque;
             }
-            is_opaque |= matches!(source, Source::Parameter | Source::Unknown);
+            is_opaque |= matches!(source, Source::Parameter(_) | Source::Unknown);
             if let Some((own, fit)) = found {
                 (best, all_signs) = (best.max(Some(fit)), all_signs | (own * signs));
             }
@@ -276,7 +292,7 @@ impl<'a> Matcher<'a> {
             known
                 .sources
                 .keys()
-                .any(|source| matches!(source, Source::Result(_) | Source::Parameter))
+                .any(|source| matches!(source, Source::Result(_) | Source::Parameter(_)))
         };
         let has_only_constants = !known.iter().any(|known| is_traced(&known));
         let lists = known
@@ -310,6 +326,7 @@ impl<'a> Matcher<'a> {
         let mut matches = ranked(candidates, is_line_sure);
         // A step inside a division can look like other arithmetic on the quotient.
         if is_line_sure
+            && *shape != Shape::Comparison
             && line.is_some_and(|line| {
                 self.written.long_sequences.contains(&line) && !self.at_line.contains_key(&line)
             })

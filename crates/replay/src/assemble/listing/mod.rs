@@ -3,27 +3,34 @@
 //! Nothing here runs that code. Its arithmetic is matched with the PTX's, and whatever is left over on
 //! either side is an open place.
 
+mod audit;
 mod flow;
 mod machine;
 mod matching;
 mod needed;
 mod operand;
+mod repeats;
 mod text;
 mod verdicts;
 mod written;
 
 use std::collections::HashSet;
 
-use machine::Step;
+use machine::{Step, Trace};
 pub(super) use verdicts::Verdicts;
-pub(super) use written::moved_operand;
+pub(super) use written::{is_move, moved_operand};
 
 use crate::error::Result;
+use crate::form::program::Routine;
+use crate::read::lower::Layout;
 use crate::read::syntax::{Function, Module};
 
 /// The machine code of one kernel or device function, and of all that it may call.
 pub(crate) struct Listing<'a> {
     steps: Vec<Step<'a>>,
+    trace: Trace,
+    /// The address of each word of the parameters of the kernel or the function.
+    parameters: Vec<u32>,
     /// The lines of PTX that have any code.
     lines: HashSet<u32>,
     /// The first line of each of the module's functions, in order.
@@ -34,7 +41,13 @@ pub(crate) struct Listing<'a> {
 
 impl<'a> Listing<'a> {
     /// `caller` is the kernel that was appended to the module so as to run a device function.
-    pub fn parse(text: &'a str, module: &Module, root: &Function, caller: &str) -> Result<Self> {
+    pub fn parse(
+        text: &'a str,
+        module: &Module,
+        root: &Function,
+        caller: &str,
+        target: &str,
+    ) -> Result<Self> {
         let mut sections = text::sections(text)?;
         let is_other_kernel = |name: &str| {
             name != root.name
@@ -53,13 +66,20 @@ impl<'a> Listing<'a> {
             return Err(text::not_understood("it gives no lines of PTX"));
         }
         let defined = module.functions.iter().filter(|function| function.body.is_some());
+        let (steps, trace) = machine::steps(&sections)?;
         Ok(Self {
-            steps: machine::steps(&sections)?,
+            steps,
+            trace,
+            parameters: parameter_addresses(root, target)?,
             lines,
             function_lines: defined.map(|function| function.line).collect(),
             root_line: root.line,
             last_line: module.last_line,
         })
+    }
+
+    fn parameters_of(&self, routine: &Routine) -> &[u32] {
+        if routine.line == self.root_line { &self.parameters } else { &[] }
     }
 
     /// The indices of the steps that came from the function which starts at a line.
@@ -73,4 +93,24 @@ impl<'a> Listing<'a> {
             .filter(|&step| self.steps[step].line.map(owner) == Some(function_line))
             .collect()
     }
+}
+
+/// Where each word of the parameters lies: in constant memory for a kernel, and from R4 on for a function.
+fn parameter_addresses(root: &Function, target: &str) -> Result<Vec<u32>> {
+    let first = match target.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or(0) {
+        _ if !root.is_kernel => 4 * 4,
+        ..90 => 0x160,
+        90..100 => 0x210,
+        _ => 0x380,
+    };
+    let (mut addresses, mut offset) = (Vec::new(), 0_u64);
+    for parameter in &root.parameters {
+        let layout = Layout::of(parameter)?;
+        let word = layout.words().0.size();
+        let start =
+            offset.next_multiple_of(if root.is_kernel { layout.alignment } else { word as u64 });
+        addresses.extend((start..start + layout.size).step_by(word).map(|at| (first + at) as u32));
+        offset = start + layout.size;
+    }
+    Ok(addresses)
 }

@@ -10,7 +10,7 @@ use super::written::is_move;
 /// What the machine code has of an instruction.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Code {
-    /// It is a sum or a product, and has none.
+    /// It is a sum, a product or a store, and has none.
     Missing,
     /// Each of its operands was traced to a source. Any other source is then on a path that is never taken.
     Traced,
@@ -49,7 +49,7 @@ pub(super) fn needed(
         block
             .instructions
             .iter()
-            .filter(|each| acts(each))
+            .filter(|each| acts(each) && code(each) != Code::Missing)
             .for_each(|effect| walk.need(&effect.operands));
     }
     for block in &routine.blocks {

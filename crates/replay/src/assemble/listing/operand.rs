@@ -13,8 +13,8 @@ pub(super) enum Location {
     Register(usize),
     /// The 32 bits at a float's high end, or two 16-bit floats.
     Immediate(u32),
-    /// The bank of constant memory that holds a kernel's parameters.
-    Parameters,
+    /// An address in the bank of constant memory that holds a kernel's parameters.
+    Parameter(u32),
     Elsewhere,
 }
 
@@ -70,7 +70,10 @@ fn operand(text: &str) -> MachineOperand {
             return MachineOperand::at(Location::Immediate(word));
         }
         ("RZ" | "URZ" | "SRZ", _) => Location::Immediate(0),
-        _ if name.starts_with("c[0x0]") => Location::Parameters,
+        _ if name.starts_with("c[0x0][0x") => {
+            u32::from_str_radix(name["c[0x0][0x".len()..].trim_end_matches(']'), 16)
+                .map_or(Location::Elsewhere, Location::Parameter)
+        }
         _ => register(name).map_or(Location::Elsewhere, Location::Register),
     };
     // A swizzle names what the high lane reads, and then the low one. N negates.
@@ -122,7 +125,8 @@ pub(super) fn destination(instruction: &MachineInstruction) -> Option<(usize, us
     Some((first, width(instruction)))
 }
 
-fn width(instruction: &MachineInstruction) -> usize {
+/// How many registers it writes, or stores.
+pub(super) fn width(instruction: &MachineInstruction) -> usize {
     let has = |modifier| instruction.has(modifier);
     let first_type =
         instruction.modifiers().find(|modifier| Type::named(&modifier.to_lowercase()).is_some());

@@ -1,7 +1,7 @@
 //! What became of each instruction of one routine.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use mufu::Meaning;
 
@@ -9,23 +9,21 @@ use super::Listing;
 use super::flow::{Shape, Source};
 use super::machine::{Step, Work};
 use super::matching::{Match, Matching};
-use super::needed::{Code, needed};
-use super::written::{Kind, Variant, Written, is_move};
+use super::written::{Variant, Written};
 use crate::assemble::places::Rule;
 use crate::assemble::products::Fusion;
-use crate::form::op::{FloatOp, Op, UnitOp};
+use crate::form::op::{Op, UnitOp};
 use crate::form::program::{Instruction, Routine, Value};
-use crate::form::types::Type;
 
 /// How far back an operand of the unit is followed, through the scaling of its range, to a constant.
 const SCALING_STEPS: usize = 3;
 
 pub(in crate::assemble) struct Verdicts<'a> {
-    listing: &'a Listing<'a>,
-    own_steps: Vec<usize>,
+    pub(super) listing: &'a Listing<'a>,
+    pub(super) own_steps: Vec<usize>,
     /// The steps of the unit at each line.
-    units: HashMap<u32, Vec<usize>>,
-    written: Written,
+    pub(super) units: HashMap<u32, Vec<usize>>,
+    pub(super) written: Written,
     /// It is slow to make, and most passes have no question that needs it.
     matching: OnceCell<Matching>,
     lines: HashMap<Value, u32>,
@@ -47,7 +45,8 @@ fn unit_function(unit: UnitOp) -> &'static str {
 
 impl<'a> Verdicts<'a> {
     pub fn new(listing: &'a Listing<'a>, routine: &Routine) -> Self {
-        let (own_steps, written) = (listing.steps_of(routine.line), Written::of(routine));
+        let (own_steps, written) =
+            (listing.steps_of(routine.line), Written::of(routine, listing.parameters_of(routine)));
         let mut units = HashMap::<_, Vec<_>>::new();
         for &index in &own_steps {
             if let Step { work: Work::Unit(_), line: Some(line), .. } = listing.steps[index] {
@@ -68,13 +67,13 @@ impl<'a> Verdicts<'a> {
         }
     }
 
-    fn matching(&self) -> &Matching {
+    pub(super) fn matching(&self) -> &Matching {
         self.matching
             .get_or_init(|| Matching::new(&self.listing.steps, &self.own_steps, &self.written))
     }
 
     /// The steps of the unit that may compute an approximate instruction, or one that is equal to it.
-    fn unit_steps(&self, instruction: &Instruction) -> impl Iterator<Item = usize> {
+    pub(super) fn unit_steps(&self, instruction: &Instruction) -> impl Iterator<Item = usize> {
         let function =
             if let Some(Op::Unit(unit)) = instruction.op() { unit_function(unit) } else { "" };
         let twins = self.written.twins(instruction.results[0]).iter().map(|twin| self.lines[twin]);
@@ -109,12 +108,14 @@ impl<'a> Verdicts<'a> {
                     .unit_steps(instruction)
                     .any(|step| is_alone || self.reads_only_constants(step, SCALING_STEPS))
             }
-            Rule::Peephole => self.unit_steps(instruction).next().is_none(),
+            Rule::Peephole if matches!(instruction.op(), Some(Op::Unit(_))) => {
+                self.unit_steps(instruction).next().is_none()
+            }
             _ => self.matching().copies(instruction.results[0]).is_empty(),
         }
     }
 
-    fn variant(&self, copy: &Match) -> Variant {
+    pub(super) fn variant(&self, copy: &Match) -> Variant {
         self.written.forms[copy.form].variant
     }
 
@@ -129,8 +130,8 @@ impl<'a> Verdicts<'a> {
         }
     }
 
-    /// The products that a sum has taken in, and those about which its copies disagree.
-    pub fn fusion(&self, sum: Value) -> (Option<Fusion>, Vec<Value>) {
+    /// The products that a sum has taken in, and those about which its copies disagree, with their sides.
+    pub fn fusion(&self, sum: Value) -> (Option<Fusion>, Vec<(usize, Value)>) {
         let copies = self.matching().copies(sum);
         let fusions = copies.iter().filter_map(|copy| match self.variant(copy) {
             Variant::Fused { side, product } => Some((side, product)),
@@ -157,94 +158,8 @@ impl<'a> Verdicts<'a> {
         for fusion @ (own, product) in BTreeSet::from_iter(fusions.iter().copied()) {
             let rounded = times_rounded(fusion);
             products.extend((own == side && times_fused(fusion) >= rounded).then_some(product));
-            disputed.extend((own != side || rounded > 0).then_some(product));
+            disputed.extend((own != side || rounded > 0).then_some(fusion));
         }
         ((!products.is_empty()).then_some(Fusion { side, products }), disputed)
-    }
-
-    /// The lines at which the rewritten routine and the machine code do not account for each other.
-    pub fn unexplained(&self, routine: &Routine) -> Vec<u32> {
-        [self.without_code(routine), self.without_instruction(routine)].concat()
-    }
-
-    /// The lines of instructions that the assembler is free to change, and for which it has no code.
-    fn without_code(&self, routine: &Routine) -> Vec<u32> {
-        let code = |instruction: &Instruction| match instruction
-            .results
-            .first()
-            .map(|&value| self.matching().copies(value))
-        {
-            Some([])
-                if self.written.kinds.get(instruction.results[0]) == Some(&Kind::Arithmetic) =>
-            {
-                Code::Missing
-            }
-            Some(copies @ [_, ..]) if copies.iter().all(|copy| copy.is_traced) => Code::Traced,
-            _ => Code::Other,
-        };
-        // A basic block with no code at all is one that the assembler knows is never reached.
-        let has_code = |each: &Instruction| {
-            self.listing.lines.contains(&each.line) || code(each) == Code::Traced
-        };
-        let blocks = routine.blocks.iter().enumerate();
-        let is_reached: Vec<_> = blocks
-            .map(|(index, block)| index == 0 || block.instructions.iter().any(has_code))
-            .collect();
-        let is_needed = needed(routine, &is_reached, &code);
-
-        let is_missing = |instruction: &Instruction| {
-            let Some((op, value)) = instruction.op().zip(instruction.results.first().copied())
-            else {
-                return false;
-            };
-            let Some(&is_foldable) = self.written.is_foldable.get(value) else { return false };
-            match op {
-                _ if !is_needed[value] || is_foldable || is_move(instruction) => false,
-                Op::Unit(unit) => {
-                    unit.ty() != Type::F64 && self.unit_steps(instruction).next().is_none()
-                }
-                _ if !self.matching().copies(value).is_empty() => false,
-                Op::Float(FloatOp::Add | FloatOp::Sub | FloatOp::Mul, _, mode) => {
-                    mode.rounding.is_none()
-                }
-                // The comparisons within one instruction's long sequence are the assembler's own affair.
-                Op::Compare { ty, .. } => {
-                    ty.is_float() && !self.written.long_sequences.contains(&instruction.line)
-                }
-                _ => false,
-            }
-        };
-        let missing = routine
-            .instructions()
-            .filter(|&((block, _), each)| is_reached[block] && is_missing(each));
-        missing.map(|(_, instruction)| instruction.line).collect()
-    }
-
-    /// The lines of plain arithmetic at which the machine code has arithmetic that fits nothing.
-    fn without_instruction(&self, routine: &Routine) -> Vec<u32> {
-        let is_plain = |each: &Instruction| {
-            !is_move(each) && self.written.kinds.get(each.results[0]) == Some(&Kind::Arithmetic)
-        };
-        let plain = routine.instructions().filter_map(|(_, each)| match each.op()? {
-            Op::Float(_, ty, _) if is_plain(each) => Some((each.line, ty.lane())),
-            _ => None,
-        });
-        let plain: HashSet<_> = plain.collect();
-        let steps = &self.listing.steps;
-        let explained = self.own_steps.iter().filter(|&&step| self.matching().explains(step));
-        // The other lane of a 16-bit instruction often works on nothing.
-        let explained: HashSet<_> = explained.map(|&step| steps[step].first_lane).collect();
-        let strange = |&step: &usize| match steps[step] {
-            Step { work: Work::Arithmetic(shape, lane), line: Some(line), first_lane, .. } => {
-                let is_plain =
-                    plain.contains(&(line, lane)) && !self.written.long_sequences.contains(&line);
-                (!matches!(shape, Shape::Comparison | Shape::Narrowing)
-                    && is_plain
-                    && !explained.contains(&first_lane))
-                .then_some(line)
-            }
-            _ => None,
-        };
-        self.own_steps.iter().filter_map(strange).collect()
     }
 }

@@ -60,9 +60,14 @@ pub(super) struct Written {
 }
 
 impl Written {
-    pub fn of(routine: &Routine) -> Self {
-        let mut builder =
-            Builder { routine, uses: Uses::of(routine), flow: flow(routine), forms: Vec::new() };
+    /// `addresses` are those of its parameters, where they are known, with one for each word in which they are passed.
+    pub fn of(routine: &Routine, addresses: &[u32]) -> Self {
+        let mut builder = Builder {
+            routine,
+            uses: Uses::of(routine),
+            flow: flow(routine, addresses),
+            forms: Vec::new(),
+        };
         let mut kinds = vec![Kind::Opaque; routine.types.len()];
         let (first_twins, mut all_twins) = (twins(routine), HashMap::<_, Vec<_>>::new());
         let mut at_line = HashMap::<_, Vec<_>>::new();
@@ -192,7 +197,7 @@ fn passed_on(op: Op, operands: &[Operand]) -> (Vec<(usize, Signs)>, bool) {
 }
 
 /// Whether an instruction needs no arithmetic in the machine code.
-pub(super) fn is_move(instruction: &Instruction) -> bool {
+pub(in crate::assemble) fn is_move(instruction: &Instruction) -> bool {
     instruction.op().is_some_and(|op| passed_on(op, &instruction.operands).1)
 }
 
@@ -216,9 +221,9 @@ pub(in crate::assemble) fn moved_operand(
 }
 
 /// Each value has the node of its own number.
-fn flow(routine: &Routine) -> Flow {
+fn flow(routine: &Routine, addresses: &[u32]) -> Flow {
     let mut sources = vec![None; routine.types.len()];
-    routine.blocks[0].parameters.iter().for_each(|&value| sources[value] = Some(Source::Parameter));
+
     for (_, instruction) in routine.instructions().filter(|(_, instruction)| !is_move(instruction))
     {
         instruction.results.iter().for_each(|&value| sources[value] = Some(Source::Result(value)));
@@ -226,6 +231,16 @@ fn flow(routine: &Routine) -> Flow {
     let mut flow = Flow::default();
     for source in sources {
         flow.add(source);
+    }
+    for (index, &parameter) in routine.blocks[0].parameters.iter().enumerate() {
+        for offset in (0..routine.types[parameter].size() as u32).step_by(4) {
+            let word = flow.add(Some(
+                addresses
+                    .get(index)
+                    .map_or(Source::Unknown, |address| Source::Parameter(address + offset)),
+            ));
+            flow.join(parameter, word, Signs::PLUS);
+        }
     }
     for (_, instruction) in routine.instructions() {
         let Some(op) = instruction.op() else { continue };

@@ -41,11 +41,10 @@ impl Outcome {
             (Some(false), _) => format!("{differing} of {elements} elements differ"),
         };
         self.printed.lines().try_for_each(|line| say!("{line}"))?;
-        let known = format!("assembler {}", origin.assembler.decisions);
         let caveat = (!self.checked_on_a_card).then(|| "not checked on a card".into());
-        let made_by =
-            Vec::from_iter(origin.compiler_text().into_iter().chain([known]).chain(caveat));
-        say!("{file}: {entry} ({}): {verdict}", made_by.join("; "))?;
+        let remarks = Vec::from_iter(origin.compiler_text().into_iter().chain(caveat)).join("; ");
+        let made_by = if remarks.is_empty() { remarks } else { format!(" ({remarks})") };
+        say!("{file}: {entry}{made_by}: {verdict}")?;
         for buffer in self.buffers.iter().filter(|buffer| buffer.differences.count > 0) {
             let BufferComparison { buffer: index, ty, elements, differences, .. } = buffer;
             let (count, spread) = (grouped(differences.count), differences.spread_text());
@@ -61,6 +60,7 @@ impl Outcome {
                 differences.first[0].index
             )?;
         }
+        say!("  {}", origin.assembler)?;
         self.notes.iter().try_for_each(|note| say!("  Note: {note}"))?;
         Ok(self.outputs.iter().try_for_each(|path| say!("  Wrote {path}"))?)
     }
