@@ -125,6 +125,9 @@ static void check_replay(void) {
     CHECK(fesetround(FE_DOWNWARD) == 0 && mufu_map(square, operands, results, 2) == MUFU_OK);
     CHECK(fegetround() == FE_DOWNWARD && y[0] == 9 && y[1] == 0x1.000006p0);
     fesetround(FE_TONEAREST);
+    /* The assembler has nothing to decide about it, so there is no doubt even where it is missing. */
+    CHECK(mufu_op_decisions(square) && !mufu_op_note(square));
+    CHECK(!mufu_op_decisions(mufu_find("MUFU.RCP")) && !mufu_op_decisions(NULL) && !mufu_op_note(NULL));
     mufu_free(square);
 
     const mufu_op *stop = mufu_load_ptx(ptx, "stop", NULL, 0);
