@@ -23,8 +23,8 @@ def operands(float_type: str) -> list[NDArray[Any]]:
 
 
 def report(labels: list[str], verdicts: list[tuple[bool, list[str]]]) -> bool:
-    """Prints how many programs are equal and how many have open places, given both for each. It tells
-    whether every miss has an open place."""
+    """Prints how many programs are equal and how many have open places, given both for each. It
+    tells whether every miss has an open place."""
     for label, (is_equal, places) in zip(labels, verdicts, strict=True):
         if places or not is_equal:
             print(label, "is equal" if is_equal else "DIFFERS", *places[:8])

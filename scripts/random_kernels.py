@@ -5,7 +5,7 @@
 
 The kernels have products before loops and branches, unrolled loops, barriers and several stores, in
 f32, f64, half and bf16. Half of them are compiled with fast math, and all with the given options of
-NVRTC. The file holds those, the seed and the card's digests; the kernels are made again from the seed.
+NVRTC. The file holds those, the seed and the card's digests; the seed gives the kernels.
 """
 
 import json
@@ -124,7 +124,9 @@ class Generator:
 
     def exchange(self) -> str:
         text = f"tile[t] = {self.expression(1)}; __syncthreads();"
-        return f"{text} other = other + tile[(t + 33) % {THREADS}] * {self.leaf()}; __syncthreads();"
+        return (
+            f"{text} other = other + tile[(t + 33) % {THREADS}] * {self.leaf()}; __syncthreads();"
+        )
 
     def branch(self, depth: int) -> str:
         text = f"if ({self.condition()}) {self.scope(depth, False)}"

@@ -2,8 +2,8 @@
 
     python scripts/triton_options.py record tests/data/kernels/options   # needs a card, and PyTorch
 
-Each setting gives a launch file of its name. `replay NAME` prints the digest that mufu gives for it,
-and how the assembler's decisions are known.
+Each setting gives a launch file of its name. `replay NAME` prints the digest that mufu gives for
+it, and how the assembler's decisions are known.
 """
 
 import os

@@ -45,9 +45,11 @@ fn open_places(function: &Function) -> Vec<String> {
     function.assembly().open.iter().map(|place| place.name.to_string()).collect()
 }
 
+type Arithmetic = fn(f32) -> f32;
+
 /// Each of the listings must give its own function's results, with no open place.
 #[track_caller]
-fn check(body: &str, cases: &[(&str, fn(f32) -> f32)]) {
+fn check(body: &str, cases: &[(&str, Arithmetic)]) {
     let expected = |f: fn(f32) -> f32| Vec::from_iter(inputs().map(f));
     for (index, &(code, own)) in cases.iter().enumerate() {
         let function = read(body, &listing(code), "").unwrap();

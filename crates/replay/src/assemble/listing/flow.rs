@@ -69,10 +69,12 @@ pub(super) type Sources = Vec<(Source, Signs)>;
 /// An index into a [`Flow`].
 pub(super) type Node = usize;
 
+type Joins = Vec<(Node, Signs)>;
+
 #[derive(Default)]
 pub(super) struct Flow {
     /// Each node is its own source, if it has one, or any of those that it is joined to.
-    nodes: Vec<(Option<Source>, Vec<(Node, Signs)>)>,
+    nodes: Vec<(Option<Source>, Joins)>,
 }
 
 impl Flow {
