@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _allocations, _threads
+from . import _allocations, _arguments, _forks, _threads
 from ._mufu import NativeKernel
 from ._warnings import KernelWarning
 
@@ -55,22 +55,24 @@ class RawKernel:
     ) -> None:
         """Runs the kernel, and writes NumPy arrays and CPU tensors in place.
 
-        An array goes as its address, None as null, and a number in its parameter's type.
+        For a pointer, an array goes as its address, and None as null. Anything else goes by value,
+        and a number in its parameter's type.
         """
-        parameters = self._native.parameters
+        parameters = [_arguments.Parameter(*each) for each in self._native.parameters]
         if _allocations.is_array(args):
             raise TypeError("args must be a tuple; for one array, write (x,)")
         if len(args) != len(parameters):
             raise TypeError(f"{self.name} takes {len(parameters)} argument(s), not {len(args)}")
-        values = [_passed(i, arg, *parameters[i]) for i, arg in enumerate(args)]
+        values = [_arguments.passed(i, arg, parameters[i]) for i, arg in enumerate(args)]
         buffers = _allocations.Buffers([x for x in values if isinstance(x, _allocations.View)])
         arguments = [x if isinstance(x, bytes) else buffers.place(x) for x in values]
         shape = (_extents(grid, "grid"), _extents(block, "block"), _count(shared_mem, "shared_mem"))
         count = _threads.get_num_threads() if threads is None else _threads.checked(threads)
-        notes = self._native.launch(shape, arguments, buffers.arrays, count)
+        memory = (buffers.arrays, buffers.read_only(), buffers.views())
+        with _forks.held_off():
+            notes = self._native.launch(shape, arguments, memory, count)
         for note in filter(None, [self._native.doubt, *notes]):
             warnings.warn(f"{self.name}: {note}", KernelWarning, stacklevel=2)
-        buffers.check_read_only()
 
 
 def _count(value: int, name: str) -> int:
@@ -84,29 +86,3 @@ def _extents(given: Extents, name: str) -> list[int]:
     if not 1 <= len(extents) <= 3:
         raise ValueError(f"{name} must have one to three extents, not {len(extents)}")
     return extents + [1] * (3 - len(extents))
-
-
-def _passed(index: int, value: Any, ty: str | None, size: int) -> bytes | _allocations.View:
-    """An argument for a parameter of `size` bytes, whose type the PTX may leave open."""
-    takes = f"the kernel takes {f'a .{ty}' if ty else f'{size} bytes'} as argument {index}"
-    is_float = ty in ("f32", "f64")
-    if value is None:
-        return bytes(8)
-    if isinstance(value, bytes):
-        return value
-    is_structure = isinstance(value, np.ndarray) and ty is None and value.nbytes == size != 8
-    if _allocations.is_array(value) and not is_structure:
-        if is_float:
-            raise TypeError(f"{takes}, not an array")
-        return _allocations.view_of(value)
-    if isinstance(value, int | np.integer | np.bool_) and not is_float:
-        if not -(1 << 8 * size - 1) <= int(value) < 1 << 8 * size:
-            raise OverflowError(f"{takes}, which cannot hold {value}")
-        return (int(value) % (1 << 8 * size)).to_bytes(size, "little")
-    if isinstance(value, int | float | np.integer | np.floating) and is_float:
-        return np.array(value, f"f{size}").tobytes()
-    if type(value) is float and ty is None and size in (4, 8):
-        return np.array(value, f"f{size}").tobytes()
-    if isinstance(value, np.generic | np.ndarray) and ty is None:
-        return value.tobytes()
-    raise TypeError(f"{takes}, not a {type(value).__name__}")

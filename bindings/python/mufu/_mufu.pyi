@@ -31,7 +31,7 @@ class NativeKernel:
     origin: str
     doubt: str | None
     checked_on_a_card: bool
-    parameters: list[tuple[str | None, int]]
+    parameters: list[tuple[str, int, str]]
     def __init__(
         self,
         text: str,
@@ -44,7 +44,11 @@ class NativeKernel:
         self,
         shape: tuple[list[int], list[int], int],
         arguments: Sequence[bytes | tuple[int, int]],
-        buffers: Sequence[NDArray[Any]],
+        memory: tuple[
+            Sequence[NDArray[Any]],
+            Sequence[int],
+            Sequence[tuple[int, int, int, list[tuple[int, int]], bool]],
+        ],
         threads: int,
     ) -> list[str]: ...
 
@@ -58,6 +62,7 @@ def find(
     rom: str | None,
     packages: Sequence[str],
 ) -> Native: ...
+def rounded(number: str, float: str) -> bytes: ...
 def with_decisions(
     ptx: str,
     entry: str,

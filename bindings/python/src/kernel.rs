@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use mufu::{Rom, Simulator};
 use mufu_host::with_default_modes;
-use mufu_replay::{Argument, ErrorKind, Launch};
-use mufu_toolkit::{CompiledKernel, Cubin, KernelSource, Naming};
+use mufu_replay::{Argument, ErrorKind, Launch, Type, View};
+use mufu_toolkit::{CompiledKernel, Cubin, Declared, KernelSource, Naming};
 use numpy::PyReadwriteArray1;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
@@ -27,6 +27,9 @@ enum PyArgument {
     Address(usize, usize),
     Bytes(Vec<u8>),
 }
+
+#[derive(FromPyObject)]
+struct PyView(usize, usize, usize, Vec<(usize, usize)>, bool);
 
 #[pymethods]
 impl NativeKernel {
@@ -71,25 +74,33 @@ impl NativeKernel {
         self.0.kernel.checked_on_a_card()
     }
 
-    /// Each one's type, if the PTX gives that, and its size.
+    /// Each one's kind, its size, and what a message calls it.
     #[getter]
-    fn parameters(&self) -> Vec<(Option<String>, usize)> {
-        self.0
-            .kernel
-            .parameters()
-            .iter()
-            .map(|each| (each.ty.map(|ty| ty.to_string()), each.size))
+    fn parameters(&self) -> Vec<(String, usize, String)> {
+        let kind = |declared| match declared {
+            Declared::Pointer => "pointer".into(),
+            Declared::Number(Type::Pred) => "bool".into(),
+            Declared::Number(ty) if ty.is_float() => ty.to_string(),
+            Declared::Number(_) => "int".into(),
+            Declared::Structure => "structure".into(),
+            Declared::Integer => "int or pointer".into(),
+            Declared::Bits => "bits".into(),
+        };
+        let pairs = self.0.declared.iter().zip(self.0.kernel.parameters());
+        pairs
+            .map(|(&declared, each)| (kind(declared), each.size, declared.describe(each.size)))
             .collect()
     }
 
     /// Runs without the GIL, and gives the notes. `shape` is the grid, the block and the dynamic shared
-    /// bytes. What the kernel prints goes to `sys.stdout`.
+    /// bytes. `memory` is the buffers, the indices of those that are read-only, and the views. What the
+    /// kernel prints goes to `sys.stdout`.
     fn launch(
         &self,
         py: Python,
         shape: ([u32; 3], [u32; 3], u32),
         arguments: Vec<PyArgument>,
-        mut buffers: Vec<PyReadwriteArray1<u8>>,
+        memory: (Vec<PyReadwriteArray1<u8>>, Vec<usize>, Vec<PyView>),
         threads: usize,
     ) -> PyResult<Vec<String>> {
         let arguments = arguments.into_iter().map(|argument| match argument {
@@ -99,6 +110,16 @@ impl NativeKernel {
         let (stop, mut printed) = (AtomicBool::new(false), String::new());
         let mut launch = Launch::new(shape.0, shape.1, arguments.collect());
         (launch.shared_bytes, launch.threads, launch.stop) = (shape.2, threads, Some(&stop));
+        let (mut buffers, read_only, views) = memory;
+        launch.read_only = read_only;
+        let view = |PyView(buffer, start, run, axes, is_writable)| View {
+            buffer,
+            start,
+            run,
+            axes,
+            is_writable,
+        };
+        launch.views = views.into_iter().map(view).collect();
         let mut buffers = buffers
             .iter_mut()
             .map(|array| array.as_slice_mut())
@@ -138,6 +159,16 @@ pub fn with_decisions(
     let source = KernelSource { file: "kernel", text: ptx, entry: Some(entry) };
     let decide = || Naming::default().searching(packages).decided_as(&source, &cubin);
     py.detach(|| with_default_modes(decide)).map_err(loading_error)
+}
+
+/// The bytes of a number as a float of 16, 32 or 64 bits, rounded once.
+#[pyfunction]
+pub fn rounded(number: &str, float: &str) -> PyResult<Vec<u8>> {
+    use mufu_numbers::Type::{Bf16, F16, F32, F64};
+    let ty = [F16, Bf16, F32].into_iter().find(|ty| ty.to_string() == float).unwrap_or(F64);
+    let literal =
+        with_default_modes(|| mufu_numbers::parse(number, ty, false)).map_err(value_error)?;
+    Ok(literal.bits.to_le_bytes()[..ty.size()].into())
 }
 
 /// Does some work on another thread, since only the calling one can run Python's signal handlers. If

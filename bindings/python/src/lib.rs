@@ -232,6 +232,7 @@ fn _mufu(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(catalog, module)?)?;
     module.add_function(wrap_pyfunction!(catalog_name, module)?)?;
     module.add_function(wrap_pyfunction!(kernel::with_decisions, module)?)?;
+    module.add_function(wrap_pyfunction!(kernel::rounded, module)?)?;
     module.add_function(wrap_pyfunction!(find, module)?)?;
     module.add_function(wrap_pyfunction!(cores, module)?)
 }

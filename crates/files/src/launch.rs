@@ -28,8 +28,12 @@ pub struct LaunchFile {
     pub records_a_change: bool,
 }
 
+/// A key that is not known may be a misspelt one, whose default would change the launch.
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Call {
+    #[serde(rename = "version")]
+    _version: u32,
     pub entry: String,
     pub grid: [u32; 3],
     pub block: [u32; 3],
@@ -40,7 +44,11 @@ pub struct Call {
 }
 
 #[derive(Deserialize)]
-#[serde(untagged, expecting = "an argument needs `bits`, or `buffer` and `offset`")]
+#[serde(
+    untagged,
+    deny_unknown_fields,
+    expecting = "an argument needs just `bits`, or `buffer` and `offset`"
+)]
 pub enum StoredArgument {
     /// In hex, with the last byte first.
     Bits { bits: String },
@@ -87,15 +95,16 @@ impl LaunchFile {
         };
         let before: Vec<_> = (0..).map_while(|index| buffer("before", index)).collect();
         let changed: Vec<_> = (0..before.len()).map(|index| buffer("after", index)).collect();
-        let known = |name: &&str| {
-            let index =
-                name.split_once('.').filter(|(stage, _)| matches!(*stage, "before" | "after"));
-            index.is_none_or(|(_, index)| {
-                index.parse().is_ok_and(|index: usize| index < before.len())
-            })
+        let is_buffer = |name: &str| {
+            (0..before.len()).any(|i| name == format!("before.{i}") || name == format!("after.{i}"))
         };
-        if let Some(stray) = tensors.names().into_iter().find(|name| !known(name)) {
-            bail!("it has {stray:.40}, but no before.{}", before.len());
+        if let Some(stray) =
+            tensors.names().into_iter().filter(|&name| name != "ptx" && !is_buffer(name)).min()
+        {
+            bail!(
+                "its tensor {stray:.40} would be ignored; the names are ptx, before.N and after.N, and it has no before.{}",
+                before.len()
+            );
         }
         let records_a_change = changed.iter().any(Option::is_some);
         let after = before.iter().zip(changed).enumerate().map(|(index, (before, after))| {

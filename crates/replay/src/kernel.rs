@@ -6,13 +6,16 @@ use mufu::Simulator;
 
 use crate::assemble::{Assembly, Place, Reading, assemble};
 use crate::error::{Error, Result};
-use crate::execute::{CHUNK, Findings, Grid, InPlace, Plan, Shape, TraceStep, coordinates};
+use crate::execute::{
+    Allocation, CHUNK, Findings, Grid, InPlace, Plan, Shape, TraceStep, coordinates,
+};
 use crate::form::address::{FIRST_GLOBAL, start_of};
 use crate::form::program::{Program, Variable};
 use crate::launch::{Argument, Launch, Note, Parameter, Report, Thread};
 use crate::read::lower::{Layout, lower};
 use crate::read::parse;
 use crate::read::syntax::SourceLines;
+use crate::view::View;
 use crate::{limits, optimize};
 
 /// A kernel, ready to launch. As on a card, its module's variables keep their values from one launch
@@ -22,6 +25,7 @@ pub struct Kernel {
     parameters: Vec<Parameter>,
     layouts: Vec<Layout>,
     required_block: Option<[u32; 3]>,
+    most_threads: Option<u32>,
     assembly: Assembly,
     source_lines: SourceLines,
     program: Program,
@@ -48,15 +52,24 @@ impl Kernel {
                 name: declared.name.into(),
                 ty: Some(layout.element)
                     .filter(|_| declared.extents.is_empty() && !declared.ty.starts_with('b')),
+                is_structure: !declared.extents.is_empty(),
                 size: layout.size as usize,
             })
             .collect();
         let mut program = lower(&module, root)?;
+        let (declared, most) = (program.shared_bytes, limits::STATIC_SHARED_BYTES);
+        if declared > most && !module.target.ends_with('a') {
+            let problem = format!(
+                "{declared} bytes of static shared memory are over the card's limit of {most}"
+            );
+            return Err(Error::invalid(problem).at(root.line));
+        }
         Ok(Self {
             name: root.name.into(),
             parameters,
             layouts,
             required_block: root.required_block,
+            most_threads: root.most_threads,
             assembly: assemble(&mut program, &module, root.name, reading)?,
             source_lines: module.source_lines.clone(),
             variables: Mutex::new(std::mem::take(&mut program.variables)),
@@ -176,16 +189,26 @@ impl Kernel {
         watched: Option<(usize, usize)>,
         work: impl FnOnce(&Grid, &mut InPlace) -> Result<()>,
     ) -> Result<()> {
-        launch.check(self.required_block, self.program.shared_bytes, buffers)?;
+        launch.check(
+            (self.required_block, self.most_threads),
+            self.program.shared_bytes,
+            buffers,
+        )?;
         let first_buffer = FIRST_GLOBAL + variables.len();
         let address =
             |buffer: usize, offset: usize| start_of(first_buffer + buffer) + offset as u64;
+        let has_gaps = launch.views.iter().any(|view| !view.axes.is_empty());
+        let is_guarded =
+            |view: &View| !view.is_writable && !launch.read_only.contains(&view.buffer);
+        let needs_checks = has_gaps || launch.views.iter().any(is_guarded);
         let shape = Shape {
             grid: launch.grid,
             block: launch.block,
             dynamic_shared_bytes: launch.shared_bytes,
             shared_bytes: self.program.shared_bytes as usize + launch.shared_bytes as usize,
             arguments: self.words(&launch.arguments, address)?,
+            first_buffer,
+            views: if needs_checks { &launch.views } else { &[] },
             stop: launch.stop,
             watched: watched.map(|(buffer, byte)| address(buffer, byte)),
         };
@@ -198,12 +221,16 @@ impl Kernel {
         };
         let plan = plan.as_ref().map_err(Clone::clone)?;
 
-        let variables =
-            variables.iter_mut().map(|Variable { name, bytes }| (name.clone(), &mut bytes[..]));
-        let buffers = buffers
-            .iter_mut()
-            .enumerate()
-            .map(|(index, bytes)| (launch.buffer_name(index), &mut bytes[..]));
+        let variables = variables.iter_mut().map(|Variable { name, bytes }| Allocation {
+            name: name.clone(),
+            bytes,
+            is_writable: true,
+        });
+        let buffers = buffers.iter_mut().enumerate().map(|(index, bytes)| Allocation {
+            name: launch.buffer_name(index),
+            bytes,
+            is_writable: !launch.read_only.contains(&index),
+        });
         work(
             &Grid { plan, simulator, shape: &shape },
             &mut InPlace(variables.chain(buffers).collect()),

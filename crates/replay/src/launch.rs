@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicBool;
 use crate::error::{Error, Result};
 use crate::form::types::Type;
 use crate::limits;
+use crate::view::View;
 
 /// The card's limits on a grid's extents, and on a block's.
 const LARGEST_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
@@ -21,6 +22,10 @@ pub struct Launch<'a> {
     pub block: [u32; 3],
     /// One for each parameter.
     pub arguments: Vec<Argument>,
+    /// The arrays in the buffers; none at first. An access between the elements of one gets a note.
+    pub views: Vec<View>,
+    /// The indices of the buffers in which any write stops the launch; none at first.
+    pub read_only: Vec<usize>,
     /// The bytes of dynamic shared memory; none at first.
     pub shared_bytes: u32,
     /// The most threads of the host to use; one at first.
@@ -53,6 +58,8 @@ pub struct Parameter {
     pub name: String,
     /// `None` for a structure, or if the PTX gives only its size. A pointer is a `u64`.
     pub ty: Option<Type>,
+    /// The PTX declares an array of bytes, as it does for a `__half` too.
+    pub is_structure: bool,
     /// In bytes.
     pub size: usize,
 }
@@ -93,13 +100,22 @@ pub struct Thread {
 impl Launch<'_> {
     /// A launch with no dynamic shared memory, on one thread of the host.
     pub fn new(grid: [u32; 3], block: [u32; 3], arguments: Vec<Argument>) -> Self {
-        Self { grid, block, arguments, shared_bytes: 0, threads: 1, stop: None }
+        Self {
+            grid,
+            block,
+            arguments,
+            views: Vec::new(),
+            read_only: Vec::new(),
+            shared_bytes: 0,
+            threads: 1,
+            stop: None,
+        }
     }
 
     /// Refuses what a card would.
     pub(crate) fn check(
         &self,
-        required_block: Option<[u32; 3]>,
+        (required_block, most_threads): (Option<[u32; 3]>, Option<u32>),
         static_shared_bytes: u64,
         buffers: &[&mut [u8]],
     ) -> Result<()> {
@@ -112,14 +128,16 @@ impl Launch<'_> {
             }
             Argument::Bytes(_) => true,
         };
-        let (most_threads, most_shared) = (limits::BLOCK_THREADS, limits::SHARED_BYTES);
+        let most_threads =
+            most_threads.map_or(usize::MAX, |most| most as usize).min(limits::BLOCK_THREADS);
+        let most_shared = limits::SHARED_BYTES;
         Err(Error::invalid(if !fits(grid, LARGEST_GRID) {
             format!("the grid {grid:?} is empty, or beyond {LARGEST_GRID:?}")
         } else if !fits(block, LARGEST_BLOCK)
             || block.iter().product::<u32>() as usize > most_threads
         {
             format!(
-                "the block {block:?} is empty, or beyond {LARGEST_BLOCK:?}, or has over {most_threads} threads"
+                "the block {block:?} is empty, or beyond {LARGEST_BLOCK:?}, or has over the {most_threads} threads that the kernel allows"
             )
         } else if let Some(required) = required_block.filter(|&required| required != block) {
             format!("the kernel needs a block of {required:?}, not {block:?}")

@@ -15,6 +15,7 @@ mod meaning;
 mod optimize;
 mod read;
 mod signature;
+mod view;
 
 pub use assemble::{Assembler, Assembly, Place, PlaceName, Reading, Rule};
 pub use error::{Error, ErrorKind};
@@ -26,3 +27,4 @@ pub use instruction::instruction_ptx;
 pub use kernel::Kernel;
 pub use launch::{Argument, Launch, Note, Parameter, Report, Thread};
 pub use signature::Signature;
+pub use view::View;

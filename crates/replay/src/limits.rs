@@ -27,6 +27,8 @@ pub const BLOCK_STEPS: u64 = 1 << 28;
 pub const BLOCK_THREADS: usize = 1024;
 /// The bytes of a block's shared memory, as on Hopper.
 pub const SHARED_BYTES: u64 = 227 << 10;
+/// The bytes of that which a kernel may declare, unless its target is one such as `sm_90a`.
+pub const STATIC_SHARED_BYTES: u64 = 48 << 10;
 /// The bytes that a launch may print.
 pub const PRINTED_BYTES: usize = 16 << 20;
 /// The instructions in a trace.

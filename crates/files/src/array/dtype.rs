@@ -7,7 +7,7 @@ use mufu_numbers::Type;
 
 use super::layout::Layout;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Class {
     Float,
     Bfloat,
@@ -16,9 +16,11 @@ pub(super) enum Class {
     E2m1,
     Int,
     Uint,
+    Bool,
+    Complex,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Dtype {
     pub class: Class,
     pub bits: u64,
@@ -43,6 +45,15 @@ impl Dtype {
         Self { class: Class::Uint, bits: 8 * ty.size() as u64 }
     }
 
+    /// The numbers that a bool or a complex number is made of. Only a kernel takes such an array.
+    fn part(self) -> Option<Self> {
+        match self.class {
+            Class::Bool => Some(Self { class: Class::Uint, ..self }),
+            Class::Complex => Some(Self { class: Class::Float, bits: self.bits / 2 }),
+            _ => None,
+        }
+    }
+
     fn is_in_numpy(self) -> bool {
         matches!(self.class, Class::Float | Class::Int | Class::Uint)
     }
@@ -60,11 +71,14 @@ impl Dtype {
 
     /// The layout of the elements of `ty` in an array of this dtype.
     pub fn elements_of(self, ty: Type, stored: Layout) -> Result<Layout> {
-        let fits = stored.shape.iter().try_fold(64_u64, |bits, &n| bits.checked_mul(n.max(1)));
+        let fits = stored.shape.iter().try_fold(128_u64, |bits, &n| bits.checked_mul(n.max(1)));
         ensure!(fits.is_some(), "the header's shape is impossibly large; save it again");
         let (lane, bits) = (Self::of_lane(ty), Self::of_bits(ty));
         if self == lane {
             return if ty.lanes() == 1 { Ok(stored) } else { paired(stored, ty) };
+        }
+        if self.part() == Some(lane) && ty.lanes() == 1 {
+            return Ok(Layout { made_of_parts: Some(self), ..stored });
         }
         if self == bits {
             let has_own_dtype = ty.lanes() == 1 && lane.is_in_numpy() && lane != bits;
@@ -108,6 +122,8 @@ impl fmt::Display for Dtype {
             Class::E2m1 => ("float", "_e2m1fn"),
             Class::Int => ("int", ""),
             Class::Uint => ("uint", ""),
+            Class::Bool => return f.write_str("bool"),
+            Class::Complex => ("complex", ""),
         };
         write!(f, "{family}{}{suffix}", self.bits)
     }

@@ -1,5 +1,7 @@
 //! How a file lays out its elements.
 
+use super::dtype::{Class, Dtype};
+
 /// The elements that are read and written at once.
 pub const CHUNK: usize = 1 << 16;
 
@@ -14,6 +16,8 @@ pub struct Layout {
     pub(super) as_bits: bool,
     /// The shape in the file, if it has two neighbouring values for each element of an x2 type.
     pub(super) unpaired_shape: Option<Vec<u64>>,
+    /// The file's dtype, if that is bool or complex, whose parts are then the elements.
+    pub(super) made_of_parts: Option<Dtype>,
 }
 
 impl Layout {
@@ -28,11 +32,13 @@ impl Layout {
             big_endian: false,
             as_bits: false,
             unpaired_shape: None,
+            made_of_parts: None,
         }
     }
 
     pub fn elements(&self) -> u64 {
-        self.shape.iter().product()
+        let is_complex = self.made_of_parts.is_some_and(|dtype| dtype.class == Class::Complex);
+        self.shape.iter().product::<u64>() << u32::from(is_complex)
     }
 
     /// The index in C order of the element at this position in the file.

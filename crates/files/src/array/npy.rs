@@ -54,6 +54,8 @@ pub(super) fn read_header(file: &mut impl Read, ty: Type) -> Result<(Layout, u64
         (TypeChar::Float, _) => Class::Float,
         (TypeChar::Int, _) => Class::Int,
         (TypeChar::Uint, _) => Class::Uint,
+        (TypeChar::Bool, _) => Class::Bool,
+        (TypeChar::Complex, _) => Class::Complex,
         // ml_dtypes saves its other types as raw bytes, so only the width is left to go by.
         (TypeChar::RawData, 2) => Class::Bfloat,
         (TypeChar::RawData, 1) => Class::E4m3,
@@ -71,10 +73,13 @@ pub(super) fn read_header(file: &mut impl Read, ty: Type) -> Result<(Layout, u64
 }
 
 pub(super) fn header(layout: &Layout, ty: Type) -> Result<Vec<u8>> {
-    let (kind, size, shape) = match (Dtype::of_lane(ty).class, &layout.unpaired_shape) {
+    let class = layout.made_of_parts.unwrap_or(Dtype::of_lane(ty)).class;
+    let (kind, size, shape) = match (class, &layout.unpaired_shape) {
         _ if layout.as_bits => ('u', ty.size(), &layout.shape),
         (Class::Float, Some(shape)) if ty.lanes() == 2 => ('f', ty.size() / 2, shape),
         (Class::Float, _) if ty.lanes() == 1 => ('f', ty.size(), &layout.shape),
+        (Class::Bool, _) => ('b', 1, &layout.shape),
+        (Class::Complex, _) => ('c', 2 * ty.size(), &layout.shape),
         (Class::Int, _) => ('i', ty.size(), &layout.shape),
         _ => ('u', ty.size(), &layout.shape),
     };

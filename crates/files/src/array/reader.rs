@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use mufu_numbers::Type;
 
 use super::binary::{self, Words};
+use super::dtype::Dtype;
 use super::layout::{CHUNK, Layout};
 use super::location::{Kind, Location};
 use super::text::{self, Positions, Printing, TextOptions};
@@ -33,6 +34,19 @@ pub struct Reader {
 impl Reader {
     /// Text is read to its end here, so that no result is written before a bad line is found.
     pub fn open(path: &Path, ty: Type, options: TextOptions) -> Result<Self> {
+        let reader = Self::open_for_a_kernel(path, ty, options)?;
+        if let Some(dtype) = reader.layout.made_of_parts {
+            bail!(
+                "{}: the dtype is {dtype}, but the operation takes {ty}; {}",
+                path.display(),
+                Dtype::cast_to(ty)
+            );
+        }
+        Ok(reader)
+    }
+
+    /// It also takes bools as bytes, and complex numbers as pairs of floats.
+    pub fn open_for_a_kernel(path: &Path, ty: Type, options: TextOptions) -> Result<Self> {
         let location = Location::of(path);
         let named = || location.file.display().to_string();
         let unreadable = || format!("cannot read {}", named());

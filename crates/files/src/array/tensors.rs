@@ -15,7 +15,9 @@ use super::location::Location;
 
 const HEADER_LIMIT_MB: u64 = 16;
 
-const CLASSES: [(Stored, Class); 15] = [
+const CLASSES: [(Stored, Class); 17] = [
+    (Stored::BOOL, Class::Bool),
+    (Stored::C64, Class::Complex),
     (Stored::F16, Class::Float),
     (Stored::F32, Class::Float),
     (Stored::F64, Class::Float),

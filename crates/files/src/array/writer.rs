@@ -27,15 +27,14 @@ enum Encoding {
 }
 
 impl Writer {
-    /// A writer for each path, of a result with this name and type. Text is decimal, unless `hex`
+    /// A writer for each path, of a result with this name, type and layout. Text is decimal, unless `hex`
     /// is set or the type has two values in an element.
     pub fn create_all<'a>(
-        results: impl IntoIterator<Item = (&'a Path, &'a str, Type)>,
-        layout: &Layout,
+        results: impl IntoIterator<Item = (&'a Path, &'a str, Type, &'a Layout)>,
         hex: bool,
     ) -> Result<Vec<Self>> {
         let (mut files, mut starts) = (Vec::new(), Vec::new());
-        for (path, name, ty) in results {
+        for (path, name, ty, layout) in results {
             let location = Location::of(path);
             let header = header(&location, name, ty, layout);
             let header = header.with_context(|| location.file.display().to_string())?;

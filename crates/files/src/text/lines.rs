@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 
 pub(crate) const NOT_TEXT: &str = "this is not text; name raw words .bin, and a NumPy array .npy";
 
-const LINE_LIMIT_MB: usize = 16;
+pub(crate) const LINE_LIMIT_MB: usize = 16;
 /// The most lines in one quoted cell. Beyond that, the quote is taken for a stray one.
 const QUOTED_LINES: usize = 16;
 

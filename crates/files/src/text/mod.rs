@@ -10,7 +10,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 pub(crate) use cells::{Cells, Separator};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-pub(crate) use lines::{Line, Lines, NOT_TEXT};
+pub(crate) use lines::{LINE_LIMIT_MB, Line, Lines, NOT_TEXT};
 
 /// A text file's bytes, decoded as its byte-order mark says; `-` is standard input.
 pub(crate) fn open(path: &Path) -> io::Result<impl Read + use<>> {

@@ -12,6 +12,7 @@ use super::plan::Act;
 use super::registers::{Registers, Slot, blend, chunks_mut};
 use super::threads::{Shape, Threads, coordinates};
 use super::transfer::Transfer;
+use super::views::{BETWEEN_ELEMENTS, Reach};
 use super::{atomic, printf, warp};
 use crate::error::{Error, Result};
 use crate::form::cooperation::{Special, Update, WARP};
@@ -45,6 +46,9 @@ impl World<'_> {
         let Act { effect, operands, results, line, .. } = step;
         let (simulator, backend, registers) =
             (self.simulator, self.simulator.backend, &mut frame.registers);
+        if !self.shape.views.is_empty() {
+            self.check_views(registers, step, lanes)?;
+        }
         let mut note = None;
         match effect {
             Effect::Load(access) => {
@@ -97,11 +101,29 @@ impl World<'_> {
             Effect::FailedAssertion => {
                 return Err(self.failed_assertion(registers, operands, lanes)?);
             }
-            Effect::Trap => return Err(Error::fault("the program trapped")),
+            Effect::Trap(cause) => return Err(Error::fault(*cause).in_lane(lanes.lanes().next())),
             Effect::Call => unreachable!("the machine makes the calls"),
         }
         if let Some((note, line)) = note {
             self.threads.findings.notes.entry(note).or_insert(line);
+        }
+        Ok(())
+    }
+
+    fn check_views(&mut self, registers: &Registers, step: &Act, lanes: &Mask) -> Result<()> {
+        let (Effect::Load(access) | Effect::Store(access) | Effect::Atomic(access, _)) =
+            &step.effect
+        else {
+            return Ok(());
+        };
+        let reach =
+            Reach { registers, access: &self.with_array(access), address: step.operands[0], lanes };
+        if !matches!(step.effect, Effect::Load(_)) {
+            reach.check_writable(self.shape)?;
+        }
+        let notes = &mut self.threads.findings.notes;
+        if !notes.contains_key(BETWEEN_ELEMENTS) && reach.goes_between_elements(self.shape) {
+            notes.insert(BETWEEN_ELEMENTS, step.line);
         }
         Ok(())
     }

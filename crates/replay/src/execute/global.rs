@@ -59,24 +59,40 @@ impl Global for &[Variable] {
     }
 }
 
-/// A kernel's memory, by name, written in place.
-pub(crate) struct InPlace<'a>(pub Vec<(String, &'a mut [u8])>);
+/// A variable or a buffer.
+pub(crate) struct Allocation<'a> {
+    pub name: String,
+    pub bytes: &'a mut [u8],
+    pub is_writable: bool,
+}
+
+pub(super) fn allow_write(is_writable: bool) -> Result<()> {
+    if is_writable {
+        Ok(())
+    } else {
+        Err(Error::invalid("the kernel writes an array that is read-only"))
+    }
+}
+
+/// A kernel's memory, written in place.
+pub(crate) struct InPlace<'a>(pub Vec<Allocation<'a>>);
 
 impl Global for InPlace<'_> {
     fn describe(&self, index: usize) -> Option<(&str, usize)> {
-        self.0.get(index).map(|(name, bytes)| (&**name, bytes.len()))
+        self.0.get(index).map(|allocation| (&*allocation.name, allocation.bytes.len()))
     }
 
     fn read(&mut self, index: usize, _: Range<usize>) -> Result<&[u8]> {
-        Ok(self.0[index].1)
+        Ok(self.0[index].bytes)
     }
 
     fn write(&mut self, index: usize, range: Range<usize>) -> Result<&mut [u8]> {
-        Ok(&mut self.0[index].1[range])
+        allow_write(self.0[index].is_writable)?;
+        Ok(&mut self.0[index].bytes[range])
     }
 
     fn scatter(&mut self, index: usize, range: Range<usize>, rows: Rows) -> Result<()> {
-        rows.put(&mut self.0[index].1[range]);
+        rows.put(self.write(index, range)?);
         Ok(())
     }
 }

@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
-use super::global::{Global, InPlace, Rows};
+use super::global::{Allocation, Global, InPlace, Rows, allow_write};
 use crate::error::{Error, Result};
 
 /// The most that one journal holds.
@@ -37,13 +37,15 @@ pub(super) struct Common<'a>(Vec<Region<'a>>);
 struct Region<'a> {
     name: &'a str,
     length: usize,
+    is_writable: bool,
     bytes: RwLock<&'a mut [u8]>,
 }
 
 impl<'a> Common<'a> {
     pub fn of(memory: &'a mut InPlace) -> Self {
-        let regions = memory.0.iter_mut().map(|(name, bytes)| Region {
+        let regions = memory.0.iter_mut().map(|Allocation { name, bytes, is_writable }| Region {
             name,
+            is_writable: *is_writable,
             length: bytes.len(),
             bytes: RwLock::new(bytes),
         });
@@ -156,10 +158,12 @@ impl Global for Journalled<'_, '_> {
     }
 
     fn write(&mut self, region: usize, range: Range<usize>) -> Result<&mut [u8]> {
+        allow_write(self.memory.0[region].is_writable)?;
         self.journal.add(Write { region, range, rows: None })
     }
 
     fn scatter(&mut self, region: usize, range: Range<usize>, rows: Rows) -> Result<()> {
+        allow_write(self.memory.0[region].is_writable)?;
         let write = Write { region, range, rows: Some((rows.places.len(), rows.bytes.len())) };
         self.journal.add(write)?.copy_from_slice(rows.bytes);
         self.journal.places.extend(rows.places);

@@ -2,6 +2,7 @@
 
 use fish_printf::{Arg, printf_c_locale};
 
+use super::float_text;
 use super::memory::Memory;
 use crate::error::{Error, Result};
 
@@ -24,10 +25,14 @@ pub(super) fn format(
     let mut rest = &format[..];
     while let Some((plain, after)) = rest.split_once('%') {
         let refusal = || Error::not_modelled(format!("the conversion %{after:.8} of printf"));
-        let end = after.find(|c| !"#0- +.*123456789hlzjt".contains(c)).ok_or_else(refusal)?;
+        let end = after.find(|c| !"#0- +.*123456789hl".contains(c)).ok_or_else(refusal)?;
         let (options, conversion) = (&after[..end], char::from(after.as_bytes()[end]));
-        let size = if options.contains(['l', 'z', 'j', 't']) { 8 } else { 4 };
-        let unused_bits = 64 - ((8 * size) >> options.matches('h').count().min(2));
+        // A card prints garbage after these, as it does after a size such as `z`.
+        if options.contains("hh") || options.contains(".*") {
+            return Err(refusal());
+        }
+        let size = if options.contains('l') { 8 } else { 4 };
+        let unused_bits = 64 - ((8 * size) >> u32::from(options.contains('h')));
 
         let mut options = options.replace(char::is_alphabetic, "");
         while options.contains('*') {
@@ -38,6 +43,7 @@ pub(super) fn format(
         if numbers.into_iter().any(|digits| !digits.parse().is_ok_and(|n: i64| n <= WIDEST)) {
             return Err(Error::limit(format!("a field of printf is wider than {WIDEST}")));
         }
+        (printed, rest) = (printed + plain, &after[end + 1..]);
         let text;
         let value = match conversion {
             '%' => None,
@@ -47,25 +53,28 @@ pub(super) fn format(
             'u' | 'o' | 'x' | 'X' => {
                 Some(Arg::UInt(argument(memory, size)? << unused_bits >> unused_bits))
             }
-            'p' => Some(Arg::UInt(argument(memory, 8)?)),
+            'p' => Some(match argument(memory, 8)? {
+                0 => Arg::Str("(nil)"),
+                address => Arg::String(format!("{address:#x}")),
+            }),
             'c' => Some(Arg::String(char::from(argument(memory, 4)? as u8).into())),
             'f' | 'F' | 'e' | 'E' | 'g' | 'G' | 'a' | 'A' => {
-                Some(Arg::Float(f64::from_bits(argument(memory, 8)?)))
+                printed +=
+                    &float_text::format(&options, conversion, f64::from_bits(argument(memory, 8)?));
+                continue;
             }
             's' => {
                 let address = argument(memory, 8)?;
-                text = memory.string(lane, address)?;
+                text = if address == 0 { "(null)".into() } else { memory.string(lane, address)? };
                 Some(Arg::Str(&text))
             }
             _ => return Err(refusal()),
         };
-        printed += plain;
         let (specification, mut values) = (
-            format!("%{options}{}", if conversion == 'c' { 's' } else { conversion }),
+            format!("%{options}{}", if matches!(conversion, 'c' | 'p') { 's' } else { conversion }),
             Vec::from_iter(value),
         );
         printf_c_locale(&mut printed, &specification[..], &mut values).map_err(|_| refusal())?;
-        rest = &after[end + 1..];
     }
     Ok((printed + rest, count))
 }

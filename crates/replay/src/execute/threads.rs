@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
 
 use super::mask::{CHUNK, Mask};
+use crate::view::View;
 
 /// What all of a launch's blocks have in common.
 #[derive(Default)]
@@ -15,6 +16,10 @@ pub(crate) struct Shape<'a> {
     pub shared_bytes: usize,
     /// The words of the kernel's parameters.
     pub arguments: Vec<u64>,
+    /// The region of the first buffer.
+    pub first_buffer: usize,
+    /// Empty unless one of them has gaps, or is read-only in a buffer that is not.
+    pub views: &'a [View],
     pub stop: Option<&'a AtomicBool>,
     /// A generic address whose writer is wanted.
     pub watched: Option<u64>,

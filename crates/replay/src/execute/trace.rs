@@ -127,6 +127,6 @@ pub(super) fn describe(step: &Act) -> Option<(String, Slots, Slots)> {
         Effect::ActiveMask => ("activemask".into(), Vec::new(), words(results)),
         Effect::Barrier => ("bar".into(), words(&step.operands[..1]), words(results)),
         Effect::Call => ("call".into(), Vec::new(), Vec::new()),
-        Effect::Frame | Effect::Print | Effect::FailedAssertion | Effect::Trap => return None,
+        Effect::Frame | Effect::Print | Effect::FailedAssertion | Effect::Trap(_) => return None,
     })
 }

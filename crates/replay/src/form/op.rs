@@ -54,8 +54,6 @@ pub(crate) enum IntegerOp {
     SubSat,
     /// The carry out of a + b + c, where c is 0 or 1.
     Carry,
-    /// The borrow out of a - b - c.
-    Borrow,
     MulLo,
     MulHi,
     MulWide,
@@ -259,7 +257,7 @@ impl Op {
             Self::Integer(IntegerOp::MulWide, ty) => Type::integer(2 * ty.bits(), ty.is_signed()),
             Self::Integer(IntegerOp::Dot { second_signed: true, .. }, _) => S32,
             Self::Integer(IntegerOp::Popc | IntegerOp::Clz | IntegerOp::Bfind { .. }, _) => U32,
-            Self::Integer(IntegerOp::Carry | IntegerOp::Borrow, _) => U32,
+            Self::Integer(IntegerOp::Carry, _) => U32,
             Self::Integer(_, ty) => ty,
         }
     }
@@ -285,7 +283,7 @@ impl Op {
                 Dot { second_signed, .. } => {
                     vec![ty, Type::integer(32, second_signed), self.result()]
                 }
-                Carry | Borrow => vec![ty, ty, U32],
+                Carry => vec![ty, ty, U32],
                 Fns => vec![U32, U32, S32],
                 Bfe => vec![ty, U32, U32],
                 Bfi | Lop3 => vec![ty, ty, U32, U32],

@@ -94,8 +94,8 @@ pub(crate) enum Effect {
     Frame,
     /// The address of a routine, and its arguments.
     Call,
-    /// Ends the program with an error.
-    Trap,
+    /// Ends the program with this error.
+    Trap(&'static str),
     /// The addresses of a message and of a file's name, and a line. It ends the program too.
     FailedAssertion,
     /// Gives a special register's value.

@@ -95,7 +95,8 @@ impl Type {
         matches!(self, E2m1x2 | E2m3x2 | E3m2x2 | F32x2)
     }
 
-    pub(crate) const fn is_float(self) -> bool {
+    /// Whether its lanes are floats.
+    pub const fn is_float(self) -> bool {
         !self.is_integer() && !matches!(self, Pred | U16x2 | S16x2)
     }
 

@@ -63,7 +63,6 @@ pub(crate) fn evaluate(op: IntegerOp, ty: Type, [a, b, c, d]: [u64; MAX_OPERANDS
         SubSat => saturate(ty, value(ty, a) - value(ty, b)),
         Carry if !ty.is_wide() => (a + b + c) >> width,
         Carry => ((u128::from(a) + u128::from(b) + u128::from(c)) >> width) as u64,
-        Borrow => ((a < b) | (a == b) & (c != 0)).into(),
         MulLo => a.wrapping_mul(b),
         MulHi if !ty.is_wide() => ty.extend(a).wrapping_mul(ty.extend(b)) >> width,
         MulHi => (value(ty, a).wrapping_mul(value(ty, b)) >> width) as u64,

@@ -178,7 +178,7 @@ impl<'a> Parser<'a> {
         };
         let (results, name, parameters) = (parameters(self)?, self.name()?, parameters(self)?);
         // Hints for the assembler and the launch, each with its numbers.
-        let (mut required_block, mut has_clusters) = (None, false);
+        let (mut required_block, mut most_threads, mut has_clusters) = (None, None, false);
         while self.is_at_directive() && !SPACES.contains(&self.peek().text) {
             let (directive, mut numbers) = (self.next().text, Vec::new());
             while self.peek().kind == Kind::Number {
@@ -190,6 +190,7 @@ impl<'a> Parser<'a> {
                 ".reqntid" => {
                     required_block = Some([0, 1, 2].map(|i| *numbers.get(i).unwrap_or(&1)))
                 }
+                ".maxntid" => most_threads = Some(numbers.into_iter().fold(1, u32::saturating_mul)),
                 ".reqnctapercluster" => has_clusters |= numbers.iter().any(|&extent| extent != 1),
                 _ => (),
             }
@@ -200,6 +201,7 @@ impl<'a> Parser<'a> {
             is_kernel: kind == ".entry",
             is_visible,
             required_block,
+            most_threads,
             has_clusters,
             results,
             parameters,
@@ -235,6 +237,7 @@ impl<'a> Parser<'a> {
             ty,
             name,
             register_count: None,
+            lanes: extents.iter().product(),
             extents,
             alignment,
             is_extern,

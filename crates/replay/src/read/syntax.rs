@@ -83,6 +83,8 @@ pub(crate) struct Function<'a> {
     pub is_visible: bool,
     /// What `.reqntid` gives.
     pub required_block: Option<[u32; 3]>,
+    /// The product of what `.maxntid` gives.
+    pub most_threads: Option<u32>,
     pub has_clusters: bool,
     pub results: Vec<Declaration<'a>>,
     pub parameters: Vec<Declaration<'a>>,
@@ -102,6 +104,8 @@ pub(crate) struct Declaration<'a> {
     pub register_count: Option<u64>,
     /// The extents of an array or a vector; 0 for an open one.
     pub extents: Vec<u64>,
+    /// The N of `.vN`, or else 1.
+    pub lanes: u64,
     pub alignment: Option<u64>,
     pub is_extern: bool,
     pub initializer: Option<Term<'a>>,

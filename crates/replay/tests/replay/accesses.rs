@@ -160,3 +160,44 @@ fn an_index_wraps_at_its_own_width() {
         mov.u32 %r2, s; add.u32 %r1, %r1, %r2; st.shared.u32 [%r1], %i;";
     assert!(fault(0, shared).contains("thread (64, 0, 0)"));
 }
+
+#[test]
+fn a_copy_and_a_matrix_need_their_whole_alignment() {
+    let shared = ".shared .align 16 .b8 s[64]; mov.u32 %r1, s;";
+    for access in [
+        "cp.async.ca.shared.global [%r1], [%x + 4], 8;",
+        "cp.async.ca.shared.global [%r1 + 8], [%x], 16;",
+        "ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%r2}, [%r1 + 8];",
+        "stmatrix.sync.aligned.m8n8.x1.shared.b16 [%r1 + 4], {%r1};",
+    ] {
+        assert!(fault(0, &format!("{shared} {access}")).contains("misaligned"), "{access}");
+    }
+}
+
+#[test]
+fn a_vector_variable_is_aligned_to_its_whole_size() {
+    let body = ".shared .b8 odd; .shared .v4.b32 v; st.shared.u8 [odd], 1; st.shared.v4.b32 [v], {1, 2, 3, 4};
+        ld.shared.u32 %r1, [v + 12]; st.global.u8 [%x], %r1;";
+    let mut x = [0];
+    let buffers: &mut [&mut [u8]] = &mut [&mut x, &mut [], &mut []];
+    kernel(body)
+        .launch(Simulator::default(), &launch(1, 1, 0), buffers, &mut String::new())
+        .unwrap();
+    assert_eq!(x, [4]);
+}
+
+#[test]
+fn a_launch_that_a_card_would_refuse_is_refused() {
+    let run = |directive: &str, shared: usize, block| {
+        let ptx = format!(
+            ".version 8.0\n.target sm_90\n.address_size 64\n.entry k() {directive} {{ .shared .b8 s[{shared}]; st.shared.u8 [s], 1; }}"
+        );
+        let kernel = mufu_replay::Kernel::load(&ptx, None, &Default::default())?;
+        let launch = mufu_replay::Launch::new([1; 3], block, Vec::new());
+        kernel.launch(Simulator::default(), &launch, &mut [], &mut String::new())
+    };
+    assert!(run(".maxntid 8, 8", 48 << 10, [64, 1, 1]).is_ok());
+    assert!(run(".maxntid 8, 8", 1, [65, 1, 1]).unwrap_err().message.contains("64 threads"));
+    assert!(run(".reqntid 64", 1, [32, 1, 1]).unwrap_err().message.contains("needs a block"));
+    assert!(run("", (48 << 10) + 1, [1; 3]).unwrap_err().message.contains("static shared"));
+}

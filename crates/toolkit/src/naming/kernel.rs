@@ -6,6 +6,7 @@ use anyhow::{Result, anyhow};
 use mufu_function::Origin;
 use mufu_replay::{Entry, Kernel, Reading};
 
+use super::declared::{Declared, Probe};
 use crate::assembler::{Cubin, Subject};
 use crate::flags::{self, AssemblerOptions};
 use crate::nvrtc::Nvrtc;
@@ -13,6 +14,8 @@ use crate::nvrtc::Nvrtc;
 /// A kernel, with what made it.
 pub struct CompiledKernel {
     pub kernel: Kernel,
+    /// What each of its parameters is.
+    pub declared: Vec<Declared>,
     /// With the assembler's decisions, if those were read.
     pub ptx: String,
     pub origin: Origin,
@@ -48,7 +51,7 @@ impl KernelSource<'_> {
         users_flags: &[String],
         reading: &Reading,
     ) -> Result<CompiledKernel> {
-        let (ptx, compiler) = if self.is_ptx() {
+        let (ptx, compilation) = if self.is_ptx() {
             let options = AssemblerOptions::for_ptx("PTX", users_flags)?;
             (self.subject(self.text, packages).by_ptxas(&options, !users_flags.is_empty())?, None)
         } else {
@@ -60,10 +63,17 @@ impl KernelSource<'_> {
                 compiled.map_err(|log| anyhow!("{nvrtc} could not compile the kernel:\n{log}"))?;
             let ptx =
                 self.subject(&compiled.ptx, packages).by_nvrtc(&nvrtc, &code, &all_flags, None)?;
-            (ptx, Some(nvrtc.to_string()))
+            (ptx, Some((nvrtc, code, all_flags)))
         };
         let kernel = Kernel::load(&ptx, self.entry, reading)?;
+        let compiler = compilation.as_ref().map(|(nvrtc, ..)| nvrtc.to_string());
+        let in_source = compilation.as_ref().and_then(|(nvrtc, code, flags)| {
+            Probe { nvrtc, code, flags, ptx: Some(&ptx) }.kernel(kernel.name())
+        });
+        let declared = in_source
+            .filter(|declared| declared.len() == kernel.parameters().len())
+            .unwrap_or_else(|| kernel.parameters().iter().map(Declared::in_ptx).collect());
         let origin = Origin::new(compiler, users_flags.into(), reading, kernel.assembly());
-        Ok(CompiledKernel { kernel, ptx, origin })
+        Ok(CompiledKernel { kernel, declared, ptx, origin })
     }
 }

@@ -1,6 +1,7 @@
 //! From what a user types to a function.
 
 mod compile;
+mod declared;
 mod kernel;
 mod library;
 mod scan;
@@ -11,6 +12,8 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use compile::Compilation;
+pub use declared::Declared;
+use declared::Probe;
 pub use kernel::{CompiledKernel, KernelSource};
 use mufu::Layer;
 use mufu_files::read_text;
@@ -195,8 +198,24 @@ impl Naming {
     fn in_file(&self, text: &str, path: &Path, name: Option<&str>) -> Result<Arc<Function>> {
         let named = || path.display().to_string();
         if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ptx")) {
-            let source = Source::file(path, &read_text(path, CUDA_LIMIT_MB)?, name, self.float);
-            return self.compiled(text, source.with_context(named)?);
+            let code = read_text(path, CUDA_LIMIT_MB)?;
+            let mut source = Source::file(path, &code, name, self.float).with_context(named)?;
+            let flags = [flags::with_target(&self.flags), source.flags.clone()].concat();
+            let probe =
+                Probe { nvrtc: &self.nvrtc()?, code: &source.prelude, flags: &flags, ptx: None };
+            let declared = probe.first_of(&source.function_types);
+            declared
+                .iter()
+                .try_for_each(|declared| source.take_types(declared, self.float))
+                .with_context(named)?;
+            // A mistake in the source leaves no answer either, so the compiler's message comes first.
+            let is_known = declared.is_some() || source.function_types.is_empty();
+            let function = self.compiled(text, source)?;
+            ensure!(
+                is_known,
+                "{text}: the compiler cannot tell which types it takes; call it from a plain function, and name that"
+            );
+            return Ok(function);
         }
         let ptx = read_text(path, limits::TEXT_BYTES as u64 >> 20)?.into();
         let (arguments, options) =

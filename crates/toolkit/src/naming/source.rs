@@ -6,8 +6,9 @@ use anyhow::{Result, bail};
 use mufu::Meaning;
 use mufu_function::{Cuda, MAP_KERNEL, Truths};
 use mufu_numbers::formula::{CudaSource, Formula};
-use mufu_replay::Type::{self, Bf16, F16, F32, F64, S32, S64};
+use mufu_replay::Type::{self, *};
 
+use super::declared::Declared;
 use super::library::{Entry, Shape};
 use super::scan::{self, Definition};
 
@@ -20,7 +21,7 @@ const FORMULA_PRELUDE: &str = "#include <math.h>\n#include <float.h>\n#include <
 /// A function's source, but for what every one has in common.
 pub(super) struct Source {
     /// What comes before the function.
-    prelude: String,
+    pub prelude: String,
     body: String,
     /// The type that the command line must give for it.
     pub stated_type: Option<Type>,
@@ -31,14 +32,18 @@ pub(super) struct Source {
     library_name: Option<String>,
     /// The flags that it needs, which are not the user's.
     pub flags: Vec<String>,
+    /// For a function in a file, the ways to write its type in C++, in the order to try them.
+    pub function_types: Vec<String>,
 }
 
 /// The type that carries an element inside the function.
 fn cuda_type(ty: Type) -> &'static str {
     match ty {
         F64 => "double",
-        S32 => "int",
+        S8 | S16 | S32 => "int",
+        U8 | U16 | U32 => "unsigned",
         S64 => "long long",
+        U64 => "unsigned long long",
         _ => "float",
     }
 }
@@ -69,6 +74,7 @@ impl Source {
             meanings: Vec::new(),
             library_name: None,
             flags: Vec::new(),
+            function_types: Vec::new(),
         }
     }
 
@@ -140,17 +146,37 @@ impl Source {
             format!("#line 1 {:?}\n{text}\n#line 1 \"the call\"\n", path.to_string_lossy());
         let mut source =
             Self::new(prelude, body, operands, float, definition.and_then(own_type).unwrap_or(F32));
-        for (port, words) in
-            source.operands.iter_mut().zip(definition.iter().flat_map(|d| &d.parameters))
-        {
-            if words.contains(&"*") {
-                bail!("{name} takes a pointer, but a function of arrays takes one element of each");
-            }
-            port.1 = if words.contains(&"int") { S32 } else { port.1 };
+        let as_cuda = match source.results[0].1 {
+            F64 => "double",
+            _ => "float",
+        };
+        // A name that is not defined here may be a macro's, which has no type.
+        if definition.is_some() || !text.contains(&format!("define {name}(")) {
+            source.function_types = function_types(name, as_cuda, definition);
         }
         let folder = std::path::absolute(path)?.with_file_name("");
         source.flags.push(format!("-I{}", folder.display()));
         Ok(source)
+    }
+
+    /// Gives the result and then the operands their declared types. A stated `float` replaces those of floats.
+    pub fn take_types(&mut self, declared: &[Declared], float: Option<Type>) -> Result<()> {
+        for (port, declared) in self.results.iter_mut().chain(&mut self.operands).zip(declared) {
+            port.1 = match *declared {
+                Declared::Pointer => bail!(
+                    "the function takes or gives a pointer, but a function of arrays takes one element of each"
+                ),
+                Declared::Number(own @ (F16 | Bf16 | F32 | F64)) => {
+                    self.stated_type = self.stated_type.or(float.filter(|&float| float != own));
+                    float.unwrap_or(own)
+                }
+                Declared::Number(Pred) => U8,
+                Declared::Number(integer) => integer,
+                // The call converts a float, if the type allows that.
+                _ => port.1,
+            };
+        }
+        Ok(())
     }
 
     pub fn is_formula(&self) -> bool {
@@ -214,7 +240,8 @@ impl Source {
         let load = |(name, ty): &(String, Type)| {
             let (ty, constraint) = match ty {
                 F64 => ("f64", 'd'),
-                S32 => ("s32", 'r'),
+                S64 | U64 => ("s64", 'l'),
+                S8 | S16 | S32 | U8 | U16 | U32 => ("s32", 'r'),
                 _ => ("f32", 'f'),
             };
             format!("asm volatile(\"mov.{ty} %0, %0;\" : \"+{constraint}\"({name})); ")
@@ -232,6 +259,29 @@ impl Source {
             ),
         )
     }
+}
+
+/// The type of a plain function, then those of a template with `float` for its further arguments, and then
+/// that of the overload in `definition`, whose result may be a template's parameter.
+fn function_types(name: &str, float: &str, definition: Option<&Definition>) -> Vec<String> {
+    let parameters = definition.map_or(&[][..], |definition| &definition.parameters);
+    let start = name.strip_suffix('>').map_or(format!("{name}<"), |start| format!("{start},"));
+    let instances = (1..=parameters.len().max(1))
+        .map(|count| format!("{start}{}>", vec![float; count].join(",")));
+    let named =
+        [name.to_owned()].into_iter().chain(instances).map(|name| format!("decltype(::{name})"));
+    let values = vec![format!("{float}()"); parameters.len()].join(", ");
+    let spelled = |generic: Option<&str>| {
+        let words = parameters
+            .join(&",")
+            .into_iter()
+            .map(|word| if Some(word) == generic { float } else { word });
+        let list = Vec::from_iter(words).join(" ").replace(": :", "::").replace("& &", "&&");
+        format!("auto ({list}) -> decltype(::{name}({values}))")
+    };
+    let overloads =
+        definition.into_iter().flat_map(|definition| [None, Some(definition.result)].map(spelled));
+    named.chain(overloads).collect()
 }
 
 fn own_type(definition: &Definition) -> Option<Type> {

@@ -120,8 +120,9 @@ fn on_files(args: &Args, model: Model, json: bool) -> Result<()> {
     let mut readers = open_arrays(function, &args.input, &args.column, args.bits)?;
     let layout = array::align(&mut readers, outputs.iter().all(|path| array::is_npy(path)))?;
     let results = outputs.iter().zip(&function.results);
-    let results = results.map(|(path, port)| (path.as_path(), port.name.as_str(), port.ty));
-    let mut writers = Writer::create_all(results, &layout, args.bits)?;
+    let results =
+        results.map(|(path, port)| (path.as_path(), port.name.as_str(), port.ty, &layout));
+    let mut writers = Writer::create_all(results, args.bits)?;
     let bar = (!args.output.is_empty()).then(|| progress_bar(function.name(), layout.elements()));
     for _ in (0..layout.elements()).step_by(array::CHUNK) {
         let operands = readers.iter_mut().map(Reader::next_chunk).collect::<Result<Vec<_>>>()?;

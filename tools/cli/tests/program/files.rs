@@ -68,3 +68,16 @@ fn threads_that_cannot_start_are_named() {
     crate::Run::of(&mut command)
         .expect(2, "cannot start the threads; ask for fewer with --threads");
 }
+
+#[test]
+fn a_table_may_have_very_many_columns() {
+    let folder = Folder::new();
+    let names = Vec::from_iter((0..100_000).map(|column| format!("column{column}"))).join(",");
+    let row = vec!["1.0000000000"; 99_999].join(",");
+    folder.write("wide.csv", format!("{names}\n{row},2\n{row},4\n"));
+    assert_eq!(
+        folder.run("eval rcp --input wide.csv --column column99999").expect(0, ""),
+        "0.5\n0.25\n"
+    );
+    folder.run("eval rcp --input wide.csv").expect(2, "has 100000 columns");
+}

@@ -171,3 +171,48 @@ fn another_rom_reaches_a_replayed_function() {
     folder.run(&format!("{diff} --rom '{rom}'")).expect(0, "all 999 results equal");
     folder.run(diff).expect(1, "");
 }
+
+#[test]
+fn mixed_carries_and_literals_of_another_width_give_a_cards_digests() {
+    let root = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+    let mut command = Folder::new().command("verify --against tests/data/replay/corners.json");
+    let text = Run::of(command.current_dir(root)).expect(0, "0 different");
+    let equal =
+        text.lines().filter(|line| line.contains("corners.ptx") && line.contains("equal on"));
+    assert_eq!(equal.count(), 4, "{text}");
+}
+
+#[test]
+fn a_device_function_takes_and_gives_its_declared_types() {
+    let folder = Folder::new();
+    folder.write(
+        "f.cu",
+        "typedef unsigned long long word;
+        __device__ float low(unsigned n) { return n & 1; }
+        __device__ float tail(const double &x) { return x - 1.0; }
+        __device__ word next(word n, signed char step) { return n + step; }
+        __device__ bool odd(int n) { return n & 1; }
+        template <class T> __device__ T times(T x, word n) { return x * (n & 1); }
+        __device__ float twin(float x, unsigned n) { return x * (n & 1); }
+        __device__ double twin(double x, int n) { return 0; }
+        template <class T> __device__ T kin(T x, word n) { return x * (n & 1); }
+        template <class T> __device__ T kin(T x) { return x; }
+        __device__ float first(float *x) { return *x; }",
+    );
+    for (call, result) in [
+        ("low 16777217", "0x3f800000"),
+        ("tail 1.0000000001", "0x2edbe700"),
+        ("next 9007199254740995 -2", "0x0020000000000001"),
+        ("odd 16777217", "0x01"),
+        ("times 2 16777217", "0x40000000"),
+        ("kin 2 16777217", "0x40000000"),
+        ("twin 2 16777217", "0x40000000"),
+    ] {
+        let text = folder.run(&format!("eval f.cu:{call}")).expect(0, "");
+        assert!(
+            text.lines().any(|line| line.trim().starts_with("y ") && line.contains(result)),
+            "{text}"
+        );
+    }
+    folder.run("eval f.cu:first 1").expect(2, "pointer");
+}

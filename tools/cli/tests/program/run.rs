@@ -73,3 +73,92 @@ fn a_kernel_takes_files_numbers_zeros_and_null() {
     run("x.npy 2 4 y.txt null").expect(2, "f32:y.txt");
     run("x.npy 2 4 zeros:f32:99999999999999 null").expect(2, "limit");
 }
+
+#[test]
+fn a_launch_that_compares_nothing_does_not_pass() {
+    let (folder, whole) = (Folder::new(), launch("f32_softmax"));
+    for (from, to, message) in
+        [("after.1", "after_1", "after_1"), ("shared", "shaped", "unknown field")]
+    {
+        let mut bytes = whole.clone();
+        bytes[find(&whole, from)..][..to.len()].copy_from_slice(to.as_bytes());
+        folder.write("l.safetensors", bytes);
+        folder.run("run l.safetensors").expect(2, message);
+    }
+    let ptx = ".version 8.0\n.target sm_90\n.address_size 64\n.entry k(.param .u64 y) { .reg .u64 %y; ld.param.u64 %y, [y]; st.global.u8 [%y], 1; }";
+    let call = serde_json::json!({"version": 1, "entry": "k", "grid": [1, 1, 1], "block": [1, 1, 1], "args": [{"buffer": 0}]});
+    let tensor = |start: usize, end: usize| serde_json::json!({"dtype": "U8", "shape": [end - start], "data_offsets": [start, end]});
+    let header = serde_json::json!({"__metadata__": {"launch": call.to_string()}, "before.0": tensor(0, 1), "ptx": tensor(1, 1 + ptx.len())}).to_string();
+    folder.write(
+        "l.safetensors",
+        [&(header.len() as u64).to_le_bytes(), header.as_bytes(), &[0], ptx.as_bytes()].concat(),
+    );
+    folder.run("run l.safetensors").expect(3, "nothing was compared");
+    folder.run("run l.safetensors --out out").expect(0, "buffer0.npy");
+}
+
+#[test]
+fn a_number_has_its_parameters_type_or_is_refused() {
+    let folder = Folder::new();
+    folder.write("k.cu", "#include <cuda_fp16.h>\n__global__ void k(float *y, float a, int n, __half h, float2 v) { *y = a + n + (float)h + v.y; }");
+    folder.write("v.npy", npy("<f4", false, "2,", &little([0.0, 4000.0])));
+    let run = |arguments: &str| {
+        folder.run(&format!("run k.cu --grid 1 --block 1 zeros:f32:1 {arguments} --out out"))
+    };
+    run("1 20 300 v.npy").expect(0, "");
+    assert!(folder.read("out/arg0.npy").ends_with(&little([4321.0])));
+    run("s32:3 20 300 v.npy").expect(2, "argument 1: the kernel takes a number of type f32");
+    run("1 f32:3 300 v.npy").expect(2, "argument 2");
+    run("1 20 bf16:3 v.npy").expect(2, "argument 3");
+    for wrong in ["zeros:f32:3", "null", "3"] {
+        run(&format!("1 20 300 {wrong}")).expect(2, "argument 4");
+    }
+}
+
+#[test]
+fn an_array_keeps_its_bytes_its_order_and_its_dtype() {
+    let folder = Folder::new();
+    folder
+        .write("k.cu", "__global__ void k(char *x, char *y) { y[threadIdx.x] = x[threadIdx.x]; }");
+    let (floats, bools) = (little([1.0, 2.0, 3.0, 4.0]), [1, 0, 0, 1].repeat(4));
+    for (dtype, fortran, shape, data) in [
+        ("<f4", true, "2, 2", &floats),
+        ("<c8", false, "2,", &floats),
+        ("|b1", false, "16,", &bools),
+    ] {
+        folder.write("x.npy", npy(dtype, fortran, shape, data));
+        folder.run("run k.cu --grid 1 --block 16 x.npy zeros:u8:16 --out out").expect(0, "");
+        assert!(folder.read("out/arg1.npy").ends_with(data), "{dtype}");
+        let written = folder.read("out/arg0.npy");
+        let header = String::from_utf8_lossy(&written);
+        assert!(
+            written.ends_with(data)
+                && header.contains(&dtype[1..])
+                && header.contains("True") == fortran,
+            "{header}"
+        );
+    }
+    folder.write("x.npy", npy("<c8", false, "2,", &floats));
+    folder.run("eval sin --input x.npy").expect(2, "the dtype is complex64");
+}
+
+#[cfg(unix)]
+#[test]
+fn outputs_are_written_whole_and_apart_or_not_at_all() {
+    let folder = Folder::new();
+    folder.write("k.cu", AXPY);
+    let arguments = "run k.cu --grid 1 --block 1 zeros:f32:1 2 1 zeros:f32:999999 null --out out";
+    let mut limited = std::process::Command::new("sh");
+    limited.args([
+        "-c",
+        &format!("ulimit -f 1000; exec \"$0\" {arguments}"),
+        env!("CARGO_BIN_EXE_mufu"),
+    ]);
+    crate::Run::of(limited.current_dir(folder.path(""))).expect(2, "cannot write");
+    assert_eq!(std::fs::read_dir(folder.path("out")).unwrap().count(), 0);
+
+    folder.write("out/arg0.npy", "precious");
+    std::os::unix::fs::symlink("arg0.npy", folder.path("out/arg3.npy")).unwrap();
+    folder.run(arguments).expect(2, "are one file");
+    assert_eq!(folder.read("out/arg0.npy"), b"precious");
+}

@@ -22,10 +22,13 @@ use table::Table;
 use values::Values;
 pub(super) use values::{Column, Positions};
 
-use crate::text::{Lines, NOT_TEXT};
+use crate::text::{LINE_LIMIT_MB, Lines, NOT_TEXT};
 
-/// The bytes in which the layout must show.
+/// The bytes in which the layout must show. Where the lines are so long that those hold fewer than
+/// `HEAD_LINES`, more are read, up to the room for two of the longest.
 const HEAD_BYTES: usize = 1 << 20;
+const HEAD_LINES: usize = 8;
+const MOST_HEAD_BYTES: usize = (2 * LINE_LIMIT_MB + 1) << 20;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TextOptions<'a> {
@@ -36,10 +39,14 @@ pub struct TextOptions<'a> {
 }
 
 pub(super) fn read(mut source: impl Read, ty: Type, options: TextOptions) -> Result<Column> {
-    let mut head = Vec::new();
-    source.by_ref().take(HEAD_BYTES as u64).read_to_end(&mut head)?;
+    let (mut head, mut is_whole, mut line_ends) = (Vec::new(), false, 0);
+    while !is_whole && line_ends < 2 * HEAD_LINES && head.len() < MOST_HEAD_BYTES {
+        let start = head.len();
+        is_whole = source.by_ref().take(HEAD_BYTES as u64).read_to_end(&mut head)? < HEAD_BYTES;
+        line_ends += memchr::memchr2_iter(b'\r', b'\n', &head[start..]).count();
+    }
     ensure!(!head.contains(&0), NOT_TEXT);
-    let sample = Sample::of(&head, head.len() < HEAD_BYTES, ty, options.bare_hex);
+    let sample = Sample::of(&head, is_whole, ty, options.bare_hex);
     let mut lines = Lines::new(BufReader::with_capacity(1 << 16, head.chain(source)));
     let mut values = Values::new(ty, options.bare_hex);
     let choice = options.column;

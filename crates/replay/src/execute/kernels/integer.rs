@@ -77,7 +77,7 @@ macro_rules! return_if {
 pub(super) fn arithmetic(op: IntegerOp, ty: Type) -> Option<Kernel> {
     // These give the same bits whatever the sign.
     let is_signless =
-        matches!(op, Add | Sub | MulLo | MadLo | Neg | And | Or | Xor | Not | Shl | Carry | Borrow);
+        matches!(op, Add | Sub | MulLo | MadLo | Neg | And | Or | Xor | Not | Shl | Carry);
     let ty = if is_signless && ty.is_integer() { Type::integer(ty.bits(), false) } else { ty };
     match (op, ty) {
         (MulHi, U32) => {
@@ -101,7 +101,7 @@ pub(super) fn arithmetic(op: IntegerOp, ty: Type) -> Option<Kernel> {
     }
     return_if!(op, ty is Pred, (u32, u32, u32) -> u32: And, Or, Xor, Not);
     return_if!(op, ty is U16, (u32, u32, u32) -> u32: Add, Sub, MulLo, And, Or, Xor, Shl, Shr);
-    return_if!(op, ty is U32, (u32, u32, u32) -> u32: Add, Sub, MulLo, MadLo, Neg, Min, Max, Borrow);
+    return_if!(op, ty is U32, (u32, u32, u32) -> u32: Add, Sub, MulLo, MadLo, Neg, Min, Max);
     return_if!(op, ty is U32, (u32, u32, u32) -> u32: And, Or, Xor, Not, Clz, Popc, Brev, Prmt, Bfe);
     return_if!(op, ty is U32, (u32, u32, u32) -> u32: Shf { left: true, clamp: false }, Shf { left: false, clamp: false });
     return_if!(op, ty is S32, (u32, u32, u32) -> u32: MulHi, Abs, Min, Max, Bfe);
@@ -111,7 +111,7 @@ pub(super) fn arithmetic(op: IntegerOp, ty: Type) -> Option<Kernel> {
     return_if!(op, ty is U64, (u64, u64, u64) -> u64: Min, Max);
     return_if!(op, ty is S64, (u64, u64, u64) -> u64: MulHi, Abs, Min, Max);
     return_if!(op, ty is U64, (u64, u64, u64) -> u32: Clz);
-    return_if!(op, ty is U64, (u64, u64, u32) -> u32: Carry, Borrow);
+    return_if!(op, ty is U64, (u64, u64, u32) -> u32: Carry);
     (op == Bfi).then_some(if ty.is_wide() { insert_field::<u64> } else { insert_field::<u32> })
 }
 

@@ -66,6 +66,8 @@ fn clamps(m: &mut Modifiers) -> Option<bool> {
 }
 
 /// A sum or difference that reads or writes the carry flag. Its first term may be a `product`.
+/// The card subtracts by adding the complement and the flag, so after a difference the flag is set unless
+/// that borrowed.
 fn with_carry(
     mnemonic: &str,
     ty: Type,
@@ -73,18 +75,18 @@ fn with_carry(
     reads: bool,
     writes: bool,
 ) -> Recipe {
-    let (combine, flag) = if mnemonic.starts_with("sub") { (Sub, Borrow) } else { (Add, Carry) };
+    let subtracts = mnemonic.starts_with("sub");
     let mut recipe = Recipe::taking(&[ty; 3][..2 + usize::from(product.is_some())]);
     let (a, b) = product.map_or((A, B), |product| (recipe.integer(product, ty, &[A, B]), C));
-    let mut result = recipe.integer(combine, ty, &[a, b]);
-    if reads {
-        let carry =
-            recipe.step(Op::Convert { to: ty, from: U32, mode: Mode::PLAIN }, &[Input::Carry]);
-        result = recipe.integer(combine, ty, &[result, carry]);
+    let b = if subtracts { recipe.integer(Not, ty, &[b]) } else { b };
+    let carry_in = if reads { Input::Carry } else { Input::Constant(subtracts.into()) };
+    let mut result = recipe.integer(Add, ty, &[a, b]);
+    if reads || subtracts {
+        let carry = recipe.step(Op::Convert { to: ty, from: U32, mode: Mode::PLAIN }, &[carry_in]);
+        result = recipe.integer(Add, ty, &[result, carry]);
     }
     if writes {
-        let carry_in = if reads { Input::Carry } else { Input::Constant(0) };
-        recipe.carry_out = Some(recipe.integer(flag, ty, &[a, b, carry_in]));
+        recipe.carry_out = Some(recipe.integer(Carry, ty, &[a, b, carry_in]));
     }
     recipe.giving(result, ty)
 }

@@ -129,7 +129,7 @@ impl<'a> Builder<'a, '_> {
             "call" => self.call(operands)?,
             "ret" => self.leave(),
             "exit" if self.is_kernel => self.leave(),
-            "trap" => drop(self.effect(Effect::Trap, &[], &[])),
+            "trap" => drop(self.effect(Effect::Trap("the program trapped"), &[], &[])),
             "bar" | "barrier" => self.barrier(m, operands)?,
             "shfl" => self.shuffle(m, operands)?,
             "vote" => self.vote(m, operands)?,

@@ -55,7 +55,7 @@ impl<'a> Builder<'a, '_> {
             let taken = self.integer(IntegerOp::And, Type::Pred, &[chosen, self.guard]);
             self.branch_if(taken, self.label(label)?);
         }
-        self.effect(Effect::Trap, &[], &[]);
+        self.effect(Effect::Trap("the program trapped"), &[], &[]);
         Ok(())
     }
 

@@ -34,7 +34,7 @@ impl Layout {
         if size > limit {
             return Err(Error::limit(format!("{name} is over the limit of {limit} bytes")).at(line));
         }
-        let alignment = declaration.alignment.unwrap_or(element.size() as u64);
+        let alignment = declaration.alignment.unwrap_or(element.size() as u64 * declaration.lanes);
         if !alignment.is_power_of_two() || alignment > limits::VARIABLE_BYTES {
             return Err(
                 Error::invalid(format!("{name} cannot be aligned to {alignment} bytes")).at(line)
@@ -57,8 +57,8 @@ pub(super) fn constant(term: &Term, ty: Type) -> Option<u64> {
         (&Term::Integer(x), Type::Pred) => (x != 0).into(),
         (Term::Integer(_), Type::F32 | Type::F64) => return None,
         (&Term::Integer(x), _) => x & ty.mask(),
-        (&Term::F32(bits), Type::F64) => rounded(Type::F32, bits.into()),
-        (&Term::F32(bits), _) if ty.bits() == 32 => bits.into(),
+        // The assembler does not widen one for an f64, but takes its bits.
+        (&Term::F32(bits), _) if ty.bits() == 32 || ty == Type::F64 => bits.into(),
         (&Term::F64(bits), Type::F32) => rounded(Type::F64, bits),
         (&Term::F64(bits), _) if ty.is_wide() => bits,
         _ => return None,

@@ -41,6 +41,27 @@ impl<'a> Builder<'a, '_> {
         }
     }
 
+    /// Stops the threads for which `matters` holds, unless their address is a multiple of `size`.
+    fn require_alignment(
+        &mut self,
+        (access, address): (Access, Operand),
+        size: u64,
+        matters: Operand,
+        fault: &'static str,
+    ) {
+        let ty = address.value().map_or(Type::U64, |register| self.routine.types[register]);
+        let low = self.resize(address, ty, U32);
+        let low =
+            self.integer(IntegerOp::Add, U32, &[low, Operand::Constant(access.offset % size)]);
+        let rest = self.integer(IntegerOp::And, U32, &[low, Operand::Constant(size - 1)]);
+        let is_misaligned = self.compare(Relation::GREATER, rest, Operand::Constant(0));
+        let (guard, is_wrong) =
+            (self.guard, self.integer(IntegerOp::And, Pred, &[is_misaligned, matters]));
+        self.guard = self.integer(IntegerOp::And, Pred, &[guard, is_wrong]);
+        self.effect(Effect::Trap(fault), &[], &[]);
+        self.guard = guard;
+    }
+
     /// `atom`, and `red`, which has no destination.
     pub(super) fn atomic(&mut self, m: &mut Modifiers, operands: &[Term<'a>]) -> Result<()> {
         m.flag("noftz");
@@ -91,6 +112,13 @@ impl<'a> Builder<'a, '_> {
         let address = self.resize(address, pointer, width);
 
         let (lane, constant) = (self.lane(), Operand::Constant);
+        let has_a_row = self.compare(Relation::LESS, lane, constant(8 * count as u64));
+        self.require_alignment(
+            (access, address),
+            16,
+            has_a_row,
+            "a matrix's row is misaligned: it must start at a multiple of 16 bytes",
+        );
         let i = self.integer(IntegerOp::Shr, U32, &[lane, constant(2)]);
         let j = self.integer(IntegerOp::And, U32, &[lane, constant(3)]);
         let twice_j = self.integer(IntegerOp::Add, U32, &[j, j]);
@@ -162,6 +190,13 @@ impl<'a> Builder<'a, '_> {
             },
             _ => return Err(Error::invalid("cp.async has too many operands")),
         };
+        let reads = self.compare(Relation::GREATER, wanted, Operand::Constant(0));
+        self.require_alignment(
+            (source, from),
+            *size,
+            reads,
+            "the source of cp.async is misaligned: it must be a multiple of the copy's size",
+        );
         // The bytes beyond those that are wanted are never read, and become zeros.
         let (guard, mut stored) = (self.guard, vec![to]);
         for byte in 0..*size {

@@ -3,10 +3,13 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use mufu_files::array::{Layout, Reader, TextOptions, align};
+use mufu_files::array::{Layout, Reader, TextOptions};
 use mufu_files::launch::{Buffer, StoredArgument};
 use mufu_numbers::Type;
-use mufu_replay::{self as replay, Argument, Kernel, Parameter};
+use mufu_replay::{Argument, Kernel, Parameter};
+use mufu_toolkit::{CompiledKernel, Declared};
+
+use super::values::{hex_bytes, named_type, stated_type, types, value, whole_array};
 
 /// The most bytes in one array.
 const ARRAY_LIMIT_GB: u64 = 16;
@@ -15,22 +18,6 @@ const ARRAY_LIMIT_GB: u64 = 16;
 pub struct Array {
     pub buffer: Buffer,
     pub layout: Layout,
-}
-
-/// The unsigned types are first, since a reader of floats takes their bits too.
-fn types() -> impl Iterator<Item = Type> {
-    let widths = [8, 16, 32, 64];
-    let integers = widths
-        .map(|bits| Type::Unsigned { bits })
-        .into_iter()
-        .chain(widths.map(|bits| Type::Signed { bits }));
-    integers.chain([Type::F16, Type::Bf16, Type::F32, Type::F64, Type::E4m3, Type::E5m2])
-}
-
-fn named_type(name: &str) -> Option<Type> {
-    let name =
-        name.replace("float", "f").replace("uint", "u").replace("int", "s").replace('i', "s");
-    types().find(|ty| ty.to_string() == name)
 }
 
 fn check_count(kernel: &Kernel, given: usize) -> Result<()> {
@@ -53,34 +40,30 @@ pub fn recorded(kernel: &Kernel, stored: &[StoredArgument]) -> Result<Vec<Argume
     stored.iter().zip(kernel.parameters()).enumerate().map(argument).collect()
 }
 
-fn hex_bytes(text: &str, size: usize) -> Result<Argument> {
-    let digits = text.strip_prefix("0x").filter(|digits| !digits.is_empty());
-    let digits: Option<Vec<_>> =
-        digits.and_then(|digits| digits.chars().rev().map(|c| c.to_digit(16)).collect());
-    let digits =
-        digits.with_context(|| format!("`{text:.40}` is not bits in hex, such as 0x0300"))?;
-    let mut bytes: Vec<_> =
-        digits.chunks(2).map(|pair| (pair[0] + 16 * pair.get(1).unwrap_or(&0)) as u8).collect();
-    ensure!(
-        bytes.iter().skip(size).all(|&byte| byte == 0),
-        "{text:.40} does not fit the {size} bytes that the kernel takes"
-    );
-    bytes.resize(size, 0);
-    Ok(Argument::Bytes(bytes))
-}
-
 /// The arguments, and for each the array that it points to, if any. An array's buffer has the index of
 /// the first argument that names it.
-pub fn typed(kernel: &Kernel, texts: &[String]) -> Result<(Vec<Argument>, Vec<Option<Array>>)> {
+pub fn typed(
+    CompiledKernel { kernel, declared, .. }: &CompiledKernel,
+    texts: &[String],
+) -> Result<(Vec<Argument>, Vec<Option<Array>>)> {
     check_count(kernel, texts.len())?;
-    let one = |(index, (text, parameter)): (usize, (&String, &Parameter))| {
-        let argument = match array(text) {
-            Ok(None) => value(text, parameter).map(|value| (value, None)),
-            other => other.map(|array| (Argument::Buffer { index, offset: 0 }, array)),
-        };
-        argument.with_context(|| format!("argument {index}"))
+    let one = |index: usize| -> Result<_> {
+        let (text, declared, size) =
+            (&texts[index], declared[index], kernel.parameters()[index].size);
+        Ok(match array(text)? {
+            None => (value(text, declared, size)?, None),
+            Some(array) if !declared.takes_an_address(size) => {
+                (whole_array(array.buffer, declared, size)?, None)
+            }
+            Some(array) if array.layout.shape.is_empty() && declared != Declared::Pointer => {
+                bail!(
+                    "an array with no axes may be meant as a value, and the PTX does not tell; give the number, or an array with one axis"
+                )
+            }
+            array => (Argument::Buffer { index, offset: 0 }, array),
+        })
     };
-    texts.iter().zip(kernel.parameters()).enumerate().map(one).collect()
+    (0..texts.len()).map(|index| one(index).with_context(|| format!("argument {index}"))).collect()
 }
 
 /// `zeros:TYPE:COUNT`, `FILE` or `TYPE:FILE`; `None` for anything else.
@@ -102,8 +85,12 @@ fn array(text: &str) -> Result<Option<Array>> {
         return Ok(None);
     }
     let open = |ty| {
-        Reader::open(Path::new(file), ty, TextOptions { column: None, bare_hex: false })
-            .map(|reader| (ty, reader))
+        Reader::open_for_a_kernel(
+            Path::new(file),
+            ty,
+            TextOptions { column: None, bare_hex: false },
+        )
+        .map(|reader| (ty, reader))
     };
     let has_own_type = [".npy", ".npz", ".safetensors"]
         .iter()
@@ -117,7 +104,8 @@ fn array(text: &str) -> Result<Option<Array>> {
             "`{text}` is no number, and no file with a type of its own; for text or raw words, write f32:{text}"
         ),
     };
-    let layout = align(std::slice::from_mut(&mut reader), false)?;
+    // An array in Fortran order stays so, as it does when CuPy copies it to a card.
+    let layout = reader.layout.clone();
     let mut buffer = zeros(ty, layout.elements())?;
     let mut places = buffer.bytes.chunks_exact_mut(ty.size());
     while let chunk @ [_, ..] = &reader.next_chunk()?[..] {
@@ -136,37 +124,4 @@ fn zeros(ty: Type, count: u64) -> Result<Buffer> {
     bytes.try_reserve_exact(size as usize).context("there is not enough memory for the array")?;
     bytes.resize(size as usize, 0);
     Ok(Buffer { ty, bytes })
-}
-
-fn stated_type(text: &str) -> (Option<Type>, &str) {
-    let parts = text.split_once(':').and_then(|(ty, rest)| Some((Some(named_type(ty)?), rest)));
-    parts.unwrap_or((None, text))
-}
-
-/// `null`, bits, `NUMBER` or `TYPE:NUMBER`. For an untyped parameter, a number with a point is a float.
-fn value(text: &str, parameter: &Parameter) -> Result<Argument> {
-    let ((stated, number), size) = (stated_type(text), parameter.size);
-    match number {
-        "null" => return Ok(Argument::Bytes(vec![0; 8])),
-        _ if number.starts_with("0x") && !number.contains(['p', 'P']) => {
-            return hex_bytes(number, size);
-        }
-        _ => ensure!(
-            matches!(size, 1 | 2 | 4 | 8),
-            "the kernel takes {size} bytes there; give their bits in hex"
-        ),
-    }
-    let is_whole = number.parse::<i128>().is_ok();
-    let ty = stated.unwrap_or(match (parameter.ty, size) {
-        (Some(replay::Type::F32), _) => Type::F32,
-        (Some(replay::Type::F64), _) => Type::F64,
-        (None, 4) if !is_whole => Type::F32,
-        (None, 8) if !is_whole => Type::F64,
-        _ if number.starts_with('-') => Type::Signed { bits: 8 * size as u32 },
-        _ => Type::Unsigned { bits: 8 * size as u32 },
-    });
-    let bits = mufu_numbers::parse(number, ty, false)
-        .with_context(|| format!("`{number}` is no {ty}"))?
-        .bits;
-    Ok(Argument::Bytes(bits.to_le_bytes()[..ty.size()].into()))
 }

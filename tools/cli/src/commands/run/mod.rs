@@ -2,6 +2,7 @@
 
 mod arguments;
 mod outcome;
+mod values;
 
 use std::path::{Path, PathBuf};
 
@@ -118,7 +119,20 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
         )?;
     }
     let differs = outcomes.iter().any(|outcome| outcome.equal == Some(false));
-    Ok(if differs { Exit::Different } else { Exit::Done })
+    // With --out, the run itself is what was asked for.
+    let is_check = is_recorded && args.out.is_none();
+    let unchecked =
+        Vec::from_iter(outcomes.iter().filter(|outcome| is_check && outcome.equal.is_none()));
+    for Outcome { file, .. } in &unchecked {
+        print_note(&format!(
+            "{file} holds no results, so nothing was compared; give --out DIR just to run it"
+        ));
+    }
+    Ok(match (differs, unchecked.is_empty()) {
+        (true, _) => Exit::Different,
+        (false, true) => Exit::Done,
+        (false, false) => Exit::CouldNotRun,
+    })
 }
 
 impl<'a> Job<'a> {
@@ -161,7 +175,7 @@ impl<'a> Job<'a> {
         let compiled = compiled.with_context(|| file.clone())?;
         let block =
             args.block.or(compiled.kernel.required_block()).context("the kernel needs --block")?;
-        let (arguments, arrays) = arguments::typed(&compiled.kernel, &args.words[1..])?;
+        let (arguments, arrays) = arguments::typed(&compiled, &args.words[1..])?;
         let mut launch = Launch::new(grid, block, arguments);
         launch.shared_bytes = args.shared.unwrap_or(0);
         let (buffers, outputs) = (arrays.into_iter().enumerate())
@@ -198,7 +212,8 @@ impl<'a> Job<'a> {
             .collect();
         let is_equal = buffers.iter().all(|buffer| buffer.differences.count == 0);
         // A file with no results cannot be contradicted.
-        let equal = (self.records_a_change || is_equal && !buffers.is_empty()).then_some(is_equal);
+        let has_elements = buffers.iter().any(|buffer| buffer.elements > 0);
+        let equal = (has_elements && (self.records_a_change || is_equal)).then_some(is_equal);
         buffers.retain(|_| equal.is_some());
         let (file, entry, origin) = (self.file.into(), kernel.name().into(), origin.clone());
         let checked_on_a_card = kernel.checked_on_a_card();
@@ -241,17 +256,18 @@ impl<'a> Job<'a> {
 
     /// Writes the arrays, and gives their paths.
     fn save(&self, folder: &Path) -> Result<Vec<String>> {
-        let (mut writers, mut paths) = (Vec::new(), Vec::new());
-        for (buffer, output) in self.buffers.iter().zip(&self.outputs) {
-            let Some((name, layout)) = output else { continue };
-            let path = folder.join(name);
-            for mut writer in Writer::create_all([(&*path, &**name, buffer.ty)], layout, false)? {
-                writer.write(buffer.elements())?;
-                writers.push(writer);
-            }
-            paths.push(path.display().to_string());
+        let arrays = self.buffers.iter().zip(&self.outputs).filter_map(|(buffer, output)| {
+            output.as_ref().map(|(name, layout)| (folder.join(name), name, buffer, layout))
+        });
+        let arrays: Vec<_> = arrays.collect();
+        let files = arrays.iter().map(|(path, name, buffer, layout)| {
+            (path.as_path(), name.as_str(), buffer.ty, *layout)
+        });
+        let mut writers = Writer::create_all(files, false)?;
+        for (writer, (_, _, buffer, _)) in writers.iter_mut().zip(&arrays) {
+            writer.write(buffer.elements())?;
         }
         Writer::finish_all(writers)?;
-        Ok(paths)
+        Ok(arrays.iter().map(|(path, ..)| path.display().to_string()).collect())
     }
 }

@@ -1,0 +1,147 @@
+//! The types that CUDA source declares for a function's parameters. PTX keeps little more than their
+//! sizes, and a name can stand for any type, so the compiler is asked.
+
+use mufu_replay::Type::{self, *};
+
+use crate::cache::Key;
+use crate::nvrtc::Nvrtc;
+
+/// What a parameter or a result is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Declared {
+    Pointer,
+    /// A `bool` is a [`Pred`].
+    Number(Type),
+    Structure,
+    /// The PTX declares an integer, which may be signed or not. One of 64 bits may be a pointer.
+    Integer,
+    /// The PTX declares only a size.
+    Bits,
+}
+
+const LONG: [Type; 2] = if cfg!(windows) { [S32, U32] } else { [S64, U64] };
+
+const NUMBERS: [(&str, Type); 16] = [
+    ("float", F32),
+    ("double", F64),
+    ("__half", F16),
+    ("__nv_bfloat16", Bf16),
+    ("bool", Pred),
+    ("char", S8),
+    ("signed char", S8),
+    ("unsigned char", U8),
+    ("short", S16),
+    ("unsigned short", U16),
+    ("int", S32),
+    ("unsigned", U32),
+    ("long", LONG[0]),
+    ("unsigned long", LONG[1]),
+    ("long long", S64),
+    ("unsigned long long", U64),
+];
+
+/// A type's code is 1 for a structure, 2 for a pointer, and from 3 on its place among the [`NUMBERS`].
+const CODES: &str = "
+struct __half; struct __nv_bfloat16;
+template <class T, bool = __is_enum(T)> struct mufu_code { enum { value = 1 }; };
+template <class T> struct mufu_code<T *, false> { enum { value = 2 }; };
+template <class T> struct mufu_code<T &, false> : mufu_code<T> {};
+template <class T> struct mufu_code<T &&, false> : mufu_code<T> {};
+template <class T> struct mufu_code<const T, false> : mufu_code<T> {};
+template <class T> struct mufu_code<T, true> : mufu_code<__underlying_type(T)> {};
+template <int N> struct mufu_list { unsigned char codes[N]; };
+template <class R, class... A> __host__ __device__ constexpr mufu_list<1 + sizeof...(A)> mufu_codes(R (*)(A...)) {
+    return {{mufu_code<R>::value, mufu_code<A>::value...}};
+}
+";
+
+const ANSWER: &str = "mufu_declared";
+
+/// A source that compiles with these flags.
+pub(super) struct Probe<'a> {
+    pub nvrtc: &'a Nvrtc,
+    pub code: &'a str,
+    pub flags: &'a [String],
+    /// What it compiles to, which stands for the headers that it includes. Without that, the answer for
+    /// a source that may include any is not cached.
+    pub ptx: Option<&'a str>,
+}
+
+impl Probe<'_> {
+    /// The result and then the parameters of the first of these function types that the compiler accepts.
+    pub fn first_of(&self, types: &[String]) -> Option<Vec<Declared>> {
+        let numbers = NUMBERS.iter().zip(3..).map(|((name, _), code)| {
+            format!(
+                "template <> struct mufu_code<{name}, false> {{ enum {{ value = {code} }}; }};\n"
+            )
+        });
+        let head = format!("{}\n{CODES}{}", self.code, String::from_iter(numbers));
+        let ask = |ty: &String| {
+            let question = format!(
+                "{head}using mufu_type = {ty};\n__device__ auto {ANSWER} = mufu_codes((mufu_type *)0);\n"
+            );
+            let ptx = self.nvrtc.compile(&question, self.flags).ok()?.ptx;
+            let line = ptx.lines().find(|line| line.starts_with('.') && line.contains(ANSWER))?;
+            Some(line.split_once('{')?.1.split_once('}')?.0.to_owned())
+        };
+        let parts = [self.ptx.unwrap_or_default(), &head]
+            .into_iter()
+            .chain(types.iter().chain(self.flags).map(String::as_str));
+        let answer = || types.iter().find_map(ask).ok_or(());
+        let codes = match self.ptx.is_some() || !self.code.contains("include") {
+            true => Key::of(parts.map(str::as_bytes)).cached(answer),
+            false => answer(),
+        };
+        let declared = |code: &str| match code.trim().parse::<usize>().ok()? {
+            1 => Some(Declared::Structure),
+            2 => Some(Declared::Pointer),
+            code => Some(Declared::Number(NUMBERS.get(code.checked_sub(3)?)?.1)),
+        };
+        codes.ok()?.split(',').map(declared).collect()
+    }
+
+    /// The parameters of the kernel that has this name in the PTX.
+    pub fn kernel(&self, name: &str) -> Option<Vec<Declared>> {
+        let symbol = cpp_demangle::Symbol::new(name).ok().filter(|_| name.starts_with("_Z"));
+        let ty = match symbol {
+            Some(symbol) => {
+                let options = cpp_demangle::DemangleOptions::new().no_return_type();
+                let whole = symbol.demangle(&options).ok()?;
+                let parameters =
+                    whole.strip_prefix(&symbol.demangle(&options.no_params()).ok()?)?;
+                format!("void {}", parameters.replace("(anonymous namespace)::", ""))
+            }
+            None => format!("decltype(::{name})"),
+        };
+        Some(self.first_of(&[ty])?.split_off(1))
+    }
+}
+
+impl Declared {
+    /// All that the PTX tells.
+    pub(super) fn in_ptx(parameter: &mufu_replay::Parameter) -> Self {
+        match parameter.ty {
+            _ if parameter.is_structure => Self::Structure,
+            Some(ty @ (F16 | Bf16 | F32 | F64)) => Self::Number(ty),
+            Some(_) => Self::Integer,
+            None => Self::Bits,
+        }
+    }
+
+    /// Whether a parameter of so many bytes may be a pointer.
+    pub fn takes_an_address(self, size: usize) -> bool {
+        size == 8 && matches!(self, Self::Pointer | Self::Integer | Self::Bits)
+    }
+
+    /// What a message calls a parameter of so many bytes.
+    pub fn describe(self, size: usize) -> String {
+        match self {
+            Self::Pointer => "a pointer".into(),
+            Self::Number(Pred) => "a bool".into(),
+            Self::Number(ty) => format!("a number of type {ty}"),
+            Self::Structure => format!("a structure of {size} bytes"),
+            Self::Integer => format!("an integer of {size} bytes"),
+            Self::Bits => format!("{size} bytes"),
+        }
+    }
+}
