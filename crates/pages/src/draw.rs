@@ -76,7 +76,10 @@ impl Chart {
         canvas.notes()?;
         canvas.area.present()?;
         drop(canvas);
-        Ok(svg)
+        // XML has no way to write these, not even an escape.
+        let is_illegal =
+            |c: char| c.is_control() && c != '\n' || matches!(c, '\u{fffe}' | '\u{ffff}');
+        Ok(svg.replace(is_illegal, " "))
     }
 }
 

@@ -2,7 +2,7 @@ use mufu_pages::{Axis, Chart, Mark, Page, code, text};
 
 #[test]
 fn a_users_words_stay_text() {
-    let words = "<script>`a`</script> [x](y)\n# | *b*";
+    let words = "<script>`a`</script> [x](y)\n# | *b* \x1b[1m\u{ffff}";
     let mut page = Page::new("README", words);
     page.paragraph(format!("{} {} [next](sin.md)", text(words), code(words)));
     page.table(["a", "b"], [[code(words), text(words)]]);
@@ -18,6 +18,7 @@ fn a_users_words_stay_text() {
             && !read("plots/plot.svg").contains("<script")
     );
     assert_eq!((html.matches("<a ").count(), html.matches("<td>").count()), (1, 2));
+    assert!(!read("plots/plot.svg").contains(['\x1b', '\u{ffff}']));
     assert!(html.contains("href=\"sin.html\""));
 }
 

@@ -2,12 +2,14 @@
 
 use std::{fs, io, thread};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
 
 /// Starts a thread that waits for a signal, cleans up, and lets the signal take its usual course.
 pub(crate) fn watch() -> io::Result<()> {
+    // With any handler, a write beyond the limit on a file's size fails as one to a full disk does.
+    signal_hook::flag::register(SIGXFSZ, Default::default())?;
     // Where it is not known what the caller has ignored, `nohup` must be assumed.
     let ignored = ignored_mask().unwrap_or(1 << (SIGHUP - 1));
     let heeded = [SIGHUP, SIGINT, SIGTERM].into_iter().filter(|it| ignored >> (it - 1) & 1 == 0);
