@@ -102,7 +102,8 @@ pytest_on_wheel() {
         "$venv/bin/maturin" build --locked --release --interpreter "$venv/bin/python" --out "$scratch/dist"
         python3 -m venv "$scratch/env"
         local wheels=("$scratch"/dist/*.whl)
-        "$scratch/env/bin/pip" install -q --disable-pip-version-check "${wheels[0]}[cuda,triton]" ml_dtypes pytest
+        # The recorded digests are of that Triton's code.
+        "$scratch/env/bin/pip" install -q --disable-pip-version-check "${wheels[0]}[cuda,triton]" triton==3.6.0 ml_dtypes pytest
     fi
     (cd "$scratch" && VIRTUAL_ENV=$scratch/env env/bin/pytest -q -p no:cacheprovider --import-mode=importlib "$root/$1")
 }
@@ -110,6 +111,11 @@ pytest_on_wheel() {
 stage_python() {
     pytest_on_wheel bindings/python/tests
     pytest_on_wheel bindings/python/examples/rmsnorm.py
+    local newest=$root/target/triton-3.9.0
+    [[ -d $newest ]] || "$venv/bin/pip" install -q --disable-pip-version-check --no-deps --target "$newest" triton==3.9.0
+    for file in tests/test_triton.py tests/test_triton_tuning.py examples/rmsnorm.py; do
+        PYTHONPATH=$newest pytest_on_wheel "bindings/python/$file"
+    done
 }
 
 # The README and the guides, followed as a reader would.

@@ -1,3 +1,9 @@
+import os
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import triton
@@ -58,13 +64,13 @@ def test_a_target_is_a_number():
 
 
 def test_a_fault_names_the_source_line_and_triton_is_left_as_it_was():
-    x, run = np.ones(10, np.float32), triton.runtime.JITFunction.run
+    x, run = np.ones(10, np.float32), triton.runtime.Autotuner.run
     with (
-        pytest.raises(RuntimeError, match=r"test_triton.py:12.*out of bounds"),
+        pytest.raises(RuntimeError, match=r"test_triton.py:18.*out of bounds"),
         mufu.triton.replay(),
     ):
         scale[(1,)](x, x, 20, 1, 2.0, BLOCK=32)
-    assert triton.runtime.JITFunction.run is run
+    assert triton.runtime.Autotuner.run is run
 
 
 def test_a_version_that_does_not_fit_is_named(monkeypatch):
@@ -72,3 +78,84 @@ def test_a_version_that_does_not_fit_is_named(monkeypatch):
     monkeypatch.delattr(triton.compiler.CompiledKernel, "_init_handles")
     with pytest.raises(RuntimeError, match=r"Triton 9\.9 does not fit"), mufu.triton.replay():
         pass
+
+
+@triton.jit
+def narrow(x, y):
+    at = tl.arange(0, 128)
+    tl.store(y + at, tl.load(x + at).to(tl.float8e5).to(tl.float16))
+
+
+@pytest.mark.parametrize("targets", [(80, 90), (90, 80)])
+def test_each_target_gets_its_own_code(targets, tmp_path, monkeypatch):
+    monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))
+    x, y, kernel = np.full(128, 1.125, np.float16), np.zeros(128, np.float16), triton.jit(narrow.fn)
+    for target in targets:
+        with mufu.triton.replay(target):
+            compiled = kernel[(1,)](x, y)
+        assert compiled.assembler["decisions"] == "read"
+        assert ("e5m2x2" in compiled.asm["ptx"]) == (target == 90)
+        # Triton's own code for a card without that instruction used to round a tie up.
+        rounds_up = target == 80 and triton.__version__ < "3.9"
+        assert y[0] == (1.25 if rounds_up else 1.0)
+
+
+def test_such_a_kernel_may_be_the_first_of_a_process(tmp_path):
+    code = f"""import runpy, mufu, numpy as np
+x = np.full(128, 1.125, np.float16)
+with mufu.triton.replay():
+    runpy.run_path({__file__!r})["narrow"][(1,)](x, x)
+print(x[0])"""
+    environment = os.environ | {"TRITON_CACHE_DIR": str(tmp_path)}
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment) == b"1.0\n"
+
+
+def test_a_card_finds_nothing_of_a_replay_in_tritons_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))
+    x = np.ones(128, np.float16)
+    with mufu.triton.replay():
+        ours = triton.jit(narrow.fn)[(1,)](x, x)
+        again = triton.compile(ours.src, ours.metadata.target)
+    cards = triton.compile(ours.src, ours.metadata.target)
+    assert cards.hash != again.hash
+    assert cards.asm["ptx"] == again.asm["ptx"]
+
+
+def test_the_interpreter_is_refused(monkeypatch):
+    monkeypatch.setenv("TRITON_INTERPRET", "1")
+    interpreted, x = triton.jit(narrow.fn), np.ones(128, np.float16)
+    with pytest.raises(RuntimeError, match="TRITON_INTERPRET"), mufu.triton.replay():
+        pass
+    monkeypatch.delenv("TRITON_INTERPRET")
+    with pytest.raises(RuntimeError, match="TRITON_INTERPRET"), mufu.triton.replay():
+        interpreted[(1,)](x, x)
+
+
+def test_overlapping_threads_keep_their_own_choices():
+    run, both_in, first_out = triton.runtime.Autotuner.run, threading.Barrier(2), threading.Event()
+
+    def chosen(config):
+        y = np.zeros(1, np.int32)
+        with mufu.triton.replay(config=config):
+            both_in.wait(60)
+            assert config == 0 or first_out.wait(60)
+            block_size[(1,)](y)
+        first_out.set()
+        return y[0]
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(chosen, [0, 1])) == [32, 64]
+        assert triton.runtime.Autotuner.run is run
+        y = np.zeros(1, np.int32)
+        with mufu.triton.replay(config=1):
+            pool.submit(block_size[(1,)], y).result()
+        assert y[0] == 64
+
+
+def test_the_launchers_hooks_are_called(monkeypatch):
+    calls, y = [], np.zeros((), np.int32)
+    for name in ("launch_enter_hook", "launch_exit_hook"):
+        monkeypatch.setattr(triton.knobs.runtime, name, lambda told: calls.append(int(y)))
+    with mufu.triton.replay():
+        block_size[(1,)](y)
+    assert calls == [0, 32]

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._mufu import with_decisions
 
-TRIED = "3.6.0"
+TRIED = ("3.6.0", "3.7.1", "3.8.0", "3.9.0")
 
 _SCALARS = {"i1": "u1", "u1": "u1", "fp16": "f2", "fp32": "f4", "f32": "f4", "fp64": "f8"}
 
@@ -21,13 +21,14 @@ def fitting() -> Iterator[None]:
     try:
         import triton
     except ImportError as error:
-        raise ImportError(f"mufu.triton needs Triton: pip install triton=={TRIED}") from error
+        raise ImportError("mufu.triton needs Triton: pip install 'mufu[triton]'") from error
     try:
         yield
     except (AttributeError, ImportError) as error:
-        if triton.__version__ == TRIED:
+        if triton.__version__ in TRIED:
             raise
-        message = f"Triton {triton.__version__} does not fit mufu, which was tried with {TRIED}"
+        tried = f"{TRIED[0]} to {TRIED[-1]}"
+        message = f"Triton {triton.__version__} does not fit mufu, which was tried with {tried}"
         raise RuntimeError(f"{message}: {error}") from error
 
 

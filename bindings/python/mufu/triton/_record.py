@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from . import _internals
+from ._scopes import Scopes
 
 _FORMAT_VERSION = 2
 
@@ -24,25 +25,7 @@ def record(folder: str | os.PathLike[str], max_bytes: int = 256 << 20) -> Iterat
     `torch.compile`, the model's first call must be within this too.
     """
     recorder = _Recorder(Path(folder), max_bytes)
-    with contextlib.ExitStack() as patches:
-        with _internals.fitting():
-            from triton.backends.nvidia.driver import CudaLauncher
-            from triton.compiler import CompiledKernel
-
-            launch, run = CudaLauncher.__call__, CompiledKernel.run
-
-            def tagged_launcher(kernel: Any) -> Any:
-                launcher = run.fget(kernel)
-                launcher.mufu_kernel = kernel
-                return launcher
-
-            def recorded_launch(launcher: Any, *call: Any) -> None:
-                recorder.launch(
-                    getattr(launcher, "mufu_kernel", None), call, lambda: launch(launcher, *call)
-                )
-
-            _internals.patch(patches, CompiledKernel, "run", property(tagged_launcher))
-            _internals.patch(patches, CudaLauncher, "__call__", recorded_launch)
+    with _RECORDERS.opened(recorder), contextlib.ExitStack() as patches:
         if "torch" in sys.modules:
             import torch._inductor.config as inductor
 
@@ -51,6 +34,31 @@ def record(folder: str | os.PathLike[str], max_bytes: int = 256 << 20) -> Iterat
                 inductor.patch(use_static_cuda_launcher=False, fx_graph_cache=False)
             )
         yield recorder.paths
+
+
+def _patch(patches: contextlib.ExitStack) -> None:
+    from triton.backends.nvidia.driver import CudaLauncher
+    from triton.compiler import CompiledKernel
+
+    launch, run = CudaLauncher.__call__, CompiledKernel.run
+
+    def tagged_launcher(kernel: Any) -> Any:
+        launcher = run.fget(kernel)
+        launcher.mufu_kernel = kernel
+        return launcher
+
+    def recorded_launch(launcher: Any, *call: Any) -> None:
+        recorders, kernel = _RECORDERS.current(), getattr(launcher, "mufu_kernel", None)
+        if recorders:
+            recorders[-1].launch(kernel, call, lambda: launch(launcher, *call))
+        else:
+            launch(launcher, *call)
+
+    _internals.patch(patches, CompiledKernel, "run", property(tagged_launcher))
+    _internals.patch(patches, CudaLauncher, "__call__", recorded_launch)
+
+
+_RECORDERS = Scopes["_Recorder"](_patch)
 
 
 class _Recorder:
