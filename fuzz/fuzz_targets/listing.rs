@@ -7,7 +7,8 @@ use mufu_replay::{Assembler, Entry, Inquiry, Kernel, Reading};
 libfuzzer_sys::fuzz_target!(|input: &str| {
     let Some((ptx, listing)) = input.split_once('\0') else { return };
     let Ok(inquiry) = Inquiry::new(ptx, Entry::Kernel(None)) else { return };
-    let assembler = Assembler { version: "0".into(), target: "sm_90".into(), options: String::new() };
+    let assembler =
+        Assembler { version: "0".into(), target: "sm_90".into(), options: String::new() };
     if let Ok(comment) = inquiry.answer(&assembler, Some(listing))
         && Kernel::load(ptx, None, &Reading::default()).is_ok()
     {

@@ -82,7 +82,8 @@ def _count(value: int, name: str) -> int:
 
 
 def _extents(given: Extents, name: str) -> list[int]:
-    extents = [_count(extent, name) for extent in np.atleast_1d(given)]
+    # CuPy takes an extent of 0 for 1, and programs rely on that for empty arrays.
+    extents = [max(_count(extent, name), 1) for extent in np.atleast_1d(given)]
     if not 1 <= len(extents) <= 3:
         raise ValueError(f"{name} must have one to three extents, not {len(extents)}")
     return extents + [1] * (3 - len(extents))

@@ -176,6 +176,12 @@ def test_a_read_only_memory_map_is_not_copied(tmp_path):
         copy(100, 32, (np.ones(3200, np.int32), x[5:6]), threads=2)
 
 
+def test_an_extent_of_zero_counts_as_one_as_in_cupy():
+    y = np.zeros(1, np.int32)
+    kernel("int *y", "*y += gridDim.x * blockDim.y;")(0, (1, 0), (y,))
+    assert y[0] == 1
+
+
 def test_a_block_beyond_the_launch_bounds_is_refused():
     k = mufu.RawKernel("__global__ void __launch_bounds__(64) k() {}")
     k(1, (8, 8), ())

@@ -41,17 +41,18 @@ const NUMBERS: [(&str, Type); 16] = [
 ];
 
 /// A type's code is 1 for a structure, 2 for a pointer, and from 3 on its place among the [`NUMBERS`].
+/// Its names keep clear of the user's macros.
 const CODES: &str = "
 struct __half; struct __nv_bfloat16;
-template <class T, bool = __is_enum(T)> struct mufu_code { enum { value = 1 }; };
-template <class T> struct mufu_code<T *, false> { enum { value = 2 }; };
-template <class T> struct mufu_code<T &, false> : mufu_code<T> {};
-template <class T> struct mufu_code<T &&, false> : mufu_code<T> {};
-template <class T> struct mufu_code<const T, false> : mufu_code<T> {};
-template <class T> struct mufu_code<T, true> : mufu_code<__underlying_type(T)> {};
-template <int N> struct mufu_list { unsigned char codes[N]; };
-template <class R, class... A> __host__ __device__ constexpr mufu_list<1 + sizeof...(A)> mufu_codes(R (*)(A...)) {
-    return {{mufu_code<R>::value, mufu_code<A>::value...}};
+template <class MufuT, bool = __is_enum(MufuT)> struct mufu_code { enum { mufu_value = 1 }; };
+template <class MufuT> struct mufu_code<MufuT *, false> { enum { mufu_value = 2 }; };
+template <class MufuT> struct mufu_code<MufuT &, false> : mufu_code<MufuT> {};
+template <class MufuT> struct mufu_code<MufuT &&, false> : mufu_code<MufuT> {};
+template <class MufuT> struct mufu_code<const MufuT, false> : mufu_code<MufuT> {};
+template <class MufuT> struct mufu_code<MufuT, true> : mufu_code<__underlying_type(MufuT)> {};
+template <int MufuN> struct mufu_list { unsigned char mufu_items[MufuN]; };
+template <class MufuR, class... MufuA> __host__ __device__ constexpr mufu_list<1 + sizeof...(MufuA)> mufu_codes(MufuR (*)(MufuA...)) {
+    return {{mufu_code<MufuR>::mufu_value, mufu_code<MufuA>::mufu_value...}};
 }
 ";
 
@@ -72,10 +73,10 @@ impl Probe<'_> {
     pub fn first_of(&self, types: &[String]) -> Option<Vec<Declared>> {
         let numbers = NUMBERS.iter().zip(3..).map(|((name, _), code)| {
             format!(
-                "template <> struct mufu_code<{name}, false> {{ enum {{ value = {code} }}; }};\n"
+                "template <> struct mufu_code<{name}, false> {{ enum {{ mufu_value = {code} }}; }};\n"
             )
         });
-        let head = format!("{}\n{CODES}{}", self.code, String::from_iter(numbers));
+        let head = format!("{CODES}{}{}\n", String::from_iter(numbers), self.code);
         let ask = |ty: &String| {
             let question = format!(
                 "{head}using mufu_type = {ty};\n__device__ auto {ANSWER} = mufu_codes((mufu_type *)0);\n"

@@ -187,7 +187,9 @@ fn a_device_function_takes_and_gives_its_declared_types() {
     let folder = Folder::new();
     folder.write(
         "f.cu",
-        "typedef unsigned long long word;
+        "#define N 4
+        #define value 2
+        typedef unsigned long long word;
         __device__ float low(unsigned n) { return n & 1; }
         __device__ float tail(const double &x) { return x - 1.0; }
         __device__ word next(word n, signed char step) { return n + step; }
