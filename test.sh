@@ -134,6 +134,8 @@ stage_toolkits() {
         local mufu=(env "MUFU_NVRTC=${files[0]}" target/release/mufu)
         "${mufu[@]}" eval expf -4.75 | grep -E '^ +y +0x3c0dbfd7'
         "${mufu[@]}" eval 'x / (1 + expf(-x))' --type bf16 1 | grep -E '^ +y +0x3f3b'
+        echo '__device__ float low(unsigned n) { return n & 1; }' >"$scratch/low.cu"
+        "${mufu[@]}" eval "$scratch/low.cu" 16777217 | grep -E '^ +y +0x3f800000'
         # Code that differs from the record's gives status 3, and never the 1 of a fault.
         { "${mufu[@]}" verify expf tanhf erff logf --blocks 127..128 || (($? == 3)); } |
             grep -c "the record is of NVRTC 13.0, and this is NVRTC ${version%.*}" | grep -x 4
@@ -151,7 +153,8 @@ stage_release() {
 # `mufu` brings no other crate with it.
 stage_package() (
     "$venv/bin/maturin" sdist --out "$scratch/sdist"
-    tar xzf "$scratch"/sdist/*.tar.gz -C "$scratch/sdist"
+    # With the archive's own fixed times, cargo would take an earlier run's results for fresh.
+    tar xzmf "$scratch"/sdist/*.tar.gz -C "$scratch/sdist"
     cargo check --manifest-path "$scratch"/sdist/*/bindings/python/Cargo.toml --target-dir target
 
     cargo package --locked -p mufu -p mufu-replay --allow-dirty --no-verify --target-dir "$scratch/packaged"

@@ -48,7 +48,9 @@ def _array_by_value(array: Any, parameter: Parameter, takes: str) -> bytes:
     view = _allocations.view_of(array)
     lowest, run, gaps = view.elements
     if parameter.kind == "structure" and run == parameter.size == array.nbytes and not gaps:
-        return array.tobytes() if isinstance(array, np.ndarray) else ctypes.string_at(lowest, run)
+        return (
+            array.tobytes("A") if isinstance(array, np.ndarray) else ctypes.string_at(lowest, run)
+        )
     if math.prod(array.shape) != 1:
         raise TypeError(f"{takes}, not an array of {array.nbytes} bytes")
     element = array.reshape(())[()] if isinstance(array, np.ndarray) else array.item()
@@ -87,4 +89,11 @@ def _is_as_declared(value: np.generic, kind: str) -> bool:
 
 
 def _rounded(number: float, kind: str) -> bytes:
+    if isinstance(number, float) and math.isnan(number):
+        # A NaN keeps its sign and its payload's top bits, which its text has not.
+        return (
+            np.float32(number).tobytes()[2:]
+            if kind == "bf16"
+            else np.array(number, _FLOATS[kind]).tobytes()
+        )
     return _mufu.rounded(number.hex() if isinstance(number, float) else str(number), kind)

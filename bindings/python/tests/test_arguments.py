@@ -71,6 +71,8 @@ class Tensor:
         # Through an f32, this would be rounded twice, and down.
         ("__nv_bfloat16", [1 + 2**-8 + 2**-40], np.uint16(0x3F81)),
         ("float", [3, np.int32(3), np.array(3.0), np.float32([3])], np.float32(3)),
+        ("float", [-np.nan], np.uint32(0xFFC00000)),
+        ("float4", [np.float32([[1, 2], [3, 4]]).T], np.float32([1, 2, 3, 4])),
         ("double", [-np.inf], np.float64(-np.inf)),
         ("long long", [np.array(3), np.array([3]), Tensor(np.arange(5), 3, ())], np.int64(3)),
         ("float2", [np.float32([1, 2]), 1 + 2j, np.array((1, 2), "f4,f4")], np.float32([1, 2])),
@@ -86,6 +88,8 @@ def test_a_value_takes_the_declared_type(ty, values, expected):
 
 def test_the_types_of_a_cpp_kernel_are_known_too():
     assert received(echo("real", ""), 2)[:2] == np.float16(2).tobytes()
+    inside = 'namespace a::b { extern "C" { __global__ void k(real *y, real v) { *y = v; } } }'
+    assert received(mufu.RawKernel(HEAD + inside), 2)[:2] == np.float16(2).tobytes()
     source = f"{HEAD} namespace n {{ template <class T> __global__ void k(T *y, T v) {{ *y = v; }}"
     k = mufu.RawKernel(source + " template __global__ void k(real *, real); }")
     assert received(k, 2)[:2] == np.float16(2).tobytes()

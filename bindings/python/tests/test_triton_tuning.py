@@ -45,7 +45,7 @@ def test_a_configuration_that_cannot_be_built_is_passed_over():
 
 
 def test_an_array_is_reset_only_when_a_card_would_tune():
-    reset = triton.autotune(CONFIGS, [], reset_to_zero=["y"])(add_size)
+    reset = triton.autotune(CONFIGS, ["y"], reset_to_zero=["y"])(add_size)
     assert results(reset, 2, start=1000, calls=2) == [128, 256]
     alone = triton.autotune(CONFIGS[2:], [], reset_to_zero=["y"])(add_size)
     assert results(alone, start=1000) == [1128]

@@ -9,8 +9,30 @@ from typing import Any
 from .. import _allocations
 from . import _internals
 
-# For each tuner, the configuration that it has taken for each of its keys.
-Tuned = dict[Any, dict[Any, Any]]
+
+class _Taken:
+    """The configuration that a tuner has taken for each key. An array in a key counts by its
+    identity, as a tensor does, and is kept alive for that."""
+
+    def __init__(self) -> None:
+        self._entries: dict[Any, Any] = {}
+
+    @staticmethod
+    def _hashable(key: tuple[Any, ...]) -> tuple[Any, ...]:
+        return tuple(id(part) if _allocations.is_array(part) else part for part in key)
+
+    def __contains__(self, key: tuple[Any, ...]) -> bool:
+        return self._hashable(key) in self._entries
+
+    def __getitem__(self, key: tuple[Any, ...]) -> Any:
+        return self._entries[self._hashable(key)][0]
+
+    def __setitem__(self, key: tuple[Any, ...], config: Any) -> None:
+        self._entries[self._hashable(key)] = (config, key)
+
+
+# For each tuner.
+Tuned = dict[Any, _Taken]
 
 
 def fix(patches: contextlib.ExitStack, current: Callable[[], tuple[Any, Tuned]]) -> None:
@@ -22,7 +44,7 @@ def fix(patches: contextlib.ExitStack, current: Callable[[], tuple[Any, Tuned]])
         config, tuned = current()
         # The tuner's own state is left for a real card, and for other threads.
         tuner = copy.copy(self)
-        tuner.cache, tuner.cache_results = tuned.setdefault(self, {}), False
+        tuner.cache, tuner.cache_results = tuned.setdefault(self, _Taken()), False
         _Choice(tuner, _stated(config, self.base_fn.__name__, self.configs)).take_over()
         kernel = run(tuner, *args, **kwargs)
         self.best_config = tuner.best_config

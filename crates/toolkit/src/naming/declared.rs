@@ -3,6 +3,7 @@
 
 use mufu_replay::Type::{self, *};
 
+use super::scan::{self, Definition};
 use crate::cache::Key;
 use crate::nvrtc::Nvrtc;
 
@@ -21,7 +22,7 @@ pub enum Declared {
 
 const LONG: [Type; 2] = if cfg!(windows) { [S32, U32] } else { [S64, U64] };
 
-const NUMBERS: [(&str, Type); 16] = [
+const NUMBERS: [(&str, Type); 19] = [
     ("float", F32),
     ("double", F64),
     ("__half", F16),
@@ -38,10 +39,13 @@ const NUMBERS: [(&str, Type); 16] = [
     ("unsigned long", LONG[1]),
     ("long long", S64),
     ("unsigned long long", U64),
+    ("char16_t", U16),
+    ("char32_t", U32),
+    ("wchar_t", if cfg!(windows) { U16 } else { S32 }),
 ];
 
 /// A type's code is 1 for a structure, 2 for a pointer, and from 3 on its place among the [`NUMBERS`].
-/// Its names keep clear of the user's macros.
+/// A `mufu_exactly<float>` converts to a float and to nothing else. The names keep clear of the user's macros.
 const CODES: &str = "
 struct __half; struct __nv_bfloat16;
 template <class MufuT, bool = __is_enum(MufuT)> struct mufu_code { enum { mufu_value = 1 }; };
@@ -50,6 +54,11 @@ template <class MufuT> struct mufu_code<MufuT &, false> : mufu_code<MufuT> {};
 template <class MufuT> struct mufu_code<MufuT &&, false> : mufu_code<MufuT> {};
 template <class MufuT> struct mufu_code<const MufuT, false> : mufu_code<MufuT> {};
 template <class MufuT> struct mufu_code<MufuT, true> : mufu_code<__underlying_type(MufuT)> {};
+template <class, class> struct mufu_same {};
+template <class MufuT> struct mufu_same<MufuT, MufuT> { typedef int mufu_holds; };
+template <class MufuT> struct mufu_exactly {
+    template <class MufuR, typename mufu_same<MufuT, MufuR>::mufu_holds = 0> __device__ operator MufuR() const;
+};
 template <int MufuN> struct mufu_list { unsigned char mufu_items[MufuN]; };
 template <class MufuR, class... MufuA> __host__ __device__ constexpr mufu_list<1 + sizeof...(MufuA)> mufu_codes(MufuR (*)(MufuA...)) {
     return {{mufu_code<MufuR>::mufu_value, mufu_code<MufuA>::mufu_value...}};
@@ -69,17 +78,17 @@ pub(super) struct Probe<'a> {
 }
 
 impl Probe<'_> {
-    /// The result and then the parameters of the first of these function types that the compiler accepts.
-    pub fn first_of(&self, types: &[String]) -> Option<Vec<Declared>> {
+    /// The result and then the parameters of the first of these pointers to functions that the compiler accepts.
+    pub fn first_of(&self, pointers: &[String]) -> Option<Vec<Declared>> {
         let numbers = NUMBERS.iter().zip(3..).map(|((name, _), code)| {
             format!(
                 "template <> struct mufu_code<{name}, false> {{ enum {{ mufu_value = {code} }}; }};\n"
             )
         });
         let head = format!("{CODES}{}{}\n", String::from_iter(numbers), self.code);
-        let ask = |ty: &String| {
+        let ask = |pointer: &String| {
             let question = format!(
-                "{head}using mufu_type = {ty};\n__device__ auto {ANSWER} = mufu_codes((mufu_type *)0);\n"
+                "{head}using mufu_pointer = decltype({pointer});\n__device__ auto {ANSWER} = mufu_codes(mufu_pointer());\n"
             );
             let ptx = self.nvrtc.compile(&question, self.flags).ok()?.ptx;
             let line = ptx.lines().find(|line| line.starts_with('.') && line.contains(ANSWER))?;
@@ -87,8 +96,8 @@ impl Probe<'_> {
         };
         let parts = [self.ptx.unwrap_or_default(), &head]
             .into_iter()
-            .chain(types.iter().chain(self.flags).map(String::as_str));
-        let answer = || types.iter().find_map(ask).ok_or(());
+            .chain(pointers.iter().chain(self.flags).map(String::as_str));
+        let answer = || pointers.iter().find_map(ask).ok_or(());
         let codes = match self.ptx.is_some() || !self.code.contains("include") {
             true => Key::of(parts.map(str::as_bytes)).cached(answer),
             false => answer(),
@@ -104,18 +113,57 @@ impl Probe<'_> {
     /// The parameters of the kernel that has this name in the PTX.
     pub fn kernel(&self, name: &str) -> Option<Vec<Declared>> {
         let symbol = cpp_demangle::Symbol::new(name).ok().filter(|_| name.starts_with("_Z"));
-        let ty = match symbol {
+        let pointer = match symbol {
             Some(symbol) => {
                 let options = cpp_demangle::DemangleOptions::new().no_return_type();
                 let whole = symbol.demangle(&options).ok()?;
                 let parameters =
                     whole.strip_prefix(&symbol.demangle(&options.no_params()).ok()?)?;
-                format!("void {}", parameters.replace("(anonymous namespace)::", ""))
+                format!("(void (*){})0", parameters.replace("(anonymous namespace)::", ""))
             }
-            None => format!("decltype(::{name})"),
+            None => format!("&::{}{name}", scan::namespace_of(self.code, name)),
         };
-        Some(self.first_of(&[ty])?.split_off(1))
+        Some(self.first_of(&[pointer])?.split_off(1))
     }
+}
+
+/// The ways to point at the device function that a call with `count` operands means, in the order to try
+/// them. Of overloads, that which takes `float`s wins, and else one of the `definitions`.
+pub(super) fn function_pointers(
+    name: &str,
+    count: usize,
+    float: &str,
+    definitions: &[&Definition],
+) -> Vec<String> {
+    let list = |each: &str, count| vec![each; count].join(", ");
+    let result =
+        |operand: &str| format!("decltype(::{name}({}))", list(&format!("{operand}()"), count));
+    let taking_only = |float: &str| {
+        format!("({} (*)({}))0", result(&format!("mufu_exactly<{float}>")), list(float, count))
+    };
+    let instance = |more: usize| match name.strip_suffix('>') {
+        Some(given) => format!("&::{given}, {}>", list(float, more)),
+        None => format!("&::{name}<{}>", list(float, more)),
+    };
+    // A definition's result may be a template's parameter, which then stands for the float.
+    let spelled = |definition: &Definition, generic: Option<&str>| {
+        let words = definition.parameters.join(&",").into_iter();
+        let words =
+            Vec::from_iter(words.map(|word| if Some(word) == generic { float } else { word }));
+        let parameters = words.join(" ").replace(": :", "::").replace("& &", "&&");
+        format!("static_cast<{} (*)({parameters})>(&::{name})", result(float))
+    };
+    // The call has floats in place of 16-bit ones, so it would not reach such an overload.
+    let is_narrow = |word: &&str| word.ends_with("half") || word.ends_with("bfloat16");
+    let reachable =
+        definitions.iter().filter(|each| !each.parameters.iter().flatten().any(is_narrow));
+
+    let mut pointers = vec![format!("&::{name}"), taking_only(float)];
+    pointers.extend((0..=count).map(instance));
+    pointers.push(taking_only(if float == "float" { "double" } else { "float" }));
+    pointers
+        .extend(reachable.flat_map(|each| [spelled(each, None), spelled(each, Some(each.result))]));
+    pointers
 }
 
 impl Declared {

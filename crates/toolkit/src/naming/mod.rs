@@ -203,16 +203,15 @@ impl Naming {
             let flags = [flags::with_target(&self.flags), source.flags.clone()].concat();
             let probe =
                 Probe { nvrtc: &self.nvrtc()?, code: &source.prelude, flags: &flags, ptx: None };
-            let declared = probe.first_of(&source.function_types);
+            let declared = probe.first_of(&source.pointers);
             declared
                 .iter()
                 .try_for_each(|declared| source.take_types(declared, self.float))
                 .with_context(named)?;
             // A mistake in the source leaves no answer either, so the compiler's message comes first.
-            let is_known = declared.is_some() || source.function_types.is_empty();
             let function = self.compiled(text, source)?;
             ensure!(
-                is_known,
+                declared.is_some(),
                 "{text}: the compiler cannot tell which types it takes; call it from a plain function, and name that"
             );
             return Ok(function);

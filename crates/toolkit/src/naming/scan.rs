@@ -51,6 +51,27 @@ pub(super) fn operands(text: &str) -> &'static [&'static str] {
     }
 }
 
+/// The namespaces around a function's first declaration, as in `outer::inner::`.
+pub(super) fn namespace_of(text: &str, name: &str) -> String {
+    let (tokens, mut open, mut head) = (tokens(text), Vec::new(), 0);
+    for (at, &token) in tokens.iter().enumerate() {
+        match (token, &tokens[head..at]) {
+            ("(", [.., last]) if *last == name => break,
+            ("{", ["namespace", path @ ..] | ["inline", "namespace", path @ ..])
+                if !path.is_empty() =>
+            {
+                open.push(path.concat() + "::")
+            }
+            ("{", _) => open.push(String::new()),
+            ("}", _) => drop(open.pop()),
+            (";", _) => (),
+            _ => continue,
+        }
+        head = at + 1;
+    }
+    open.concat()
+}
+
 /// A `__device__` function that a file defines.
 #[derive(Debug, PartialEq)]
 pub(super) struct Definition<'a> {

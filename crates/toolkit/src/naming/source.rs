@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use mufu::Meaning;
 use mufu_function::{Cuda, MAP_KERNEL, Truths};
 use mufu_numbers::formula::{CudaSource, Formula};
 use mufu_replay::Type::{self, *};
 
-use super::declared::Declared;
+use super::declared::{Declared, function_pointers};
 use super::library::{Entry, Shape};
 use super::scan::{self, Definition};
 
@@ -32,8 +32,8 @@ pub(super) struct Source {
     library_name: Option<String>,
     /// The flags that it needs, which are not the user's.
     pub flags: Vec<String>,
-    /// For a function in a file, the ways to write its type in C++, in the order to try them.
-    pub function_types: Vec<String>,
+    /// For a function in a file, the ways to point at it in C++, in the order to try them.
+    pub pointers: Vec<String>,
 }
 
 /// The type that carries an element inside the function.
@@ -74,7 +74,7 @@ impl Source {
             meanings: Vec::new(),
             library_name: None,
             flags: Vec::new(),
-            function_types: Vec::new(),
+            pointers: Vec::new(),
         }
     }
 
@@ -131,9 +131,17 @@ impl Source {
         };
         // Without its namespace and its template's arguments. Of overloads, that of the type wins.
         let plain_name = name.split('<').next().and_then(|name| name.rsplit(':').next());
-        let overloads = definitions.iter().filter(|definition| Some(definition.name) == plain_name);
-        let definition =
-            overloads.min_by_key(|definition| own_type(definition) != Some(float.unwrap_or(F32)));
+        let mut overloads = Vec::from_iter(
+            definitions.iter().filter(|definition| Some(definition.name) == plain_name),
+        );
+        let word = cuda_type(float.unwrap_or(F32));
+        overloads.sort_by_key(|each| {
+            (
+                own_type(each) != Some(float.unwrap_or(F32)),
+                !each.parameters.concat().contains(&word),
+            )
+        });
+        let definition = overloads.first().copied();
 
         let operands: &[_] = match definition.map_or(1, |definition| definition.parameters.len()) {
             1 => &["x"],
@@ -146,14 +154,8 @@ impl Source {
             format!("#line 1 {:?}\n{text}\n#line 1 \"the call\"\n", path.to_string_lossy());
         let mut source =
             Self::new(prelude, body, operands, float, definition.and_then(own_type).unwrap_or(F32));
-        let as_cuda = match source.results[0].1 {
-            F64 => "double",
-            _ => "float",
-        };
-        // A name that is not defined here may be a macro's, which has no type.
-        if definition.is_some() || !text.contains(&format!("define {name}(")) {
-            source.function_types = function_types(name, as_cuda, definition);
-        }
+        source.pointers =
+            function_pointers(name, operands.len(), cuda_type(source.results[0].1), &overloads);
         let folder = std::path::absolute(path)?.with_file_name("");
         source.flags.push(format!("-I{}", folder.display()));
         Ok(source)
@@ -161,6 +163,14 @@ impl Source {
 
     /// Gives the result and then the operands their declared types. A stated `float` replaces those of floats.
     pub fn take_types(&mut self, declared: &[Declared], float: Option<Type>) -> Result<()> {
+        ensure!(
+            !declared
+                .iter()
+                .skip(1)
+                .take(self.operands.len())
+                .any(|&operand| operand == Declared::Structure),
+            "the function takes a structure, but a function of arrays takes numbers"
+        );
         for (port, declared) in self.results.iter_mut().chain(&mut self.operands).zip(declared) {
             port.1 = match *declared {
                 Declared::Pointer => bail!(
@@ -172,7 +182,7 @@ impl Source {
                 }
                 Declared::Number(Pred) => U8,
                 Declared::Number(integer) => integer,
-                // The call converts a float, if the type allows that.
+                // The result converts to a float, if its type allows that.
                 _ => port.1,
             };
         }
@@ -259,29 +269,6 @@ impl Source {
             ),
         )
     }
-}
-
-/// The type of a plain function, then those of a template with `float` for its further arguments, and then
-/// that of the overload in `definition`, whose result may be a template's parameter.
-fn function_types(name: &str, float: &str, definition: Option<&Definition>) -> Vec<String> {
-    let parameters = definition.map_or(&[][..], |definition| &definition.parameters);
-    let start = name.strip_suffix('>').map_or(format!("{name}<"), |start| format!("{start},"));
-    let instances = (1..=parameters.len().max(1))
-        .map(|count| format!("{start}{}>", vec![float; count].join(",")));
-    let named =
-        [name.to_owned()].into_iter().chain(instances).map(|name| format!("decltype(::{name})"));
-    let values = vec![format!("{float}()"); parameters.len()].join(", ");
-    let spelled = |generic: Option<&str>| {
-        let words = parameters
-            .join(&",")
-            .into_iter()
-            .map(|word| if Some(word) == generic { float } else { word });
-        let list = Vec::from_iter(words).join(" ").replace(": :", "::").replace("& &", "&&");
-        format!("auto ({list}) -> decltype(::{name}({values}))")
-    };
-    let overloads =
-        definition.into_iter().flat_map(|definition| [None, Some(definition.result)].map(spelled));
-    named.chain(overloads).collect()
 }
 
 fn own_type(definition: &Definition) -> Option<Type> {

@@ -199,6 +199,13 @@ fn a_device_function_takes_and_gives_its_declared_types() {
         __device__ double twin(double x, int n) { return 0; }
         template <class T> __device__ T kin(T x, word n) { return x * (n & 1); }
         template <class T> __device__ T kin(T x) { return x; }
+        __device__ float both(int n) { return 0; }
+        __device__ float both(double x) { return 0; }
+        __device__ float both(const float &x, float more = 0.5f) { return x + more; }
+        template <bool FAST = false> __device__ float plain(char32_t c) { return c & 1; }
+        namespace a { typedef float real; __device__ float f(real x) { return 2 * x; } __device__ double f(double x) { return 0; } }
+        struct Wide { double x; __device__ Wide(double x) : x(x) {} };
+        __device__ float wrapped(Wide w) { return w.x; }
         __device__ float first(float *x) { return *x; }",
     );
     for (call, result) in [
@@ -208,6 +215,10 @@ fn a_device_function_takes_and_gives_its_declared_types() {
         ("odd 16777217", "0x01"),
         ("times 2 16777217", "0x40000000"),
         ("kin 2 16777217", "0x40000000"),
+        ("both 1.5", "0x40000000"),
+        ("plain 16777217", "0x3f800000"),
+        ("a::f 1", "0x40000000"),
+        ("exp 0", "0x3f800000"),
         ("twin 2 16777217", "0x40000000"),
     ] {
         let text = folder.run(&format!("eval f.cu:{call}")).expect(0, "");
@@ -216,5 +227,6 @@ fn a_device_function_takes_and_gives_its_declared_types() {
             "{text}"
         );
     }
+    folder.run("eval f.cu:wrapped 1").expect(2, "structure");
     folder.run("eval f.cu:first 1").expect(2, "pointer");
 }

@@ -108,6 +108,7 @@ fn a_number_has_its_parameters_type_or_is_refused() {
     run("1 20 300 v.npy").expect(0, "");
     assert!(folder.read("out/arg0.npy").ends_with(&little([4321.0])));
     run("s32:3 20 300 v.npy").expect(2, "argument 1: the kernel takes a number of type f32");
+    run("s32:0x3 20 300 v.npy").expect(2, "argument 1");
     run("1 f32:3 300 v.npy").expect(2, "argument 2");
     run("1 20 bf16:3 v.npy").expect(2, "argument 3");
     for wrong in ["zeros:f32:3", "null", "3"] {

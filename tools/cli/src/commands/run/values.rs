@@ -84,6 +84,9 @@ pub fn value(text: &str, declared: Declared, size: usize) -> Result<Argument> {
         return Ok(Argument::Bytes(vec![0; size]));
     }
     if number.starts_with("0x") && !number.contains(['p', 'P']) {
+        if let Some(ty) = stated.filter(|ty| !matches!(ty, Type::Unsigned { .. })) {
+            ensure!(fits(ty, declared, size), "the kernel takes {takes}, not one of type {ty}");
+        }
         return hex_bytes(number, size);
     }
     let (is_whole, bits) = (number.parse::<i128>().is_ok(), 8 * size as u32);
