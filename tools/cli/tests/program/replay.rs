@@ -151,14 +151,20 @@ fn verify_has_a_cards_digests_of_the_library() {
     folder.run("verify x*x --blocks 0..1").expect(3, "no record");
 }
 
+/// Verifies the functions of `NAME.ptx` against `NAME.json`. It gives how many are equal, and the report.
+fn equal_to_a_card(name: &str) -> (usize, String) {
+    let root = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+    let mut command =
+        Folder::new().command(&format!("verify --against tests/data/replay/{name}.json"));
+    let text = Run::of(command.current_dir(root)).expect(0, "0 different");
+    let is_equal = |line: &&str| line.contains(&format!("{name}.ptx")) && line.contains("equal on");
+    (text.lines().filter(is_equal).count(), text)
+}
+
 #[test]
 fn control_flow_and_carries_give_a_cards_digests() {
-    let root = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
-    let mut command = Folder::new().command("verify --against tests/data/replay/control.json");
-    let text = Run::of(command.current_dir(root)).expect(0, "0 different");
-    let equal =
-        text.lines().filter(|line| line.contains("control.ptx") && line.contains("equal on"));
-    assert!(equal.count() >= 5, "{text}");
+    let (equal, text) = equal_to_a_card("control");
+    assert!(equal >= 5, "{text}");
 }
 
 #[test]
@@ -174,12 +180,8 @@ fn another_rom_reaches_a_replayed_function() {
 
 #[test]
 fn mixed_carries_and_literals_of_another_width_give_a_cards_digests() {
-    let root = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
-    let mut command = Folder::new().command("verify --against tests/data/replay/corners.json");
-    let text = Run::of(command.current_dir(root)).expect(0, "0 different");
-    let equal =
-        text.lines().filter(|line| line.contains("corners.ptx") && line.contains("equal on"));
-    assert_eq!(equal.count(), 4, "{text}");
+    let (equal, text) = equal_to_a_card("corners");
+    assert_eq!(equal, 4, "{text}");
 }
 
 #[test]
