@@ -14,18 +14,19 @@ import cupy
 from cupy.cuda import nvrtc
 
 
-def compiled(sources: Sequence[tuple[str, Sequence[str]]]) -> Iterator[Any]:
-    """The function `kernel` of each source, given with its options. CuPy's own compiler call would
-    add -ftz=true."""
-    target = f"-arch=sm_{cupy.cuda.Device().compute_capability}"
-    headers = [Path(folder, "nvidia/cu13/include") for folder in sys.path]
+def cubin(source: str, options: Sequence[str], target: str | None = None) -> bytes:
+    """CuPy's own compiler call would add -ftz=true."""
+    target = target or f"sm_{cupy.cuda.Device().compute_capability}"
+    places = ["nvidia/cu13/include", "nvidia/cu13/include/cccl"]
+    headers = [Path(folder, place) for folder in sys.path for place in places]
     include = [f"-I{folder}" for folder in headers if folder.is_dir()]
+    program = nvrtc.createProgram(source, "kernel.cu", [], [])
+    nvrtc.compileProgram(program, [f"-arch={target}", *include, *options])
+    return bytes(nvrtc.getCUBIN(program))
 
-    def cubin(source: str, options: Sequence[str]) -> Any:
-        program = nvrtc.createProgram(source, "kernel.cu", [], [])
-        nvrtc.compileProgram(program, [target, *include, *options])
-        return nvrtc.getCUBIN(program)
 
+def compiled(sources: Sequence[tuple[str, Sequence[str]]]) -> Iterator[Any]:
+    """The function `kernel` of each source, given with its options."""
     with ThreadPoolExecutor() as pool:
         for code in pool.map(cubin, *zip(*sources, strict=True)):
             module = cupy.cuda.function.Module()

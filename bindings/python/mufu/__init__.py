@@ -10,8 +10,10 @@ array([0.8414709, 0.       ], dtype=float32)
 from . import cuda, ptx, sass, triton
 from ._analysis import Accuracy, Diff, accuracy, diff
 from ._catalog import backend, op, ops
+from ._device import address, set_malloc_heap_size
 from ._explain import Explanation, explain
 from ._kernel import RawKernel
+from ._module import RawModule
 from ._mufu import __version__
 from ._operation import Operation
 from ._threads import get_num_threads, set_num_threads
@@ -24,8 +26,10 @@ __all__ = [
     "KernelWarning",
     "Operation",
     "RawKernel",
+    "RawModule",
     "__version__",
     "accuracy",
+    "address",
     "backend",
     "cuda",
     "diff",
@@ -35,6 +39,7 @@ __all__ = [
     "ops",
     "ptx",
     "sass",
+    "set_malloc_heap_size",
     "set_num_threads",
     "triton",
 ]

@@ -1,7 +1,7 @@
-"""The memory behind a kernel's array arguments.
+"""The host's memory behind an array.
 
-On a card a view is an address within an aligned allocation, and the kernel can reach all of that
-allocation. So it is here: arguments that share an owner share a buffer. Nothing is copied.
+On a card a view is an address within an aligned allocation, and a kernel can reach all of that
+allocation. So it is here, with the memory that the view's owner has. Nothing is copied.
 """
 
 import ctypes
@@ -45,11 +45,14 @@ class View:
     """An array's place in the allocation from `start` to `end`. The addresses are the host's."""
 
     owner: Any
+    """What the user's arrays keep alive: the first NumPy array, a storage, or a foreign array."""
     start: int
     end: int
     address: int
     elements: Elements
     is_writable: bool
+    export: Any = None
+    """What holds a foreign array's memory in place."""
 
     @property
     def offset(self) -> int:
@@ -70,11 +73,21 @@ def as_known_array(array: Any) -> Any:
 
 
 def view_of(array: Any) -> View:
-    array = as_known_array(array)
-    view = _tensors_view(array) if is_tensor(array) else _arrays_view(array)
+    known = as_known_array(array)
+    view = _tensors_view(known) if is_tensor(known) else _arrays_view(known)
+    if known is not array:
+        view.owner, view.export = array, known
     # An empty view may have any address.
     view.address = min(max(view.address, view.start), view.end)
     return view
+
+
+def whole_view(owner: Any) -> View:
+    """All the memory that a view's owner has now. A storage's moves when it is resized."""
+    if is_array(owner):
+        return view_of(owner)
+    start, size = owner.data_ptr(), owner.nbytes()
+    return View(owner, start, start + size, start, Elements(start, size, []), True)
 
 
 def _tensors_view(tensor: Any) -> View:
@@ -99,53 +112,10 @@ def _arrays_view(array: NDArray[Any]) -> View:
     return View(root, whole.lowest, whole.end, array.ctypes.data, own, is_writable)
 
 
-@dataclass
-class _Span:
-    start: int
-    end: int
-    is_writable: bool
-
-
-class Buffers:
-    """The allocations of some views, as arrays of bytes. Those that overlap become one."""
-
-    def __init__(self, views: list[View]) -> None:
-        self._views = views
-        self._spans: list[_Span] = []
-        for view in sorted(views, key=lambda view: (view.start, -view.end)):
-            if self._spans and view.start < self._spans[-1].end:
-                span = self._spans[-1]
-                span.end = max(span.end, view.end)
-                span.is_writable |= view.is_writable
-            else:
-                self._spans.append(_Span(view.start, view.end, view.is_writable))
-        self.arrays = [_bytes_of(span) for span in self._spans]
-
-    def place(self, view: View) -> tuple[int, int]:
-        """A view's buffer, and its offset there."""
-        index = next(
-            i for i, x in enumerate(self._spans) if x.start <= view.start <= view.end <= x.end
-        )
-        return index, view.address - self._spans[index].start
-
-    def views(self) -> list[tuple[int, int, int, list[tuple[int, int]], bool]]:
-        """The views that hold any element, as the executor takes them."""
-        views = []
-        for view in self._views:
-            index, (lowest, run, axes) = self.place(view)[0], view.elements
-            if run:
-                views.append(
-                    (index, lowest - self._spans[index].start, run, axes, view.is_writable)
-                )
-        return views
-
-    def read_only(self) -> list[int]:
-        """The buffers with no writable view. The system may forbid a write anywhere in those."""
-        return [index for index, span in enumerate(self._spans) if not span.is_writable]
-
-
-def _bytes_of(span: _Span) -> NDArray[np.uint8]:
-    if span.start == span.end:
+def bytes_at(start: int, end: int, owner: Any = None) -> NDArray[np.uint8]:
+    """The host's memory as an array, which keeps `owner` alive."""
+    if start == end:
         return np.empty(0, np.uint8)
-    memory = (ctypes.c_uint8 * (span.end - span.start)).from_address(span.start)
+    memory: Any = (ctypes.c_uint8 * (end - start)).from_address(start)
+    memory.owner = owner
     return np.frombuffer(memoryview(memory), np.uint8)

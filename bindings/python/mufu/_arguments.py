@@ -40,7 +40,7 @@ def passed(index: int, value: Any, parameter: Parameter) -> bytes | View:
                 f"{takes}, and its PTX does not say whether that is a pointer; "
                 "pass x.item() for the value, or x.reshape(1) for the address"
             )
-        return _allocations.view_of(array)
+        return _allocations.view_of(value)
     return _scalar(value, parameter, takes)
 
 

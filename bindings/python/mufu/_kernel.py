@@ -9,19 +9,37 @@ from typing import Any
 
 import numpy as np
 
-from . import _allocations, _arguments, _forks, _threads
-from ._mufu import NativeKernel
+from . import _allocations, _arguments, _device, _forks, _threads
+from ._buffers import Buffers
+from ._mufu import NativeModule
 from ._warnings import KernelWarning
 
 Extents = int | Sequence[int]
+
+
+def load_module(
+    source: tuple[str, str, Sequence[str]],
+    options: Sequence[str],
+    reading: str | None,
+    backend: str,
+) -> NativeModule:
+    """`source` is what messages call it, its text, and its name expressions."""
+    if isinstance(options, str):
+        raise TypeError("options must be a tuple of flags, such as ('--use_fast_math',)")
+    if backend != "nvrtc":
+        raise ValueError(f"the backend must be 'nvrtc', not {backend!r}")
+    packages = [str(folder) for folder in sys.path]
+    with _forks.held_off():
+        return NativeModule(_device.DEVICE, source, list(options), reading, packages)
 
 
 class RawKernel:
     """A kernel in CUDA C++ or in PTX, which runs on the CPU with the card's bits.
 
     `name` may be left out if the code has one kernel. `options` are NVRTC's; CuPy adds `-ftz=true`
-    of its own accord, and this does not. `reading` reverses the assembler's decision at some
-    `places`. `assembler` says whether those were read or predicted, and which are open.
+    of its own accord, and this does not. With `enable_cooperative_groups`, the kernel may call
+    `grid.sync()`. `reading` reverses the assembler's decision at some `places`. `assembler` says
+    whether those were read or predicted, and which are open.
     """
 
     def __init__(
@@ -29,21 +47,29 @@ class RawKernel:
         code: str,
         name: str | None = None,
         options: Sequence[str] = (),
+        enable_cooperative_groups: bool = False,
         *,
+        backend: str = "nvrtc",
         reading: str | None = None,
     ) -> None:
-        if isinstance(options, str):
-            raise TypeError("options must be a tuple of flags, such as ('--use_fast_math',)")
-        packages = [str(folder) for folder in sys.path]
-        self._native = NativeKernel(code, name, list(options), reading, packages)
-        origin = json.loads(self._native.origin)
+        if isinstance(enable_cooperative_groups, str):  # CuPy takes its backend in this place.
+            backend, enable_cooperative_groups = enable_cooperative_groups, False
         self.code, self.options = code, tuple(options)
+        self.enable_cooperative_groups = enable_cooperative_groups
+        self._load(load_module(("kernel", code, ()), options, reading, backend), name)
+
+    def _load(self, module: NativeModule, name: str | None) -> None:
+        self._native = module.kernel(name)
+        origin = json.loads(self._native.origin)
         self.name = name or self._native.name
         self.ptx = self._native.ptx
         self.compiler: str | None = origin["compiler"]
         self.places: list[dict[str, Any]] = origin["places"]
         self.assembler: dict[str, Any] = origin["assembler"]
         self.checked_on_a_card = self._native.checked_on_a_card
+
+    def compile(self, log_stream: Any = None) -> None:
+        """CuPy compiles a kernel here, or at its first call. This one is compiled already."""
 
     def __call__(
         self,
@@ -52,11 +78,15 @@ class RawKernel:
         args: Sequence[Any],
         shared_mem: int = 0,
         threads: int | None = None,
+        stream: Any = None,
+        *,
+        cluster: Extents | None = None,
     ) -> None:
         """Runs the kernel, and writes NumPy arrays and CPU tensors in place.
 
         For a pointer, an array goes as its address, and None as null. Anything else goes by value,
-        and a number in its parameter's type.
+        and a number in its parameter's type. The launch has ended when this returns, so any
+        `stream` is in order. `cluster` is for a kernel that does not fix its clusters' shape.
         """
         parameters = [_arguments.Parameter(*each) for each in self._native.parameters]
         if _allocations.is_array(args):
@@ -64,13 +94,26 @@ class RawKernel:
         if len(args) != len(parameters):
             raise TypeError(f"{self.name} takes {len(parameters)} argument(s), not {len(args)}")
         values = [_arguments.passed(i, arg, parameters[i]) for i, arg in enumerate(args)]
-        buffers = _allocations.Buffers([x for x in values if isinstance(x, _allocations.View)])
+        buffers = Buffers([x for x in values if isinstance(x, _allocations.View)])
         arguments = [x if isinstance(x, bytes) else buffers.place(x) for x in values]
-        shape = (_extents(grid, "grid"), _extents(block, "block"), _count(shared_mem, "shared_mem"))
-        count = _threads.get_num_threads() if threads is None else _threads.checked(threads)
-        memory = (buffers.arrays, buffers.read_only(), buffers.views())
+        settings = {
+            "grid": _extents(grid, "grid"),
+            "block": _extents(block, "block"),
+            "cluster": None if cluster is None else _extents(cluster, "cluster"),
+            "is_cooperative": bool(self.enable_cooperative_groups),
+            "shared_bytes": _count(shared_mem, "shared_mem"),
+            "malloc_bytes": _device.malloc_bytes,
+            "threads": _threads.get_num_threads() if threads is None else _threads.checked(threads),
+        }
+        memory = (
+            buffers.arrays,
+            buffers.addresses(),
+            buffers.read_only(),
+            buffers.views(),
+            buffers.lend,
+        )
         with _forks.held_off():
-            notes = self._native.launch(shape, arguments, memory, count)
+            notes = self._native.launch(settings, arguments, memory)
         for note in filter(None, [self._native.doubt, *notes]):
             warnings.warn(f"{self.name}: {note}", KernelWarning, stacklevel=2)
 

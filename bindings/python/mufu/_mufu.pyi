@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from numpy.typing import NDArray
@@ -32,25 +32,36 @@ class NativeKernel:
     doubt: str | None
     checked_on_a_card: bool
     parameters: list[tuple[str, int, str]]
+    def launch(
+        self,
+        settings: dict[str, Any],
+        arguments: Sequence[bytes | tuple[int, int]],
+        memory: tuple[
+            Sequence[NDArray[Any]],
+            Sequence[int | None],
+            Sequence[int],
+            Sequence[tuple[int, int, int, list[tuple[int, int]], bool]],
+            Callable[[int], tuple[int, int, bool] | None],
+        ],
+    ) -> list[str]: ...
+
+class NativeReservation:
+    address: int
+
+class NativeDevice:
+    def reserve(self, length: int) -> NativeReservation: ...
+
+class NativeModule:
     def __init__(
         self,
-        text: str,
-        entry: str | None,
+        device: NativeDevice,
+        source: tuple[str, str, Sequence[str]],
         flags: Sequence[str],
         reading: str | None,
         packages: Sequence[str],
     ) -> None: ...
-    def launch(
-        self,
-        shape: tuple[list[int], list[int], int],
-        arguments: Sequence[bytes | tuple[int, int]],
-        memory: tuple[
-            Sequence[NDArray[Any]],
-            Sequence[int],
-            Sequence[tuple[int, int, int, list[tuple[int, int]], bool]],
-        ],
-        threads: int,
-    ) -> list[str]: ...
+    def kernel(self, name: str | None) -> NativeKernel: ...
+    def variable(self, name: str) -> tuple[int, int, int]: ...
 
 def catalog() -> list[tuple[str, Native]]: ...
 def catalog_name(name: str) -> str | None: ...

@@ -13,13 +13,14 @@ use numpy::PyReadwriteArray1;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 
+use crate::device::PyLender;
 use crate::errors::{backend, loading_error, value_error};
 
 /// How often a launch looks for Ctrl-C.
 const POLL: Duration = Duration::from_millis(50);
 
 #[pyclass(frozen, module = "mufu._mufu")]
-pub struct NativeKernel(CompiledKernel);
+pub struct NativeKernel(pub CompiledKernel);
 
 #[derive(FromPyObject)]
 enum PyArgument {
@@ -31,22 +32,31 @@ enum PyArgument {
 #[derive(FromPyObject)]
 struct PyView(usize, usize, usize, Vec<(usize, usize)>, bool);
 
+/// The buffers, the address of each, the indices of those that are read-only, the views, and the function
+/// of a [`PyLender`].
+#[derive(FromPyObject)]
+struct PyMemory<'py>(
+    Vec<PyReadwriteArray1<'py, u8>>,
+    Vec<Option<u64>>,
+    Vec<usize>,
+    Vec<PyView>,
+    Py<PyAny>,
+);
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Settings {
+    grid: [u32; 3],
+    block: [u32; 3],
+    cluster: Option<[u32; 3]>,
+    is_cooperative: bool,
+    shared_bytes: u32,
+    malloc_bytes: Option<u64>,
+    threads: usize,
+}
+
 #[pymethods]
 impl NativeKernel {
-    #[new]
-    fn new(
-        py: Python,
-        text: &str,
-        entry: Option<&str>,
-        flags: Vec<String>,
-        reading: Option<&str>,
-        packages: Vec<PathBuf>,
-    ) -> PyResult<Self> {
-        let source = KernelSource { file: "kernel", text, entry };
-        let load = || Naming::new(None, &flags, reading)?.searching(packages).kernel(&source);
-        py.detach(|| with_default_modes(load)).map(Self).map_err(loading_error)
-    }
-
     #[getter]
     fn name(&self) -> &str {
         self.0.kernel.name()
@@ -92,26 +102,28 @@ impl NativeKernel {
             .collect()
     }
 
-    /// Runs without the GIL, and gives the notes. `shape` is the grid, the block and the dynamic shared
-    /// bytes. `memory` is the buffers, the indices of those that are read-only, and the views. What the
-    /// kernel prints goes to `sys.stdout`.
+    /// Runs without the GIL, and gives the notes. What the kernel prints goes to `sys.stdout`.
     fn launch(
         &self,
         py: Python,
-        shape: ([u32; 3], [u32; 3], u32),
+        settings: Settings,
         arguments: Vec<PyArgument>,
-        memory: (Vec<PyReadwriteArray1<u8>>, Vec<usize>, Vec<PyView>),
-        threads: usize,
+        memory: PyMemory,
     ) -> PyResult<Vec<String>> {
         let arguments = arguments.into_iter().map(|argument| match argument {
             PyArgument::Address(index, offset) => Argument::Buffer { index, offset },
             PyArgument::Bytes(bytes) => Argument::Bytes(bytes),
         });
         let (stop, mut printed) = (AtomicBool::new(false), String::new());
-        let mut launch = Launch::new(shape.0, shape.1, arguments.collect());
-        (launch.shared_bytes, launch.threads, launch.stop) = (shape.2, threads, Some(&stop));
-        let (mut buffers, read_only, views) = memory;
-        launch.read_only = read_only;
+        let PyMemory(mut buffers, addresses, read_only, views, function) = memory;
+        let lender = PyLender { function, failure: Default::default() };
+        let mut launch = Launch::new(settings.grid, settings.block, arguments.collect());
+        (launch.cluster, launch.is_cooperative) = (settings.cluster, settings.is_cooperative);
+        (launch.shared_bytes, launch.threads, launch.stop) =
+            (settings.shared_bytes, settings.threads, Some(&stop));
+        (launch.addresses, launch.read_only) = (addresses, read_only);
+        launch.lender = Some(&lender);
+        launch.malloc_bytes = settings.malloc_bytes.unwrap_or(launch.malloc_bytes);
         let view = |PyView(buffer, start, run, axes, is_writable)| View {
             buffer,
             start,
@@ -134,6 +146,9 @@ impl NativeKernel {
         let report = py.detach(|| interruptibly(run, &stop));
         if !printed.is_empty() {
             py.import("sys")?.getattr("stdout")?.call_method1("write", (printed,))?;
+        }
+        if let Some(failure) = lender.failure.into_inner() {
+            return Err(failure);
         }
         let report = report?.map_err(|error| match error.kind {
             ErrorKind::Invalid => value_error(error),

@@ -3,8 +3,10 @@
 #![allow(unsafe_code, reason = "this is a binding")]
 
 mod analysis;
+mod device;
 mod errors;
 mod kernel;
+mod module;
 mod parallel;
 
 use std::path::PathBuf;
@@ -228,6 +230,9 @@ fn cores() -> usize {
 fn _mufu(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<Native>()?;
+    module.add_class::<device::NativeDevice>()?;
+    module.add_class::<device::NativeReservation>()?;
+    module.add_class::<module::NativeModule>()?;
     module.add_class::<kernel::NativeKernel>()?;
     module.add_function(wrap_pyfunction!(catalog, module)?)?;
     module.add_function(wrap_pyfunction!(catalog_name, module)?)?;

@@ -3,13 +3,18 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
+import safetensors.numpy
 import triton
 import triton.language as tl
 
 import mufu
+
+sys.path.append(str(Path(__file__).parents[3] / "scripts"))
+import triton_waits
 
 
 @triton.jit
@@ -31,6 +36,16 @@ def test_views_and_aliases_reach_their_own_elements():
             x[1::2], x[400:], 100, 2, 0.5, BLOCK=64
         )
     assert np.array_equal(x, [*range(400), *np.arange(1, 200, 2) / 2, *range(500, 600)])
+
+
+@pytest.mark.filterwarnings("ignore::mufu.KernelWarning")
+def test_tables_of_pointers_waits_and_clusters_give_the_cards_bytes():
+    with mufu.triton.replay():
+        results = triton_waits.results(np.asarray, mufu.address)
+    folder = Path(__file__).parents[3] / "tests/data/kernels/device"
+    for name, y in zip(["pointer_table", "turns_in_reverse", "in_clusters"], results, strict=True):
+        recorded = safetensors.numpy.load_file(folder / f"triton_{name}.safetensors")
+        assert y.tobytes() == recorded["after.1"].tobytes()
 
 
 def test_alignment_is_that_of_the_view_in_its_allocation():

@@ -1,6 +1,7 @@
 //! A recorded launch of a kernel: a `.safetensors` file with its PTX, its arguments, and its buffers
 //! before and after.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -40,7 +41,50 @@ pub struct Call {
     /// The bytes of dynamic shared memory.
     #[serde(default)]
     pub shared: u32,
+    pub cluster: Option<[u32; 3]>,
+    #[serde(default)]
+    pub cooperative: bool,
     pub args: Vec<StoredArgument>,
+    /// The address that each buffer had on the card. The list may be left out, and so may one address.
+    #[serde(default)]
+    pub addresses: Vec<Option<Address>>,
+    /// The buffer that holds each of these variables of the module, by its name in the PTX.
+    #[serde(default)]
+    pub variables: BTreeMap<String, usize>,
+}
+
+/// It is stored in hex, since many readers of JSON round a large number.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Address(pub u64);
+
+impl TryFrom<String> for Address {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let number =
+            text.strip_prefix("0x").and_then(|digits| u64::from_str_radix(digits, 16).ok());
+        number
+            .map(Self)
+            .ok_or_else(|| format!("{text:.40?} is no address in hex, such as \"0x7f00a0000000\""))
+    }
+}
+
+impl Call {
+    fn check(&self, buffers: usize) -> Result<()> {
+        let count = self.addresses.len();
+        ensure!(count == 0 || count == buffers, "it has {count} addresses for {buffers} buffers");
+        let mut is_taken = vec![false; buffers];
+        for (name, &buffer) in &self.variables {
+            let is_free =
+                is_taken.get_mut(buffer).is_some_and(|is_taken| !std::mem::replace(is_taken, true));
+            ensure!(
+                is_free,
+                "the variable {name:.80} needs a buffer of its own, and {buffer} is none"
+            );
+        }
+        Ok(())
+    }
 }
 
 #[derive(Deserialize)]
@@ -113,13 +157,15 @@ impl LaunchFile {
             ensure!(is_alike, "after.{index} has another type or length than before.{index}");
             Ok(after)
         });
+        let call: Call = serde_json::from_str(json).context("its launch is damaged")?;
+        call.check(before.len())?;
         let ptx = tensors.tensor("ptx").ok().context("it has no tensor named ptx")?;
         Ok(Self {
             ptx: std::str::from_utf8(ptx.data())
                 .context("its PTX is not text")?
                 .trim_end_matches('\0')
                 .into(),
-            call: serde_json::from_str(json).context("its launch is damaged")?,
+            call,
             after: after.collect::<Result<_>>()?,
             records_a_change,
             before,

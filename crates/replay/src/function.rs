@@ -4,12 +4,13 @@ use mufu::Simulator;
 
 use crate::assemble::{Assembly, Place, Reading, assemble};
 use crate::error::{Error, Result};
-use crate::execute::{Arrays, Machine, Plan, Shape, TraceStep, Tracer, Workspace, Workspaces};
+use crate::execute::{Arrays, Plan, TileWorkspace, TraceStep, Tracer, Workspaces, plan};
 use crate::form::op::Op;
-use crate::form::program::Program;
+use crate::form::program::{Program, Variable};
 use crate::form::types::Type;
 use crate::optimize;
-use crate::read::{lower::lower, parse};
+use crate::read::lower::{Placement, initialize, lower};
+use crate::read::parse;
 use crate::signature::{Signature, adapt, kernel_ptx};
 
 /// The chunks in a tile: enough that dispatch costs little, and few enough that six values stay
@@ -42,6 +43,8 @@ pub struct Function {
     plan: Plan,
     /// As the assembler leaves it, for a trace.
     program: Program,
+    /// In the order of their addresses.
+    variables: Vec<Variable>,
     workspaces: Workspaces,
 }
 
@@ -61,7 +64,12 @@ impl Function {
             .clone()
             .map_or_else(|| Signature::inferred(root, options.float), Ok)?;
         let passing = signature.passing(root)?;
-        let mut program = lower(&module, root)?;
+        let placement = Placement::alone(&module);
+        let (mut program, variables) =
+            (lower(&module, root, &placement)?, initialize(&module, &placement));
+        program.check_variables(&variables)?;
+        let mut variables: Vec<_> = variables.into_iter().flatten().collect();
+        variables.sort_by_key(|variable| variable.address);
         adapt(&mut program.routines[0], &passing, root.line);
 
         let mut instructions =
@@ -75,8 +83,9 @@ impl Function {
             assembly: assemble(&mut program, &module, root.name, &options.reading)?,
             needs_blackwell,
             kernel_ptx: kernel_ptx(root, &passing, Self::KERNEL),
-            plan: Plan::new(optimize::function(&program), TILE_CHUNKS)?,
+            plan: plan(optimize::function(&program, &variables), TILE_CHUNKS, false)?,
             program,
+            variables,
             signature,
             workspaces: Workspaces::new(),
         })
@@ -150,10 +159,8 @@ impl Function {
         let results =
             results.iter_mut().zip(result_types).map(|(bytes, ty)| (&mut **bytes, ty.size()));
         let mut arrays = Arrays { operands: operands.collect(), results: results.collect(), count };
-        self.workspaces.lend(|workspace| {
-            let (shape, mut variables) = (Shape::default(), &self.program.variables[..]);
-            arrays.map(&mut Machine::new(&self.plan, simulator, &shape, &mut variables, workspace))
-        })
+        self.workspaces
+            .lend(|workspace| arrays.map(simulator, (&self.plan, &self.variables), workspace))
     }
 
     /// Every instruction that runs for one element of each operand, given as its bits.
@@ -173,12 +180,14 @@ impl Function {
         };
         let elements: Vec<Vec<u8>> = operands.iter().zip(types).map(element).collect();
         let (plan, mut workspace) =
-            (Plan::new(self.program.routines.clone(), 1)?, Workspace::default());
-        let (shape, mut variables) = (Shape::default(), &self.program.variables[..]);
-        let mut machine = Machine::new(&plan, simulator, &shape, &mut variables, &mut workspace);
-        machine.tracer = Some(Tracer::of(0));
+            (plan(self.program.routines.clone(), 1, false)?, TileWorkspace::default());
+        workspace.tracer = Some(Tracer::of(0));
         let operands = elements.iter().map(|bytes| (&bytes[..], bytes.len())).collect();
-        Arrays { operands, results: Vec::new(), count: 1 }.map(&mut machine)?;
-        Ok(machine.tracer.map(|tracer| tracer.steps).unwrap_or_default())
+        Arrays { operands, results: Vec::new(), count: 1 }.map(
+            simulator,
+            (&plan, &self.variables),
+            &mut workspace,
+        )?;
+        Ok(workspace.tracer.map(|tracer| tracer.steps).unwrap_or_default())
     }
 }

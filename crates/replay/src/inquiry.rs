@@ -10,7 +10,10 @@ use crate::error::Result;
 use crate::form::program::Program;
 use crate::function::Function;
 use crate::read::syntax::{self, Module};
-use crate::read::{lower::lower, parse};
+use crate::read::{
+    lower::{Placement, lower},
+    parse,
+};
 use crate::signature::{Passing, kernel_ptx};
 
 /// A kernel or a device function, by its name in PTX or in C++. That may be left out if the module has
@@ -43,7 +46,7 @@ impl<'a> Inquiry<'a> {
     /// If the text is not PTX, or the program uses anything that is not modelled.
     pub fn new(ptx: &'a str, entry: Entry<'a>) -> Result<Self> {
         let module = parse(ptx)?;
-        let program = lower(&module, root(&module, entry)?)?;
+        let program = lower(&module, root(&module, entry)?, &Placement::alone(&module))?;
         Ok(Self { module, entry, program })
     }
 

@@ -1,22 +1,28 @@
 //! A kernel over a grid.
 
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
 use mufu::Simulator;
 
 use crate::assemble::{Assembly, Place, Reading, assemble};
-use crate::error::{Error, Result};
+use crate::device::{Device, Reservation};
+use crate::error::{Error, ErrorKind, Result};
 use crate::execute::{
-    Allocation, CHUNK, Findings, Grid, InPlace, Plan, Shape, TraceStep, coordinates,
+    Allocation, Bytes, CHUNK, Findings, Grid, InPlace, Plan, Shape, Threads, TraceStep, plan,
 };
-use crate::form::address::{FIRST_GLOBAL, start_of};
-use crate::form::program::{Program, Variable};
-use crate::launch::{Argument, Launch, Note, Parameter, Report, Thread};
-use crate::read::lower::{Layout, lower};
+use crate::form::address::RESERVED_SHARED;
+use crate::form::program::{Effect, Program};
+use crate::form::special::Special;
+use crate::launch::{Argument, Demands, Launch, Note, Parameter, Report, Thread};
+use crate::module::Module;
+use crate::read::lower::{Layout, declarations, lower};
 use crate::read::parse;
-use crate::read::syntax::SourceLines;
+use crate::read::syntax::{self, SourceLines};
 use crate::view::View;
 use crate::{limits, optimize};
+
+/// The bytes that `grid.sync()` needs.
+const GRID_BARRIER_BYTES: usize = 8;
 
 /// A kernel, ready to launch. As on a card, its module's variables keep their values from one launch
 /// to the next.
@@ -24,28 +30,51 @@ pub struct Kernel {
     name: String,
     parameters: Vec<Parameter>,
     layouts: Vec<Layout>,
-    required_block: Option<[u32; 3]>,
-    most_threads: Option<u32>,
+    demands: Demands,
     assembly: Assembly,
     source_lines: SourceLines,
     program: Program,
-    variables: Mutex<Vec<Variable>>,
+    module: Module,
     /// For each number of chunks in a block.
     plans: [OnceLock<Result<Plan>>; limits::BLOCK_THREADS / CHUNK],
 }
 
 impl Kernel {
     /// Reads a kernel, and all that it calls. Its name, in PTX or in C++, may be left out if the
-    /// module has one kernel.
+    /// module has one kernel. It gets a module and a device of its own.
     ///
     /// # Errors
     /// If the text is not PTX, or the kernel uses anything that is not modelled.
     pub fn load(ptx: &str, name: Option<&str>, reading: &Reading) -> Result<Self> {
-        let module = parse(ptx)?;
-        let root = module.choose(name, true)?;
-        if root.has_clusters {
-            return Err(Error::not_modelled("a kernel with clusters").at(root.line));
+        let text = parse(ptx)?;
+        Self::of(Module::of(&Device::default(), &text, &[])?, &text, name, reading)
+    }
+
+    /// The same for a kernel of a module that is loaded. `ptx` is that module's, and may end with the
+    /// assembler's decisions for this kernel.
+    ///
+    /// # Errors
+    /// As for [`load`](Self::load), or if the text has other variables than the module.
+    pub fn load_in(
+        module: &Module,
+        ptx: &str,
+        name: Option<&str>,
+        reading: &Reading,
+    ) -> Result<Self> {
+        let text = parse(ptx)?;
+        match declarations(&text).len() == module.0.variables.len() {
+            true => Self::of(module.clone(), &text, name, reading),
+            false => Err(Error::invalid("the PTX is not that of the module")),
         }
+    }
+
+    fn of(
+        module: Module,
+        text: &syntax::Module,
+        name: Option<&str>,
+        reading: &Reading,
+    ) -> Result<Self> {
+        let root = text.choose(name, true)?;
         let layouts = root.parameters.iter().map(Layout::of).collect::<Result<Vec<_>>>()?;
         let parameters = (root.parameters.iter().zip(&layouts))
             .map(|(declared, layout)| Parameter {
@@ -56,9 +85,10 @@ impl Kernel {
                 size: layout.size as usize,
             })
             .collect();
-        let mut program = lower(&module, root)?;
+        let mut program = lower(text, root, &module.0.placement)?;
+        program.check_variables(&module.0.variables)?;
         let (declared, most) = (program.shared_bytes, limits::STATIC_SHARED_BYTES);
-        if declared > most && !module.target.ends_with('a') {
+        if declared > most && !text.target.ends_with('a') {
             let problem = format!(
                 "{declared} bytes of static shared memory are over the card's limit of {most}"
             );
@@ -68,11 +98,17 @@ impl Kernel {
             name: root.name.into(),
             parameters,
             layouts,
-            required_block: root.required_block,
-            most_threads: root.most_threads,
-            assembly: assemble(&mut program, &module, root.name, reading)?,
-            source_lines: module.source_lines.clone(),
-            variables: Mutex::new(std::mem::take(&mut program.variables)),
+            demands: Demands {
+                block: root.required_block,
+                most_threads: root.most_threads,
+                cluster: root.cluster,
+                needs_clusters: root.needs_clusters,
+                largest_cluster: root.largest_cluster,
+                static_shared_bytes: program.shared_bytes,
+            },
+            assembly: assemble(&mut program, text, root.name, reading)?,
+            source_lines: text.source_lines.clone(),
+            module,
             program,
             plans: Default::default(),
         })
@@ -83,6 +119,11 @@ impl Kernel {
         &self.name
     }
 
+    /// The module that it is in.
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
     /// What it takes.
     pub fn parameters(&self) -> &[Parameter] {
         &self.parameters
@@ -90,7 +131,7 @@ impl Kernel {
 
     /// The extents of its blocks, if the PTX fixes them, as Triton's does.
     pub fn required_block(&self) -> Option<[u32; 3]> {
-        self.required_block
+        self.demands.block
     }
 
     /// Every place at which the assembler decides the bits.
@@ -114,7 +155,8 @@ impl Kernel {
     }
 
     /// Runs every block, and writes the buffers in place. The results are those of running the blocks
-    /// in order, on any number of threads. What the kernel prints is added to `printed`.
+    /// in order, each until it ends or waits for another, on any number of threads. It waits for any other
+    /// launch on its device. What the kernel prints is added to `printed`.
     ///
     /// # Errors
     /// If the launch does not fit the kernel, or a thread faults or goes beyond a limit. The blocks
@@ -126,19 +168,27 @@ impl Kernel {
         buffers: &mut [&mut [u8]],
         printed: &mut String,
     ) -> Result<Report> {
-        let threads = if self.program.blocks_interact { 1 } else { launch.threads };
-        let mut findings = Findings::default();
-        let mut variables = self.variables.lock().unwrap_or_else(PoisonError::into_inner);
-        let ran =
-            self.with_grid(simulator, launch, &mut variables, buffers, None, |grid, memory| {
-                grid.run(memory, threads, &mut findings)
-            });
+        let (device, mut findings) = (self.module.device(), Findings::default());
+        let _turn = device.borrow();
+        let ran = self.with_grid(simulator, (device, launch), buffers, None, |grid, memory| {
+            grid.run(memory, launch.threads, &mut findings)
+        });
         *printed += &findings.printed;
         let notes = findings.notes.into_iter().map(|(text, line)| Note { line, text });
-        ran.map(|()| Report { notes: notes.collect() }).map_err(|error| self.with_source(error))
+        ran.map(|()| Report { notes: notes.collect() })
+            .map_err(|error| self.explained(error, launch))
     }
 
-    fn with_source(&self, mut error: Error) -> Error {
+    fn explained(&self, mut error: Error, launch: &Launch) -> Error {
+        let finds_the_grid =
+            |(effect, _)| matches!(effect, &Effect::Special(Special::Environment(1)));
+        if error.kind == ErrorKind::Fault
+            && !launch.is_cooperative
+            && self.program.effects().any(finds_the_grid)
+        {
+            error.message +=
+                "; a kernel that calls grid.sync() needs a cooperative launch, and this is none";
+        }
         if let Some((file, line)) = error.line.and_then(|line| self.source_line(line)) {
             error.message = format!("{file}:{line}: {}", error.message);
         }
@@ -146,7 +196,7 @@ impl Kernel {
     }
 
     /// The thread of a launch that would last write a byte of a buffer, and its instructions up to that
-    /// write; `None` if no thread would. It works on copies, and changes nothing.
+    /// write; `None` if no thread would. It works on copies, changes nothing, and asks no lender.
     ///
     /// # Errors
     /// As for [`launch`](Self::launch), or if the trace is too long.
@@ -157,92 +207,108 @@ impl Kernel {
         buffers: &[&[u8]],
         (buffer, byte): (usize, usize),
     ) -> Result<Option<(Thread, Vec<TraceStep>)>> {
+        let (device, launch) = (self.module.device(), &Launch { lender: None, ..launch.clone() });
+        let _turn = device.borrow();
         let on_copies = |work: &mut dyn FnMut(&Grid, &mut InPlace) -> Result<()>| {
-            let mut variables =
-                self.variables.lock().unwrap_or_else(PoisonError::into_inner).clone();
             let mut copies: Vec<_> = buffers.iter().map(|bytes| bytes.to_vec()).collect();
             let mut copies: Vec<_> = copies.iter_mut().map(Vec::as_mut_slice).collect();
             self.with_grid(
                 simulator,
-                launch,
-                &mut variables,
+                (&device.duplicate(), launch),
                 &mut copies,
                 Some((buffer, byte)),
                 work,
             )
         };
-        let (mut findings, mut steps) = (Findings::default(), Vec::new());
+        let (mut findings, mut traced) = (Findings::default(), None);
         on_copies(&mut |grid, memory| grid.run(memory, 1, &mut findings))?;
         let Some((block, lane)) = findings.writer else { return Ok(None) };
-        on_copies(&mut |grid, memory| grid.trace(memory, block, lane).map(|found| steps = found))?;
-        let (block, thread) =
-            (coordinates(block, launch.grid), coordinates(lane as u64, launch.block));
-        Ok(Some((Thread { block, thread }, steps)))
+        on_copies(&mut |grid, memory| {
+            let thread =
+                Thread { block: grid.shape.block_at(block), thread: grid.shape.threads.at(lane) };
+            grid.trace(memory, block, lane).map(|steps| traced = Some((thread, steps)))
+        })?;
+        Ok(traced)
     }
 
     fn with_grid(
         &self,
         simulator: Simulator,
-        launch: &Launch,
-        variables: &mut [Variable],
+        (device, launch): (&Device, &Launch),
         buffers: &mut [&mut [u8]],
         watched: Option<(usize, usize)>,
         work: impl FnOnce(&Grid, &mut InPlace) -> Result<()>,
     ) -> Result<()> {
-        launch.check(
-            (self.required_block, self.most_threads),
-            self.program.shared_bytes,
-            buffers,
-        )?;
-        let first_buffer = FIRST_GLOBAL + variables.len();
-        let address =
-            |buffer: usize, offset: usize| start_of(first_buffer + buffer) + offset as u64;
-        let has_gaps = launch.views.iter().any(|view| !view.axes.is_empty());
-        let is_guarded =
-            |view: &View| !view.is_writable && !launch.read_only.contains(&view.buffer);
-        let needs_checks = has_gaps || launch.views.iter().any(is_guarded);
+        launch.check(&self.demands, buffers)?;
+        let (addresses, _reservations) = device.place(&launch.addresses, buffers)?;
+        let grid_barrier =
+            launch.is_cooperative.then(|| device.reserve(GRID_BARRIER_BYTES)).transpose()?;
         let shape = Shape {
-            grid: launch.grid,
-            block: launch.block,
-            dynamic_shared_bytes: launch.shared_bytes,
-            shared_bytes: self.program.shared_bytes as usize + launch.shared_bytes as usize,
-            arguments: self.words(&launch.arguments, address)?,
-            first_buffer,
-            views: if needs_checks { &launch.views } else { &[] },
-            stop: launch.stop,
-            watched: watched.map(|(buffer, byte)| address(buffer, byte)),
+            grid_barrier: grid_barrier.as_ref().map_or(0, Reservation::address),
+            watched: watched.and_then(|(buffer, byte)| Some(addresses.get(buffer)? + byte as u64)),
+            ..self.shape(launch, &addresses)?
         };
-        let chunks = shape.threads().div_ceil(CHUNK);
-        let plan = match watched {
+        if launch.is_cooperative && shape.clusters() > shape.resident_clusters() {
+            let most = shape.resident_clusters() * shape.cluster_size() as u64;
+            return Err(Error::invalid(format!(
+                "a card holds at most {most} of these blocks at once, as a cooperative launch needs"
+            )));
+        }
+        let chunks = shape.threads.count().div_ceil(CHUNK);
+        let plan = match watched.is_some() || !launch.is_optimized {
             // A trace shows the instructions as the assembler leaves them.
-            Some(_) => &Plan::new(self.program.routines.clone(), chunks),
-            None => self.plans[chunks - 1]
-                .get_or_init(|| Plan::new(optimize::kernel(&self.program), chunks)),
+            true => &plan(self.program.routines.clone(), chunks, true),
+            false => self.plans[chunks - 1]
+                .get_or_init(|| plan(optimize::kernel(&self.program), chunks, true)),
         };
         let plan = plan.as_ref().map_err(Clone::clone)?;
 
-        let variables = variables.iter_mut().map(|Variable { name, bytes }| Allocation {
-            name: name.clone(),
-            bytes,
-            is_writable: true,
-        });
-        let buffers = buffers.iter_mut().enumerate().map(|(index, bytes)| Allocation {
-            name: launch.buffer_name(index),
-            bytes,
-            is_writable: !launch.read_only.contains(&index),
-        });
-        work(
-            &Grid { plan, simulator, shape: &shape },
-            &mut InPlace(variables.chain(buffers).collect()),
-        )
+        let mut memory = InPlace::new(&device.heap, launch.lender, launch.malloc_bytes);
+        for (index, (bytes, &address)) in buffers.iter_mut().zip(&addresses).enumerate() {
+            let (name, is_writable) =
+                (launch.buffer_name(index), !launch.read_only.contains(&index));
+            memory.add(Allocation { address, name, bytes: Bytes::Lent(bytes), is_writable });
+        }
+        if let Some(address) = grid_barrier.as_ref().map(Reservation::address) {
+            let (name, bytes) =
+                ("the grid's barrier".into(), Bytes::Owned([0; GRID_BARRIER_BYTES].into()));
+            memory.add(Allocation { address, name, bytes, is_writable: true });
+        }
+        // Blocks that run ahead on other threads cannot borrow, so they get what the code names first.
+        self.program
+            .variables
+            .iter()
+            .for_each(|&index| _ = memory.borrow(self.module.0.placement.variables[index]));
+        work(&Grid { plan, simulator, shape: &shape }, &mut memory)
+    }
+
+    fn shape<'a>(&self, launch: &'a Launch, addresses: &'a [u64]) -> Result<Shape<'a>> {
+        let Program { shared_bytes, blocks_interact, has_clusters, uses_reserved_shared, .. } =
+            self.program;
+        let needs_checks = |view: &View| {
+            !view.axes.is_empty() || !view.is_writable && !launch.read_only.contains(&view.buffer)
+        };
+        let cluster = launch.cluster.or(self.demands.cluster).filter(|_| has_clusters);
+        let first_shared = if uses_reserved_shared { 0 } else { RESERVED_SHARED };
+        Ok(Shape {
+            grid: launch.grid,
+            cluster: cluster.unwrap_or([1; 3]),
+            is_explicit_cluster: cluster.is_some(),
+            threads: Threads::new(launch.block),
+            dynamic_shared_bytes: launch.shared_bytes,
+            shared: first_shared..RESERVED_SHARED + shared_bytes + u64::from(launch.shared_bytes),
+            arguments: self.words(&launch.arguments, addresses)?,
+            buffers: addresses,
+            views: if launch.views.iter().any(needs_checks) { &launch.views } else { &[] },
+            blocks_interact,
+            has_clusters,
+            stop: launch.stop,
+            ..Shape::default()
+        })
     }
 
     /// The words in which the kernel takes its arguments.
-    fn words(
-        &self,
-        arguments: &[Argument],
-        address: impl Fn(usize, usize) -> u64,
-    ) -> Result<Vec<u64>> {
+    fn words(&self, arguments: &[Argument], addresses: &[u64]) -> Result<Vec<u64>> {
         if arguments.len() != self.parameters.len() {
             let (name, wanted, given) = (&self.name, self.parameters.len(), arguments.len());
             return Err(Error::invalid(format!("{name} takes {wanted} argument(s), not {given}")));
@@ -252,7 +318,7 @@ impl Kernel {
             let (bytes, what) = match argument {
                 Argument::Bytes(bytes) => (bytes.clone(), "a value"),
                 &Argument::Buffer { index, offset } => {
-                    (address(index, offset).to_le_bytes().into(), "an array's address")
+                    ((addresses[index] + offset as u64).to_le_bytes().into(), "an array's address")
                 }
             };
             if bytes.len() as u64 != layout.size {

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::atomic::AtomicBool;
 
 use crate::error::{Error, Result};
+use crate::execute::Lender;
 use crate::form::types::Type;
 use crate::limits;
 use crate::view::View;
@@ -20,16 +21,30 @@ pub struct Launch<'a> {
     pub grid: [u32; 3],
     /// The threads of a block along x, y and z.
     pub block: [u32; 3],
+    /// The blocks of a cluster along x, y and z. At first it is `None`, which leaves that to the kernel.
+    pub cluster: Option<[u32; 3]>,
+    /// All the blocks must fit the card at once, and can then call `grid.sync()`; not so at first.
+    pub is_cooperative: bool,
     /// One for each parameter.
     pub arguments: Vec<Argument>,
+    /// The address of each buffer: that of a [`Reservation`](crate::Reservation), of a variable that the
+    /// buffer stands in for, or the one that it had on a card. A buffer with none here, as at
+    /// first, has an address for this launch alone.
+    pub addresses: Vec<Option<u64>>,
+    /// It lends the host's other arrays, where a pointer leads to one; none at first.
+    pub lender: Option<&'a dyn Lender>,
     /// The arrays in the buffers; none at first. An access between the elements of one gets a note.
     pub views: Vec<View>,
     /// The indices of the buffers in which any write stops the launch; none at first.
     pub read_only: Vec<usize>,
     /// The bytes of dynamic shared memory; none at first.
     pub shared_bytes: u32,
+    /// The most that `malloc` may have given on the device; at first, [a card's default](limits::MALLOC_BYTES).
+    pub malloc_bytes: u64,
     /// The most threads of the host to use; one at first.
     pub threads: usize,
+    /// If not, it runs without the rewrites that only gain speed. No bit changes. It is set at first.
+    pub is_optimized: bool,
     /// When another thread sets it, the launch soon ends with an error.
     pub stop: Option<&'a AtomicBool>,
 }
@@ -97,29 +112,45 @@ pub struct Thread {
     pub thread: [u32; 3],
 }
 
+/// What a kernel's PTX asks of its launches.
+#[derive(Clone, Copy)]
+pub(crate) struct Demands {
+    pub block: Option<[u32; 3]>,
+    pub most_threads: Option<u32>,
+    pub cluster: Option<[u32; 3]>,
+    pub needs_clusters: bool,
+    pub largest_cluster: Option<u32>,
+    pub static_shared_bytes: u64,
+}
+
 impl Launch<'_> {
     /// A launch with no dynamic shared memory, on one thread of the host.
     pub fn new(grid: [u32; 3], block: [u32; 3], arguments: Vec<Argument>) -> Self {
         Self {
             grid,
             block,
+            cluster: None,
+            is_cooperative: false,
             arguments,
+            addresses: Vec::new(),
+            lender: None,
+            malloc_bytes: limits::MALLOC_BYTES,
             views: Vec::new(),
             read_only: Vec::new(),
             shared_bytes: 0,
             threads: 1,
+            is_optimized: true,
             stop: None,
         }
     }
 
     /// Refuses what a card would.
-    pub(crate) fn check(
-        &self,
-        (required_block, most_threads): (Option<[u32; 3]>, Option<u32>),
-        static_shared_bytes: u64,
-        buffers: &[&mut [u8]],
-    ) -> Result<()> {
-        let Self { grid, block, .. } = *self;
+    pub(crate) fn check(&self, demands: &Demands, buffers: &[&mut [u8]]) -> Result<()> {
+        let (
+            Self { grid, block, .. },
+            Demands { block: required_block, most_threads, static_shared_bytes, .. },
+        ) = (self, *demands);
+        let (grid, block) = (*grid, *block);
         let fits =
             |extents: [u32; 3], most: [u32; 3]| (0..3).all(|i| (1..=most[i]).contains(&extents[i]));
         let is_in_buffer = |argument: &Argument| match *argument {
@@ -146,7 +177,32 @@ impl Launch<'_> {
         } else if let Some(index) = self.arguments.iter().position(|x| !is_in_buffer(x)) {
             format!("argument {index} is in no buffer")
         } else {
-            return Ok(());
+            return self.check_cluster(demands);
+        }))
+    }
+
+    fn check_cluster(&self, demands: &Demands) -> Result<()> {
+        let most = demands.largest_cluster.unwrap_or(u32::MAX).min(limits::CLUSTER_BLOCKS);
+        Err(Error::invalid(match (self.cluster.or(demands.cluster), demands.cluster) {
+            (None, _) if demands.needs_clusters => {
+                "the kernel must be launched with a shape for its clusters".into()
+            }
+            (Some(given), Some(required)) if given != required => {
+                format!("the kernel needs clusters of {required:?}, not {given:?}")
+            }
+            (Some(cluster), _)
+                if !(1..=most).contains(&cluster.into_iter().fold(1, u32::saturating_mul)) =>
+            {
+                format!(
+                    "the cluster {cluster:?} is empty, or has over the {most} blocks that the kernel allows"
+                )
+            }
+            (Some(cluster), _)
+                if (0..3).any(|axis| !self.grid[axis].is_multiple_of(cluster[axis])) =>
+            {
+                format!("the grid {:?} is not made of whole clusters of {cluster:?}", self.grid)
+            }
+            _ => return Ok(()),
         }))
     }
 

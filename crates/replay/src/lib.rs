@@ -2,6 +2,7 @@
 #![warn(missing_docs)]
 
 mod assemble;
+mod device;
 mod error;
 mod execute;
 mod form;
@@ -12,19 +13,22 @@ mod kernel;
 mod launch;
 pub mod limits;
 mod meaning;
+mod module;
 mod optimize;
 mod read;
 mod signature;
 mod view;
 
 pub use assemble::{Assembler, Assembly, Place, PlaceName, Reading, Rule};
+pub use device::{Device, Reservation};
 pub use error::{Error, ErrorKind};
-pub use execute::{TraceStep, Typed};
+pub use execute::{Lender, Loan, TraceStep, Typed};
 pub use form::types::Type;
 pub use function::{Function, Options};
 pub use inquiry::{Answer, Entry, Inquiry};
 pub use instruction::instruction_ptx;
 pub use kernel::Kernel;
 pub use launch::{Argument, Launch, Note, Parameter, Report, Thread};
+pub use module::{Module, Variable};
 pub use signature::Signature;
 pub use view::View;

@@ -13,5 +13,7 @@ mod search;
 pub use assembler::Cubin;
 pub use error::ToolError;
 pub use flags::FAST_MATH;
-pub use naming::{CompiledKernel, Declared, FLOAT_TYPES, KernelSource, Naming};
+pub use naming::{
+    CompiledKernel, CompiledModule, Declared, FLOAT_TYPES, KernelSource, Loading, Naming,
+};
 pub use nvrtc::{Nvrtc, Target};

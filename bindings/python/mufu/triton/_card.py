@@ -106,7 +106,9 @@ def _check_resources(kernel: Any) -> None:
 def _loaded(kernel: Any) -> RawKernel:
     """It lives as long as the compiled kernel, which also gets its `assembler`."""
     if not hasattr(kernel, "mufu_replay"):
-        replayed = RawKernel(_internals.decided_ptx(kernel), kernel.name)
+        replayed = RawKernel(
+            _internals.decided_ptx(kernel), kernel.name, (), kernel.metadata.launch_cooperative_grid
+        )
         kernel.assembler, kernel.mufu_replay = replayed.assembler, replayed
     loaded: RawKernel = kernel.mufu_replay
     return loaded
@@ -129,6 +131,7 @@ def _launch(kernel: Any, *call: Any) -> None:
     if on_entry is not None:
         on_entry(told)
     if all(grid):
-        _loaded(kernel)(grid, block, arguments, shared)
+        blocks, cluster = _internals.grid_of(kernel, grid)
+        _loaded(kernel)(blocks, block, arguments, shared, cluster=cluster)
     if on_exit is not None:
         on_exit(told)

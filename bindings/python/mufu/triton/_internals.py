@@ -40,10 +40,8 @@ def kernel_arguments(kernel: Any, values: Iterable[Any]) -> list[Any]:
     """A compiled kernel's arguments, from those of its Python function. A pointer stays as it is, a
     number becomes its bytes, and a constant is left out."""
     metadata = kernel.metadata
-    if metadata.global_scratch_size or metadata.profile_scratch_size or metadata.num_ctas != 1:
-        raise NotImplementedError(
-            f"{kernel.name} uses scratch memory or clusters, which is not modelled"
-        )
+    if metadata.global_scratch_size or metadata.profile_scratch_size:
+        raise NotImplementedError(f"{kernel.name} uses scratch memory, which is not modelled")
     # Every kernel ends with two pointers to scratch memory.
     return [*_flattened(kernel.src.signature.values(), values), None, None]
 
@@ -63,6 +61,12 @@ def _flattened(types: Iterable[Any], values: Iterable[Any]) -> Iterator[Any]:
             yield np.array(value, f"{ty[0]}{int(ty[1:]) // 8}").tobytes()
         elif ty != "constexpr":
             raise NotImplementedError(f"an argument of type {ty} is not modelled")
+
+
+def grid_of(kernel: Any, programs: Iterable[int]) -> tuple[list[int], list[int] | None]:
+    """The grid's blocks, and those of a cluster if there are any. A cluster runs one program."""
+    (x, y, z), size = map(int, programs), kernel.metadata.num_ctas
+    return [x * size, y, z], [size, 1, 1] if size > 1 else None
 
 
 def block_of(kernel: Any) -> list[int]:

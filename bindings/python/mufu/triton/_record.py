@@ -1,5 +1,6 @@
 """Saves the launches that a GPU runs, for `mufu run`."""
 
+import bisect
 import contextlib
 import json
 import os
@@ -8,6 +9,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from . import _internals
@@ -82,6 +84,8 @@ class _Recorder:
                     "it was loaded before the recording, or is in a CUDA graph"
                 )
             arguments, buffers = _described(_internals.kernel_arguments(kernel, values))
+            if sum(buffer.nbytes for buffer in buffers) <= self.max_bytes:
+                buffers += _pointed_to(buffers)
             if sum(buffer.nbytes for buffer in buffers) > self.max_bytes:
                 raise NotImplementedError(f"the buffers of {kernel.name} are over max_bytes")
         except NotImplementedError as reason:
@@ -98,15 +102,18 @@ class _Recorder:
             # With no result at all, a reader could not tell that nothing changed.
             if index == 0 or not torch.equal(old.view(torch.uint8), new.view(torch.uint8)):
                 tensors[f"after.{index}"] = new
+        blocks, cluster = _internals.grid_of(kernel, grid)
         description = {
             "version": _FORMAT_VERSION,
             "entry": kernel.name,
-            "grid": list(map(int, grid)),
-        }
-        description |= {
+            "grid": blocks,
             "block": _internals.block_of(kernel),
+            "cluster": cluster,
+            "cooperative": bool(kernel.metadata.launch_cooperative_grid),
             "shared": kernel.metadata.shared,
             "args": arguments,
+            # An empty buffer has none of its own.
+            "addresses": [hex(buffer.data_ptr()) if buffer.nbytes else None for buffer in buffers],
         }
         return self._save(kernel.name, tensors, description)
 
@@ -147,3 +154,26 @@ def _described(arguments: list[Any]) -> tuple[list[dict[str, Any]], list[Any]]:
         offset = tensor.storage_offset() * tensor.element_size()
         described.append({"buffer": list(buffers).index(start), "offset": offset})
     return described, list(buffers.values())
+
+
+def _pointed_to(buffers: list[Any]) -> list[Any]:
+    """The bytes of PyTorch's other allocations that 64-bit integers in these point into, as a table
+    of `data_ptr()` does."""
+    import torch
+
+    tables = (x.view(torch.int64) for x in buffers if x.dtype in (torch.int64, torch.uint64))
+    # No allocation lies so low, and most integers do.
+    words = {word for table in tables for word in table[table >= 1 << 32].tolist()}
+    if not words:
+        return []
+    addresses, known, found = sorted(words), {buffer.data_ptr() for buffer in buffers}, []
+    for block in (x for segment in torch.cuda.memory_snapshot() for x in segment["blocks"]):
+        start, size = block["address"], block["requested_size"]
+        is_named = bisect.bisect_left(addresses, start) < bisect.bisect_left(
+            addresses, start + size
+        )
+        if is_named and block["state"] == "active_allocated" and start not in known:
+            interface = {"shape": (size,), "typestr": "|u1", "data": (start, False), "version": 2}
+            memory = SimpleNamespace(__cuda_array_interface__=interface)
+            found.append(torch.as_tensor(memory, device=buffers[0].device))
+    return found

@@ -5,12 +5,13 @@ use std::collections::HashMap;
 use crate::form::lists::Lists;
 use crate::form::op::{FloatOp, Op};
 use crate::form::program::{Action, Effect, Instruction, Operand, Routine, Value};
+use crate::form::special::Special;
 
 /// Marks each value that a `start` leads to, past the edges between basic blocks, and past each
 /// instruction's operands up to the number that `carried` gives.
 pub(super) fn reached_from(
     routine: &Routine,
-    mut starts: Vec<Value>,
+    starts: Vec<Value>,
     carried: impl Fn(&Instruction) -> usize,
 ) -> Vec<bool> {
     let mut links = Vec::new();
@@ -26,14 +27,7 @@ pub(super) fn reached_from(
             passed.filter_map(|(argument, &parameter)| Some((argument.value()?, parameter))),
         );
     }
-    let (links, mut is_reached) =
-        (Lists::of(routine.types.len(), &links), vec![false; routine.types.len()]);
-    while let Some(value) = starts.pop() {
-        if !std::mem::replace(&mut is_reached[value], true) {
-            starts.extend(&links[value]);
-        }
-    }
-    is_reached
+    Lists::of(routine.types.len(), &links).reached_from(starts)
 }
 
 /// Whether each value comes from constants alone, by exact instructions. The assembler can compute such a
@@ -53,7 +47,7 @@ enum Recipe {
     Compute(Op),
     /// The offset from the address, and the element's index.
     Load(u64, usize),
-    Special(String),
+    Special(Special),
 }
 
 /// For each value, the first that is computed in the same way, or loaded from the same address. The
@@ -77,7 +71,7 @@ pub(super) fn twins(routine: &Routine) -> Vec<Value> {
                 Action::Effect(Effect::Load(access)) => {
                     Recipe::Load(access.space.generic(access.offset), index)
                 }
-                Action::Effect(Effect::Special(special)) => Recipe::Special(special.to_string()),
+                Action::Effect(Effect::Special(special)) => Recipe::Special(*special),
                 _ => continue,
             };
             firsts[result] = *seen.entry((recipe, operands.clone())).or_insert(result);

@@ -49,14 +49,7 @@ pub(crate) fn drop_dead(routine: &mut Routine) {
             needs.extend(passed.filter_map(|(&to, argument)| Some((to, argument.value()?))));
         }
     }
-    let needs = Lists::of(routine.types.len(), &needs);
-    let mut is_live = vec![false; routine.types.len()];
-    while let Some(value) = pending.pop() {
-        if !is_live[value] {
-            is_live[value] = true;
-            pending.extend(&needs[value]);
-        }
-    }
+    let is_live = Lists::of(routine.types.len(), &needs).reached_from(pending);
     retain_parameters(routine, |parameter: Value| is_live[parameter]);
     for block in &mut routine.blocks {
         block

@@ -1,50 +1,43 @@
 //! Runs a program on a *tile* of threads at once, one instruction at a time over all of them.
 //!
-//! A value takes one *lane* for each thread. Each instruction is dispatched once, and is then a
-//! tight loop over chunks of lanes that stay in the first-level cache. When a branch divides the
-//! lanes, the earliest block runs first while the others wait, so they meet again where their paths
-//! do. A chunk with no active lane costs nothing.
+//! A value takes one *lane* for each thread, and a kernel's tile is a block. Each instruction is
+//! dispatched once, and is then a tight loop over chunks of lanes that stay in the first-level cache.
+//! A chunk with no active lane costs nothing.
+//!
+//! | part | is |
+//! |---|---|
+//! | `plan` | the program, made ready to run |
+//! | `tile` | sets of lanes, and their registers |
+//! | `vector` | the host's loops, which compute |
+//! | `memory` | the heap, shared and local memory, and the ways to reach them |
+//! | `sync` | barriers, and the meetings of a warp's threads |
+//! | `schedule` | what runs next: in a grid, a cluster, a block and a call |
+//! | `checks` | what a launch finds wrong, beyond an access out of bounds |
+//! | `output` | what it prints, notes and traces |
 
-mod access;
-mod arrays;
-mod aside;
-mod atomic;
-mod dense;
+mod checks;
 mod effects;
-mod float_text;
-mod frame;
-mod global;
-mod grid;
-mod guards;
-mod journal;
-mod kernels;
-mod lifetimes;
-mod local;
-mod machine;
-mod mask;
 mod memory;
-mod places;
+mod output;
 mod plan;
-mod printf;
-mod registers;
-mod scattered;
 mod schedule;
-mod span;
-mod threads;
-mod trace;
-mod transfer;
-mod uniform;
-mod views;
-mod warp;
-mod workspaces;
+mod shape;
+mod special;
+mod sync;
+mod tile;
+mod vector;
 
-pub(crate) use arrays::Arrays;
-pub(crate) use global::{Allocation, InPlace};
-pub(crate) use grid::Grid;
-pub(crate) use machine::{Machine, Workspace};
-pub(crate) use mask::CHUNK;
-pub(crate) use plan::Plan;
-pub(crate) use threads::{Findings, Shape, coordinates};
-pub(crate) use trace::Tracer;
-pub use trace::{TraceStep, Typed};
-pub(crate) use workspaces::Workspaces;
+pub(crate) use memory::global::{Allocation, Bytes};
+pub(crate) use memory::heap::{Arena, SharedHeap, Stored};
+pub(crate) use memory::in_place::InPlace;
+pub use memory::in_place::{Lender, Loan};
+pub(crate) use output::findings::Findings;
+pub(crate) use output::trace::Tracer;
+pub use output::trace::{TraceStep, Typed};
+pub(crate) use plan::planner::plan;
+pub(crate) use plan::steps::Plan;
+pub(crate) use schedule::arrays::{Arrays, TileWorkspace};
+pub(crate) use schedule::grid::Grid;
+pub(crate) use schedule::workspaces::Workspaces;
+pub(crate) use shape::{Shape, Threads};
+pub(crate) use tile::mask::CHUNK;

@@ -1,27 +1,27 @@
-//! The address space.
+//! The generic address space.
 //!
-//! A generic address is a *region*'s number above a 40-bit offset. Each variable and each buffer is
-//! a region of its own, so an access beyond one never lands in another.
+//! Local and shared memory each have a *window* in it. Any other address belongs to an allocation in
+//! global or constant memory, or to none.
 
-const OFFSET_BITS: u32 = 40;
+/// A window has 2^40 addresses, of which an instruction that names its space reaches the first 2^32.
+pub(crate) const WINDOW_BITS: u32 = 40;
 
-/// The region of the thread's local memory. Region 0 holds null, and nothing else.
-pub(crate) const LOCAL: usize = 1;
-/// The region of the block's shared memory.
-pub(crate) const SHARED: usize = 2;
-/// A function's address is its index, in this region.
-pub(crate) const CODE: usize = 3;
-/// The module's variables have the regions from this one up, and a launch's buffers follow them.
-pub(crate) const FIRST_GLOBAL: usize = 8;
+pub(crate) const LOCAL: u64 = 1 << WINDOW_BITS;
+pub(crate) const SHARED: u64 = 2 << WINDOW_BITS;
+/// What device `malloc` gives starts here. Arrays, variables and code follow, and constants come last.
+pub(crate) const MALLOC: u64 = 1 << 43;
+pub(crate) const GLOBAL: u64 = 1 << 45;
+pub(crate) const CONSTANT: u64 = 1 << 62;
 
-pub(crate) const fn start_of(region: usize) -> u64 {
-    (region as u64) << OFFSET_BITS
-}
+/// The bytes at the start of a block's shared memory that the card keeps for CUDA's own libraries.
+pub(crate) const RESERVED_SHARED: u64 = 0x400;
+/// Above this bit, an address of shared memory has its block's rank in the cluster.
+pub(crate) const RANK_SHIFT: u32 = 24;
 
-/// A generic address's region, and its offset there.
+/// The start of the window that an address is in, and its offset there.
 #[inline(always)]
-pub(crate) const fn split(address: u64) -> (usize, u64) {
-    ((address >> OFFSET_BITS) as usize, address % (1 << OFFSET_BITS))
+pub(crate) const fn split(address: u64) -> (u64, u64) {
+    (address >> WINDOW_BITS << WINDOW_BITS, address % (1 << WINDOW_BITS))
 }
 
 /// What an instruction's addresses count from.
@@ -29,8 +29,8 @@ pub(crate) const fn split(address: u64) -> (usize, u64) {
 pub(crate) enum Space {
     /// Generic addresses. Global and constant ones are the same.
     Generic,
-    /// 32-bit offsets into this region.
-    Window(usize),
+    /// 32-bit offsets into the window that starts here.
+    Window(u64),
 }
 
 impl Space {
@@ -38,7 +38,7 @@ impl Space {
     pub const fn generic(self, address: u64) -> u64 {
         match self {
             Self::Generic => address,
-            Self::Window(region) => start_of(region) | address as u32 as u64,
+            Self::Window(start) => start | address as u32 as u64,
         }
     }
 }

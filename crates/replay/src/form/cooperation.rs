@@ -1,4 +1,4 @@
-//! What only a kernel's threads can do: know their place, and work together.
+//! The instructions by which a warp's threads exchange values, and the atomic ones.
 
 use std::fmt;
 
@@ -8,20 +8,8 @@ use super::types::Type;
 /// The threads of a warp.
 pub(crate) const WARP: usize = 32;
 
-/// A special register. An axis is 0, 1 or 2, for x, y or z.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Special {
-    Thread(usize),
-    BlockExtent(usize),
-    Block(usize),
-    GridExtent(usize),
-    /// The thread's place in its block, with x varying fastest.
-    Rank,
-    DynamicSharedBytes,
-}
-
 /// An instruction of a warp. Its first operand is the mask of the members that must take part.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum WarpOp {
     /// A value, a lane or a distance, and a clamp with a segment mask. It gives the other lane's
     /// value, and whether that lane was in range.
@@ -32,13 +20,15 @@ pub(crate) enum WarpOp {
     Match,
     /// Gives the members whose predicate is true.
     Ballot,
+    /// Gives the leader's lane, and whether the thread is the leader.
+    Elect,
     Sync,
     /// A value. Only the optimiser makes it.
     Tree(Tree),
 }
 
 /// The stages of a reduction by shuffles. In each, a lane combines its value with the one that it reads.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Tree {
     /// A butterfly, or down.
     pub shuffle: Shuffle,
@@ -98,25 +88,11 @@ impl Shuffle {
 pub(crate) enum Update {
     Combine(Op),
     Exchange,
-    /// It has a second operand, which is the new value if the old one equals the first.
+    /// The elements to compare with come first among its operands, and the new ones follow.
     CompareAndSwap,
     /// Counts up from 0 to the operand, and round again.
     Increment,
     Decrement,
-}
-
-impl fmt::Display for Special {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (name, axis) = match *self {
-            Self::Thread(axis) => ("%tid", axis),
-            Self::BlockExtent(axis) => ("%ntid", axis),
-            Self::Block(axis) => ("%ctaid", axis),
-            Self::GridExtent(axis) => ("%nctaid", axis),
-            Self::Rank => return f.write_str("(the thread's rank in its block)"),
-            Self::DynamicSharedBytes => return f.write_str("%dynamic_smem_size"),
-        };
-        write!(f, "{name}.{}", ["x", "y", "z"][axis])
-    }
 }
 
 impl fmt::Display for WarpOp {
@@ -129,6 +105,7 @@ impl fmt::Display for WarpOp {
             Self::Reduce(op) => return write!(f, "redux.{op}"),
             Self::Match => "match.any",
             Self::Ballot => "vote.ballot",
+            Self::Elect => "elect",
             Self::Sync => "bar.warp.sync",
             Self::Tree(tree) => return write!(f, "{} by shuffles", tree.op),
         })

@@ -42,10 +42,12 @@ impl Routine {
     pub fn detours(&self) -> Vec<[bool; 2]> {
         let mut is_long = self.loop_heads();
         for (is_long, block) in is_long.iter_mut().zip(&self.blocks) {
-            *is_long |= block
-                .instructions
-                .iter()
-                .any(|each| matches!(each.action, Action::Effect(Effect::Call | Effect::Store(_))));
+            *is_long |= block.instructions.iter().any(|each| {
+                matches!(
+                    each.action,
+                    Action::Effect(Effect::Call | Effect::Store(_) | Effect::Stack)
+                )
+            });
         }
         let first_long = is_long.iter().position(|&is_long| is_long).unwrap_or(0);
         let mut detours = vec![[false; 2]; self.blocks.len()];

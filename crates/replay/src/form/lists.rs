@@ -28,6 +28,19 @@ impl<T: Copy> Lists<T> {
     }
 }
 
+impl Lists<Value> {
+    /// For each value, whether it is one of the `starts`, or is in the list of one that is reached.
+    pub fn reached_from(&self, mut starts: Vec<Value>) -> Vec<bool> {
+        let mut is_reached = vec![false; self.starts.len() - 1];
+        while let Some(value) = starts.pop() {
+            if !std::mem::replace(&mut is_reached[value], true) {
+                starts.extend(&self[value]);
+            }
+        }
+        is_reached
+    }
+}
+
 impl<T> Index<Value> for Lists<T> {
     type Output = [T];
 

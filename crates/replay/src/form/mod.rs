@@ -7,5 +7,8 @@ pub(crate) mod graph;
 pub(crate) mod lists;
 pub(crate) mod op;
 pub(crate) mod program;
+pub(crate) mod special;
+pub(crate) mod synchronization;
 pub(crate) mod types;
 pub(crate) mod uses;
+pub(crate) mod video;

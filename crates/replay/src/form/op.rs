@@ -8,6 +8,7 @@ use std::hash::{Hash, Hasher};
 use mufu::{Format, Operation};
 
 use super::types::Type::{self, *};
+use super::video::Video;
 
 pub(crate) const MAX_OPERANDS: usize = 4;
 
@@ -28,6 +29,7 @@ pub(crate) enum Op {
     /// Two values of this type side by side, with the first in the low bits.
     Pack(Type),
     Integer(IntegerOp, Type),
+    Video(Video),
     Float(FloatOp, Type, Mode),
     /// An approximate instruction, which the unit's model evaluates.
     Unit(UnitOp),
@@ -251,7 +253,7 @@ impl Op {
             Self::Move(ty) | Self::Select(ty) | Self::Float(_, ty, _) => ty,
             Self::Extract { part: ty, .. } | Self::Convert { to: ty, .. } => ty,
             Self::Pack(half) => Type::integer(2 * half.bits(), false),
-            Self::SelectIf(..) => U32,
+            Self::SelectIf(..) | Self::Video(_) => U32,
             Self::Unit(op) => op.ty(),
             Self::Compare { .. } | Self::Test(..) => Pred,
             Self::Integer(IntegerOp::MulWide, ty) => Type::integer(2 * ty.bits(), ty.is_signed()),
@@ -268,6 +270,7 @@ impl Op {
             Self::Move(ty) | Self::Extract { whole: ty, .. } | Self::Test(_, ty) => vec![ty],
             Self::Select(ty) => vec![ty, ty, Pred],
             Self::SelectIf(_, ty, _) => vec![U32, U32, ty, ty],
+            Self::Video(_) => vec![U32; 3],
             Self::Pack(ty) | Self::Compare { ty, .. } => vec![ty; 2],
             Self::Unit(op) => vec![op.ty(); op.0.operands.len()],
             Self::Convert { to, from, .. } => {
@@ -305,6 +308,8 @@ impl fmt::Display for Op {
             Self::Extract { part, index, .. } => write!(f, "mov.b{} (field {index})", part.bits()),
             Self::Pack(half) => write!(f, "mov.b{} (two halves)", 2 * half.bits()),
             Self::Integer(op, ty) => write!(f, "{}.{ty}", dotted(op)),
+            Self::Video(Video { op, lanes: 1, .. }) => write!(f, "v{}", dotted(op)),
+            Self::Video(Video { op, lanes, .. }) => write!(f, "v{}{lanes}", dotted(op)),
             Self::Float(op, ty, mode) => write!(f, "{}{mode}.{ty}", dotted(op)),
             Self::Unit(op) => f.write_str(op.0.name),
             Self::Compare { relation, ty, ftz } => {

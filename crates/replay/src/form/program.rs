@@ -5,37 +5,46 @@
 
 use super::address::Space;
 use super::chain::Chain;
-use super::cooperation::{Special, Update, WarpOp};
+use super::cooperation::{Update, WarpOp};
 use super::op::Op;
+use super::special::Special;
+use super::synchronization::{Barrier, ClusterBarrier, CopyGroup, Mbarrier, Order};
 use super::types::Type;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Program {
     /// The first is the one to run, and the others are what it may call.
     pub routines: Vec<Routine>,
-    /// In the order of their regions.
-    pub variables: Vec<Variable>,
+    /// The indices of the module's variables that it names.
+    pub variables: Vec<usize>,
     /// The static shared memory of a kernel's block. The dynamic follows it.
     pub shared_bytes: u64,
     /// Its blocks may pass values to each other, by atomics or by polling.
     pub blocks_interact: bool,
+    /// If not, nothing in it can tell a cluster from as many lone blocks.
+    pub has_clusters: bool,
+    /// It asks where the card's own part of shared memory is, as cooperative groups do.
+    pub uses_reserved_shared: bool,
 }
 
 /// A variable in global or constant memory.
 #[derive(Clone, Debug)]
 pub(crate) struct Variable {
     pub name: String,
+    pub address: u64,
     pub bytes: Vec<u8>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Routine {
     /// The first is the entry, and its parameters are the routine's. No edge leads to it.
-    pub blocks: Vec<Block>,
+    pub blocks: Vec<BasicBlock>,
     /// The type of each value.
     pub types: Vec<Type>,
     pub results: Vec<Type>,
     pub local_bytes: u64,
+    /// What a pointer to its function holds.
+    pub address: u64,
     /// The line at which its function starts.
     pub line: u32,
     /// Its first block gives the same values in every block of a grid, and then jumps to the second.
@@ -59,7 +68,7 @@ pub(crate) const TRUE: Operand = Operand::Constant(1);
 pub(crate) const WHOLE_WARP: Operand = Operand::Constant(u32::MAX as u64);
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Block {
+pub(crate) struct BasicBlock {
     pub parameters: Vec<Value>,
     pub instructions: Vec<Instruction>,
     pub exit: Exit,
@@ -92,8 +101,12 @@ pub(crate) enum Effect {
     Store(Access),
     /// Gives the local address at which the routine's frame starts.
     Frame,
+    /// The bytes that `alloca` needs above the frame's variables. It gives the address where they start.
+    Stack,
     /// The address of a routine, and its arguments.
     Call,
+    /// Ends the thread from within a call.
+    Exit,
     /// Ends the program with this error.
     Trap(&'static str),
     /// The addresses of a message and of a file's name, and a line. It ends the program too.
@@ -102,14 +115,37 @@ pub(crate) enum Effect {
     Special(Special),
     /// An address, and an operand for each element. It gives the old elements.
     Atomic(Access, Update),
-    /// Its number, the threads that it waits for or 0 for all, and a predicate. It may give the number
-    /// of threads for which that is true.
-    Barrier,
+    Barrier(Barrier),
+    ClusterBarrier(ClusterBarrier),
+    Mbarrier(Access, Mbarrier),
+    Fence,
+    /// The addresses of the destination and of the source, the bytes to write, and the bytes to read.
+    /// The rest are zeros. With a barrier, that one's address follows, and for a multicast then a bit
+    /// for each block.
+    Copy(Box<AsyncCopy>),
+    CopyGroup(CopyGroup),
     Warp(WarpOp),
     /// Gives the lanes of the warp that run it together.
     ActiveMask,
     /// The addresses of a format and of its arguments. It may give the number of those.
     Print,
+    /// A size. It may give an address.
+    Malloc,
+    /// An address.
+    Free,
+}
+
+/// `cp.async`, or a bulk copy. It ends at once, which is one of the orders that the card may take.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct AsyncCopy {
+    pub to: Access,
+    pub from: Access,
+    /// Of both addresses, and of the size.
+    pub alignment: usize,
+    /// It combines the source with the destination, in elements of that one's type.
+    pub update: Option<Update>,
+    /// The mbarrier that counts its bytes.
+    pub barrier: Option<Access>,
 }
 
 /// One or more elements side by side, aligned to their whole size.
@@ -121,6 +157,7 @@ pub(crate) struct Access {
     /// It is added to the address.
     pub offset: u64,
     pub indexing: Indexing,
+    pub order: Order,
 }
 
 /// Where the operand is an index into an array, how it becomes an address. Only the optimiser makes
@@ -153,16 +190,44 @@ pub(crate) struct Edge {
     pub arguments: Vec<Operand>,
 }
 
+impl Program {
+    /// Refuses it if it names one of its module's variables that could not be made.
+    pub fn check_variables<T, E: Clone>(&self, made: &[Result<T, E>]) -> Result<(), E> {
+        self.variables
+            .iter()
+            .try_for_each(|&index| made[index].as_ref().map(drop).map_err(E::clone))
+    }
+
+    pub fn effects(&self) -> impl Iterator<Item = (&Effect, u32)> {
+        let instructions = self.routines.iter().flat_map(Routine::instructions);
+        instructions.filter_map(|(_, each)| match &each.action {
+            Action::Effect(effect) => Some((effect, each.line)),
+            _ => None,
+        })
+    }
+}
+
 impl Effect {
     /// Whether it waits for other threads.
     #[inline(always)]
     pub fn waits(&self) -> bool {
-        matches!(self, Self::Barrier | Self::Warp(_))
+        matches!(self, Self::Barrier(_) | Self::ClusterBarrier(_) | Self::Warp(_))
     }
 
     pub fn needs_a_kernel(&self) -> bool {
-        self.waits()
-            || matches!(self, Self::Special(_) | Self::Atomic(..) | Self::ActiveMask | Self::Print)
+        use Effect::*;
+        !matches!(
+            self,
+            Load(_)
+                | Store(_)
+                | Frame
+                | Stack
+                | Call
+                | Trap(_)
+                | FailedAssertion
+                | Fence
+                | CopyGroup(_)
+        )
     }
 }
 
@@ -171,7 +236,7 @@ impl Access {
     pub const MOST_BYTES: usize = 32;
 
     pub fn new(space: Space, ty: Type, elements: usize) -> Self {
-        Self { space, ty, elements, offset: 0, indexing: Indexing::default() }
+        Self { space, ty, elements, offset: 0, indexing: Indexing::default(), order: Order::Weak }
     }
 
     /// The generic address that it goes to, from the instruction's operand. The offset must include
@@ -272,7 +337,7 @@ impl Instruction {
     }
 }
 
-impl Block {
+impl BasicBlock {
     /// Everything that the block reads.
     pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
         let own = self.instructions.iter_mut().flat_map(|instruction| &mut instruction.operands);

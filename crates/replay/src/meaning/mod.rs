@@ -7,6 +7,7 @@ mod convert;
 mod float;
 pub(crate) mod integer;
 mod soft;
+mod video;
 
 pub(crate) use convert::convert;
 use mufu::Simulator;
@@ -37,6 +38,7 @@ pub(crate) fn evaluate(simulator: Simulator, op: Op, [a, b, c, d]: [u64; MAX_OPE
             lane(0) | lane(16) << 16
         }
         Op::Integer(op, ty) => integer::evaluate(op, ty, [a, b, c, d]),
+        Op::Video(op) => video::evaluate(op, [a, b, c]),
         Op::Float(op, ty, mode) => float::arithmetic(op, ty, mode, [a, b, c]),
         Op::Unit(op) => {
             // The unit has only the high word of an f64.

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use super::fold::constant_result;
-use crate::form::program::{Action, Block, Effect, Exit, Operand, Routine, Value};
+use crate::form::program::{Action, BasicBlock, Effect, Exit, Operand, Routine, Value};
 use crate::form::types::Type;
 use crate::form::uses::Replacements;
 
@@ -34,7 +34,7 @@ pub(super) fn unroll(routine: &mut Routine) {
     replacements.apply_everywhere(routine);
 }
 
-fn is_simple(body: &Block) -> bool {
+fn is_simple(body: &BasicBlock) -> bool {
     body.instructions.len() <= LONGEST_BODY
         && body.instructions.iter().all(|instruction| {
             use {Action as A, Effect as E};
@@ -44,11 +44,11 @@ fn is_simple(body: &Block) -> bool {
 
 /// The block that does every turn of the loop at `index`, and the last of those turns.
 fn written_out(
-    body: &Block,
+    body: &BasicBlock,
     index: usize,
     first_arguments: &[Operand],
     types: &mut Vec<Type>,
-) -> Option<(Block, Turn)> {
+) -> Option<(BasicBlock, Turn)> {
     let Exit::Branch { condition, edges, .. } = &body.exit else { return None };
     let in_turn = |turn: &Turn, operand: Operand| {
         operand.value().and_then(|value| turn.get(&value).copied()).unwrap_or(operand)
@@ -72,7 +72,7 @@ fn written_out(
         let edge = &edges[usize::from(in_turn(&turn, *condition).constant()? == 0)];
         if edge.to != index {
             let exit = Exit::Jump(edge.clone());
-            return Some((Block { parameters: Vec::new(), instructions, exit }, turn));
+            return Some((BasicBlock { parameters: Vec::new(), instructions, exit }, turn));
         }
         arguments = edge.arguments.iter().map(|&argument| in_turn(&turn, argument)).collect();
     }

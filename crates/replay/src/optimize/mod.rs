@@ -20,17 +20,29 @@ mod trees;
 mod words;
 
 use crate::assemble::drop_dead;
-use crate::form::program::{Program, Routine, Variable};
+use crate::form::program::{Effect, Program, Routine, Variable};
+use crate::form::special::Special;
+
+/// The depth of the branches by which CUDA's C++ library backs off.
+const SLEEP_BRANCHES: usize = 4;
 
 /// The routines of a function of arrays.
-pub(crate) fn function(program: &Program) -> Vec<Routine> {
+pub(crate) fn function(program: &Program, variables: &[Variable]) -> Vec<Routine> {
     // A function cannot write a variable.
-    common(program, &program.variables)
+    common(program, variables)
 }
 
 pub(crate) fn kernel(program: &Program) -> Vec<Routine> {
     let mut routines = common(program, &[]);
+    let reads_the_clock =
+        program.effects().any(|(effect, _)| matches!(effect, Effect::Special(Special::Clock)));
     for (index, routine) in routines.iter_mut().enumerate() {
+        // A wait often reads the clock only to choose how long to sleep. Once those nested branches are
+        // gone, nothing reads it, and it needs no note.
+        for _ in 0..if reads_the_clock { SLEEP_BRANCHES } else { 0 } {
+            branches::into_selects(routine);
+            drop_dead(routine);
+        }
         trees::join_stages(routine);
         addresses::into_indices(routine, index == 0);
         drop_dead(routine);

@@ -1,8 +1,8 @@
 //! Much of a kernel's start depends only on its arguments and on a thread's place in its block. That
 //! part becomes a prologue, which runs once and serves every block.
 
-use crate::form::cooperation::{Special, WarpOp};
-use crate::form::program::{Action, Block, Edge, Effect, Exit, Instruction, Routine};
+use crate::form::cooperation::WarpOp;
+use crate::form::program::{Action, BasicBlock, Edge, Effect, Exit, Instruction, Routine, TRUE};
 
 /// The most instructions in a prologue, since each result may keep a register for good.
 const LONGEST: usize = 256;
@@ -14,9 +14,9 @@ pub(super) fn split_off(kernel: &mut Routine) {
 
     let is_same_in_every_block = |instruction: &mut Instruction| {
         let is_pure = match instruction.action {
-            Action::Effect(Effect::Special(special)) => !matches!(special, Special::Block(_)),
+            Action::Effect(Effect::Special(special)) => special.is_same_in_every_block(),
             // All of a block's threads run its start together.
-            Action::Effect(Effect::Warp(WarpOp::Shuffle(_))) => true,
+            Action::Effect(Effect::Warp(WarpOp::Shuffle(_))) => instruction.operands[0] == TRUE,
             Action::Effect(_) => false,
             Action::Compute(_) | Action::Chain(_) => true,
         };
@@ -32,6 +32,6 @@ pub(super) fn split_off(kernel: &mut Routine) {
         .collect();
 
     kernel.blocks.iter_mut().flat_map(|block| block.exit.edges_mut()).for_each(|edge| edge.to += 1);
-    kernel.blocks.insert(0, Block { parameters, instructions, exit: Exit::Jump(Edge::to(1)) });
+    kernel.blocks.insert(0, BasicBlock { parameters, instructions, exit: Exit::Jump(Edge::to(1)) });
     kernel.has_prologue = true;
 }

@@ -5,7 +5,6 @@
 use std::collections::HashMap;
 
 use super::fold::on_constants;
-use crate::form::address::{self, FIRST_GLOBAL};
 use crate::form::op::{IntegerOp, Op, Relation};
 use crate::form::program::{
     Access, Action, Effect, Instruction, Operand, Routine, TRUE, Value, Variable,
@@ -19,6 +18,7 @@ struct Either {
     constants: [u64; 2],
 }
 
+/// The variables are in the order of their addresses.
 pub(super) fn read_ahead(routine: &mut Routine, variables: &[Variable]) {
     let mut known = vec![None; routine.types.len()];
     for block in 0..routine.blocks.len() {
@@ -112,13 +112,13 @@ fn elements_at<'v>(
     address: u64,
     variables: &'v [Variable],
 ) -> Option<impl Iterator<Item = u64> + use<'v>> {
-    let (region, offset) = address::split(access.generic(address));
-    let offset =
-        usize::try_from(offset).ok().filter(|offset| offset.is_multiple_of(access.size()))?;
-    let bytes = variables
-        .get(region.checked_sub(FIRST_GLOBAL)?)?
+    let address =
+        Some(access.generic(address)).filter(|at| at.is_multiple_of(access.size() as u64))?;
+    let variable =
+        &variables[variables.partition_point(|each| each.address <= address).checked_sub(1)?];
+    let bytes = variable
         .bytes
-        .get(offset..)?
+        .get(usize::try_from(address - variable.address).ok()?..)?
         .get(..access.size())?;
     let element = |bytes: &[u8]| bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
     Some(bytes.chunks(access.ty.size()).map(element))

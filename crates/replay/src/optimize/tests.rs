@@ -4,7 +4,10 @@ use crate::assemble::{Reading, assemble};
 use crate::form::cooperation::WarpOp;
 use crate::form::op::{FloatOp, Op};
 use crate::form::program::{Action, Effect, Routine};
-use crate::read::{lower::lower, parse};
+use crate::read::{
+    lower::{Placement, lower},
+    parse,
+};
 
 /// The body takes `%r1` and gives `%r0`.
 fn optimized(body: &str) -> Routine {
@@ -15,9 +18,10 @@ fn optimized(body: &str) -> Routine {
         }}"
     );
     let module = parse(&ptx).unwrap();
-    let mut program = lower(&module, module.choose(None, false).unwrap()).unwrap();
+    let mut program =
+        lower(&module, module.choose(None, false).unwrap(), &Placement::alone(&module)).unwrap();
     assemble(&mut program, &module, "", &Reading::default()).unwrap();
-    super::function(&program).remove(0)
+    super::function(&program, &[]).remove(0)
 }
 
 #[test]
@@ -58,7 +62,8 @@ fn a_kernel_indexes_its_array_and_reduces_in_one_tree() {
         stages.concat()
     );
     let module = parse(&ptx).unwrap();
-    let mut program = lower(&module, module.choose(None, true).unwrap()).unwrap();
+    let mut program =
+        lower(&module, module.choose(None, true).unwrap(), &Placement::alone(&module)).unwrap();
     assemble(&mut program, &module, "", &Reading::default()).unwrap();
     let routine = super::kernel(&program).remove(0);
     let actions: Vec<_> = routine.instructions().map(|(_, each)| &each.action).collect();

@@ -1,6 +1,7 @@
 //! From PTX text to a program: tokens, syntax, instructions, and single assignment.
 
 pub(crate) mod decode;
+mod expression;
 mod lexer;
 pub(crate) mod lower;
 mod parser;

@@ -1,5 +1,6 @@
 //! From tokens to syntax.
 
+use super::expression::{self, SUM, integer};
 use super::lexer::{Kind, Token, tokens};
 use super::syntax::{Declaration, Function, Instruction, Module, SourceLines, Statement, Term};
 use crate::error::{Error, Result};
@@ -77,8 +78,8 @@ impl<'a> Parser<'a> {
     }
 
     fn count(&mut self) -> Result<u64> {
-        match number(self.peek().text) {
-            Some(Term::Integer(count)) => Ok((count, self.next()).0),
+        match integer(self.peek().text) {
+            Some(count) => Ok((count, self.next()).0),
             _ => self.unexpected("a whole number"),
         }
     }
@@ -150,13 +151,20 @@ impl<'a> Parser<'a> {
                 ".file" => self.source_directive(),
                 ".section" => self.skip_past("}")?,
                 ".pragma" => self.skip_past(";")?,
+                ".alias" => {
+                    self.next();
+                    let [alias, name] = self.list(";", Self::name)?[..] else {
+                        return Err(Error::invalid(".alias takes two names"));
+                    };
+                    module.aliases.insert(alias, name);
+                }
                 ".visible" | ".extern" | ".weak" | ".common" => {
                     linkage = self.next().text;
                     continue;
                 }
-                ".entry" | ".func" => module.functions.push(self.function(linkage == ".visible")?),
+                ".entry" | ".func" => module.functions.push(self.function(linkage)?),
                 space if SPACES.contains(&space) => {
-                    module.variables.extend(self.declarations(linkage == ".extern")?);
+                    module.variables.extend(self.declarations(linkage)?);
                 }
                 directive if self.is_at_directive() => {
                     return Err(Error::not_modelled(format!("the directive {directive}")));
@@ -168,7 +176,7 @@ impl<'a> Parser<'a> {
         Ok(module)
     }
 
-    fn function(&mut self, is_visible: bool) -> Result<Function<'a>> {
+    fn function(&mut self, linkage: &str) -> Result<Function<'a>> {
         let Token { text: kind, line, .. } = self.next();
         let parameters = |parser: &mut Self| match parser.take("(") {
             true => parser.list(")", |parser| {
@@ -177,37 +185,41 @@ impl<'a> Parser<'a> {
             false => Ok(Vec::new()),
         };
         let (results, name, parameters) = (parameters(self)?, self.name()?, parameters(self)?);
+        let mut function = Function {
+            name,
+            is_kernel: kind == ".entry",
+            is_visible: linkage == ".visible",
+            is_linked: !linkage.is_empty(),
+            results,
+            parameters,
+            line,
+            ..Function::default()
+        };
         // Hints for the assembler and the launch, each with its numbers.
-        let (mut required_block, mut most_threads, mut has_clusters) = (None, None, false);
         while self.is_at_directive() && !SPACES.contains(&self.peek().text) {
             let (directive, mut numbers) = (self.next().text, Vec::new());
             while self.peek().kind == Kind::Number {
                 numbers.push(self.count()?.min(u32::MAX.into()) as u32);
                 self.take(",");
             }
+            let extents = Some([0, 1, 2].map(|axis| *numbers.get(axis).unwrap_or(&1)));
             match directive {
                 ".pragma" => self.skip_past(";")?,
-                ".reqntid" => {
-                    required_block = Some([0, 1, 2].map(|i| *numbers.get(i).unwrap_or(&1)))
+                ".reqntid" => function.required_block = extents,
+                ".maxntid" => {
+                    function.most_threads = Some(numbers.into_iter().fold(1, u32::saturating_mul))
                 }
-                ".maxntid" => most_threads = Some(numbers.into_iter().fold(1, u32::saturating_mul)),
-                ".reqnctapercluster" => has_clusters |= numbers.iter().any(|&extent| extent != 1),
+                ".reqnctapercluster" => function.cluster = extents,
+                ".explicitcluster" => function.needs_clusters = true,
+                ".maxclusterrank" => function.largest_cluster = numbers.first().copied(),
+                ".blocksareclusters" => {
+                    return Err(Error::not_modelled("the directive .blocksareclusters"));
+                }
                 _ => (),
             }
         }
-        let body = if self.take(";") { None } else { Some(self.body()?) };
-        Ok(Function {
-            name,
-            is_kernel: kind == ".entry",
-            is_visible,
-            required_block,
-            most_threads,
-            has_clusters,
-            results,
-            parameters,
-            body,
-            line,
-        })
+        function.body = if self.take(";") { None } else { Some(self.body()?) };
+        Ok(function)
     }
 
     /// A declaration up to its first name.
@@ -228,10 +240,12 @@ impl<'a> Parser<'a> {
                 ".v2" => extents.push(2),
                 ".v4" => extents.push(4),
                 _ if is_pointer => (),
+                // It is held, moved and stored just as two halves are.
+                ".b128" => (ty, extents) = ("b64", vec![2]),
                 name => ty = &name[1..],
             }
         }
-        let (space, name, is_extern) = (&space[1..], "", false);
+        let (space, name) = (&space[1..], "");
         Ok(Declaration {
             space,
             ty,
@@ -240,7 +254,8 @@ impl<'a> Parser<'a> {
             lanes: extents.iter().product(),
             extents,
             alignment,
-            is_extern,
+            is_extern: false,
+            is_linked: false,
             initializer: None,
             line,
         })
@@ -265,8 +280,9 @@ impl<'a> Parser<'a> {
         Ok(declaration)
     }
 
-    fn declarations(&mut self, is_extern: bool) -> Result<Vec<Declaration<'a>>> {
-        let kind = Declaration { is_extern, ..self.kind_of_declaration()? };
+    fn declarations(&mut self, linkage: &str) -> Result<Vec<Declaration<'a>>> {
+        let (is_extern, is_linked) = (linkage == ".extern", !linkage.is_empty());
+        let kind = Declaration { is_extern, is_linked, ..self.kind_of_declaration()? };
         self.list(";", |parser| parser.declarator(kind.clone()))
     }
 
@@ -280,7 +296,7 @@ impl<'a> Parser<'a> {
                 ".loc" | ".file" => self.source_directive(),
                 ".pragma" => self.skip_past(";")?,
                 space if SPACES.contains(&space) => {
-                    self.declarations(false)?.into_iter().map(Statement::Declare).for_each(add);
+                    self.declarations("")?.into_iter().map(Statement::Declare).for_each(add);
                 }
                 directive if self.is_at_directive() => {
                     return Err(Error::not_modelled(format!("the directive {directive}")));
@@ -327,24 +343,30 @@ impl<'a> Parser<'a> {
         check_depth(depth)?;
         let inner = |parser: &mut Self| parser.term(depth + 1);
         let mut term = match self.peek().kind {
+            _ if self.is_at_integer() => Term::Integer(self.expression(0)?),
             _ if self.take("[") => return self.list("]", inner).map(Term::Address),
             _ if self.take("{") => return self.list("}", inner).map(Term::Vector),
             _ if self.take("(") => return self.list(")", inner).map(Term::List),
             _ if self.take("!") => return self.name().map(Term::Not),
+            Kind::Mark
+                if self.peek().text == "-" && self.tokens[self.position + 1].kind == Kind::Word =>
+            {
+                self.next();
+                return self.name().map(Term::Negated);
+            }
             Kind::Word => self.named_term()?,
-            _ => self.signed_number()?,
+            _ => self.float()?,
         };
         if let (Term::Integer(mask), true) = (&term, self.peek().text == "(") {
             self.next();
             return Ok((Term::Masked(*mask, Box::new(inner(self)?)), self.expect(")")?).0);
         }
-        while matches!(self.peek().text, "+" | "-") {
-            match (&mut term, self.signed_number()?) {
-                (Term::Name(_, sum) | Term::Integer(sum), Term::Integer(more)) => {
-                    *sum = sum.wrapping_add(more)
-                }
-                _ => return Err(Error::not_modelled("arithmetic on float constants")),
+        match (&mut term, self.peek().text) {
+            (Term::Name(_, offset), "+" | "-") => *offset = self.expression(SUM)?,
+            (_, "+" | "-" | "*" | "/") => {
+                return Err(Error::not_modelled("arithmetic on float constants"));
             }
+            _ => (),
         }
         Ok(term)
     }
@@ -361,16 +383,28 @@ impl<'a> Parser<'a> {
         Ok(Term::Name(name, 0))
     }
 
-    fn signed_number(&mut self) -> Result<Term<'a>> {
+    fn is_at_integer(&self) -> bool {
+        let mut ahead = self.tokens[self.position..].iter().take(limits::NESTING);
+        let first = ahead.find(|token| !matches!(token.text, "+" | "-" | "~" | "("));
+        first.is_some_and(|token| token.kind == Kind::Number && integer(token.text).is_some())
+    }
+
+    fn expression(&mut self, level: usize) -> Result<u64> {
+        let mut rest = &self.tokens[self.position..];
+        let value = expression::evaluate(&mut rest, level, 0);
+        self.position = self.tokens.len() - rest.len();
+        value
+    }
+
+    fn float(&mut self) -> Result<Term<'a>> {
         self.take("+");
         let negative = self.take("-");
-        let Some(term) = number(self.peek().text).filter(|_| self.peek().kind == Kind::Number)
+        let Some(term) = float(self.peek().text).filter(|_| self.peek().kind == Kind::Number)
         else {
             return self.unexpected("an operand");
         };
         self.next();
         Ok(match term {
-            Term::Integer(x) if negative => Term::Integer(x.wrapping_neg()),
             Term::F32(bits) if negative => Term::F32(bits ^ 1 << 31),
             Term::F64(bits) if negative => Term::F64(bits ^ 1 << 63),
             _ => term,
@@ -387,17 +421,15 @@ fn check_depth(depth: usize) -> Result<()> {
     }
 }
 
-fn number(text: &str) -> Option<Term<'static>> {
-    let integer =
-        |digits: &str, radix| u64::from_str_radix(digits.trim_end_matches('U'), radix).ok();
+fn float(text: &str) -> Option<Term<'static>> {
     match text.split_at_checked(2) {
         Some(("0f" | "0F", bits)) if bits.len() == 8 => {
-            integer(bits, 16).map(|bits| Term::F32(bits as u32))
+            u32::from_str_radix(bits, 16).ok().map(Term::F32)
         }
-        Some(("0d" | "0D", bits)) if bits.len() == 16 => integer(bits, 16).map(Term::F64),
-        Some(("0x" | "0X", digits)) => integer(digits, 16).map(Term::Integer),
-        Some(("0b" | "0B", digits)) => integer(digits, 2).map(Term::Integer),
+        Some(("0d" | "0D", bits)) if bits.len() == 16 => {
+            u64::from_str_radix(bits, 16).ok().map(Term::F64)
+        }
         _ if text.contains(['.', 'e', 'E']) => text.parse().ok().map(f64::to_bits).map(Term::F64),
-        _ => integer(text, if text.starts_with('0') { 8 } else { 10 }).map(Term::Integer),
+        _ => None,
     }
 }

@@ -1,7 +1,7 @@
 //! A PTX module as it is written. Nothing here has been given a meaning yet, so a module may hold
 //! functions that cannot be run beside those that can.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use crate::error::{Error, Result};
 
@@ -10,6 +10,8 @@ pub(crate) struct Module<'a> {
     /// With and without bodies.
     pub functions: Vec<Function<'a>>,
     pub variables: Vec<Declaration<'a>>,
+    /// Each further name of a function, with its own.
+    pub aliases: HashMap<&'a str, &'a str>,
     pub source_lines: SourceLines,
     /// All of it, with its comments.
     pub text: &'a str,
@@ -39,6 +41,16 @@ impl SourceLines {
 }
 
 impl<'a> Module<'a> {
+    /// Each name of a device function that has a body, with that one's index.
+    pub fn device_functions(&self) -> impl Iterator<Item = (&'a str, usize)> {
+        let all = self.functions.iter().zip(0..);
+        let defined = all.filter(|(function, _)| function.body.is_some() && !function.is_kernel);
+        let own: HashMap<_, _> = defined.map(|(function, index)| (function.name, index)).collect();
+        let aliases =
+            self.aliases.iter().filter_map(|(&alias, name)| Some((alias, *own.get(name)?)));
+        Vec::from_iter(aliases).into_iter().chain(own)
+    }
+
     /// The kernel or the device function with a name in PTX or in C++, or else the only one.
     pub fn choose(&self, name: Option<&str>, is_kernel: bool) -> Result<&Function<'a>> {
         let defined = self.functions.iter().filter(|function| function.body.is_some());
@@ -76,16 +88,24 @@ impl<'a> Module<'a> {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Function<'a> {
     pub name: &'a str,
     pub is_kernel: bool,
     /// Other modules can call it.
     pub is_visible: bool,
+    /// It is visible, or weak.
+    pub is_linked: bool,
     /// What `.reqntid` gives.
     pub required_block: Option<[u32; 3]>,
     /// The product of what `.maxntid` gives.
     pub most_threads: Option<u32>,
-    pub has_clusters: bool,
+    /// What `.reqnctapercluster` gives.
+    pub cluster: Option<[u32; 3]>,
+    /// A launch must have a shape for its clusters.
+    pub needs_clusters: bool,
+    /// What `.maxclusterrank` gives.
+    pub largest_cluster: Option<u32>,
     pub results: Vec<Declaration<'a>>,
     pub parameters: Vec<Declaration<'a>>,
     pub body: Option<Vec<(Statement<'a>, u32)>>,
@@ -108,8 +128,17 @@ pub(crate) struct Declaration<'a> {
     pub lanes: u64,
     pub alignment: Option<u64>,
     pub is_extern: bool,
+    /// Other modules can name it.
+    pub is_linked: bool,
     pub initializer: Option<Term<'a>>,
     pub line: u32,
+}
+
+impl Declaration<'_> {
+    /// It tells the declarations of one module apart, and gives their order.
+    pub fn place_in_text(&self) -> usize {
+        self.name.as_ptr().addr()
+    }
 }
 
 pub(crate) enum Statement<'a> {
@@ -136,6 +165,10 @@ pub(crate) enum Term<'a> {
     Name(&'a str, u64),
     /// `!p`.
     Not(&'a str),
+    /// `-a`, which only `vmad` takes.
+    Negated(&'a str),
+    /// The element of a vector register with this index. No text has this: it stands for part of a name.
+    Element(&'a str, usize),
     /// `p|q`.
     Both(&'a str, &'a str),
     /// In two's complement.
@@ -150,4 +183,19 @@ pub(crate) enum Term<'a> {
     List(Vec<Term<'a>>),
     /// `0xff00(term)`: one byte of an address, in an initial value.
     Masked(u64, Box<Term<'a>>),
+}
+
+impl<'a> Term<'a> {
+    pub fn elements_of(vector: &'a str, count: usize) -> Self {
+        Self::Vector((0..count).map(|index| Self::Element(vector, index)).collect())
+    }
+
+    pub fn each_name(&self, visit: &mut impl FnMut(&'a str)) {
+        match self {
+            Self::Name(name, _) => visit(name),
+            Self::Masked(_, inner) => inner.each_name(visit),
+            Self::Vector(items) => items.iter().for_each(|item| item.each_name(visit)),
+            _ => (),
+        }
+    }
 }

@@ -15,7 +15,7 @@ fn fails(ptx: &str, kind: ErrorKind, words: &str) -> Option<u32> {
 #[test]
 fn what_is_not_modelled_is_refused_by_name_and_line_even_if_it_never_runs() {
     for (opcode, operands) in [
-        ("vadd.s32.s32.s32", "%r0, %r1, %r1"),
+        ("multimem.st.u32", "[%rd1], %r1"),
         ("add.rn.strange.f32", "%f0, %f1, %f1"),
         ("sin.approx.f64", "%rd0, %rd1"),
         ("tex.1d.v4.f32.s32", "{%f0, %f2, %f3, %f4}, [%rd1, {%r1}]"),
@@ -23,7 +23,8 @@ fn what_is_not_modelled_is_refused_by_name_and_line_even_if_it_never_runs() {
         let ptx = module("", &format!("bra over;\n{opcode} {operands};\nover:"));
         assert_eq!(fails(&ptx, ErrorKind::NotModelled, opcode), Some(FIRST_LINE + 1));
     }
-    fails(&module("", "mov.u32 %r0, %clock;"), ErrorKind::Invalid, "%clock");
+    fails(&module("", "mov.u32 %r0, %pm0;"), ErrorKind::Invalid, "%pm0");
+    fails(&module("", "mov.u32 %r0, %clock;"), ErrorKind::NotModelled, "a function of arrays");
 }
 
 #[test]

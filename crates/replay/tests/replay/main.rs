@@ -3,12 +3,15 @@
 mod accesses;
 mod bad_input;
 mod control;
+mod device;
 mod integers;
 mod listings;
 mod local;
 mod optimized;
 mod properties;
+mod random_kernels;
 mod rules;
+mod waiting;
 mod warps;
 
 use mufu::Simulator;
@@ -42,15 +45,18 @@ fn run(ptx: &str, x: &[u32]) -> Result<Vec<u32>, Error> {
 
 /// A kernel of three arrays, `%x`, `%y` and `%z`. The thread's place in the grid is `%i`.
 fn kernel(body: &str) -> Kernel {
-    let ptx = format!(
-        ".version 8.8\n.target sm_100\n.address_size 64
+    Kernel::load(&kernel_module("", body), None, &Reading::default()).unwrap()
+}
+
+fn kernel_module(before: &str, body: &str) -> String {
+    format!(
+        ".version 8.8\n.target sm_100\n.address_size 64 {before}
         .visible .entry k(.param .u64 x, .param .u64 y, .param .u64 z) {{
         .reg .b32 %r<9>, %i; .reg .b64 %rd<9>, %x, %y, %z; .reg .pred %p<9>;
         ld.param.u64 %x, [x]; ld.param.u64 %y, [y]; ld.param.u64 %z, [z];
         mov.u32 %r1, %ctaid.x; mov.u32 %r2, %ntid.x; mov.u32 %r3, %tid.x; mad.lo.u32 %i, %r1, %r2, %r3;
         {body} ret; }}"
-    );
-    Kernel::load(&ptx, None, &Reading::default()).unwrap()
+    )
 }
 
 /// A launch of such a kernel, whose `%x` points so many bytes into its buffer.

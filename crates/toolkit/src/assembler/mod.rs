@@ -16,7 +16,7 @@ use ptxas::{Ptxas, version_in};
 use crate::cache::Key;
 use crate::error::ToolError;
 use crate::flags::{self, AssemblerOptions};
-use crate::nvrtc::Nvrtc;
+use crate::nvrtc::TranslationUnit;
 
 /// It changes with the code that reads a listing, so that no build takes another's cached decisions.
 const READER: &str = env!("MUFU_READER_DIGEST");
@@ -31,27 +31,18 @@ pub(crate) struct Subject<'a> {
 }
 
 impl Subject<'_> {
-    /// `source` and `flags` are those from which NVRTC made the PTX. For a device function, `in_a_kernel` is
+    /// The `unit` is that from which NVRTC made the PTX. For a device function, `in_a_kernel` is
     /// the source of a kernel that has it inlined, as a user's would.
-    pub fn by_nvrtc(
-        &self,
-        nvrtc: &Nvrtc,
-        source: &str,
-        all_flags: &[String],
-        in_a_kernel: Option<&str>,
-    ) -> Result<String> {
+    pub fn by_nvrtc(&self, unit: &TranslationUnit, in_a_kernel: Option<&str>) -> Result<String> {
+        let TranslationUnit { nvrtc, flags: all_flags, .. } = unit;
         // The PTX names NVRTC's own version.
         let key = self.key(&[b"NVRTC", flags::without_paths(all_flags).join("\0").as_bytes()]);
         if let Some(comment) = key.load() {
             return Ok(self.with(&comment));
         }
         let (target, real_flags) = flags::for_machine_code(all_flags);
-        let compile = |source, flags: &[String]| {
-            nvrtc
-                .compile(source, flags)
-                .map_err(|log| anyhow!("{nvrtc}'s assembler rejects it:\n{log}"))
-        };
-        let compiled = compile(source, &real_flags)?;
+        let rejection = |log| anyhow!("{nvrtc}'s assembler rejects it:\n{log}");
+        let compiled = unit.assemble().map_err(rejection)?;
         let assembler = Assembler {
             version: version_in(compiled.ptx.as_bytes()).unwrap_or_else(|| nvrtc.version()),
             target,
@@ -62,7 +53,9 @@ impl Subject<'_> {
         let inquiry = Inquiry::new(again.ptx, self.entry)?;
         let in_a_kernel = in_a_kernel.filter(|_| inquiry.needs_listing());
         let kernel = in_a_kernel
-            .map(|source| compile(source, &flags::for_a_kernel(&real_flags)))
+            .map(|source| {
+                nvrtc.compile(source, &flags::for_a_kernel(&real_flags)).map_err(rejection)
+            })
             .transpose()?;
         let other = kernel
             .as_ref()

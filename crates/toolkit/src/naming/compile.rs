@@ -10,7 +10,7 @@ use mufu_replay::{Entry, Options, Type};
 use super::source::{FUNCTION, Source};
 use crate::assembler::Subject;
 use crate::flags;
-use crate::nvrtc::Nvrtc;
+use crate::nvrtc::{Nvrtc, TranslationUnit};
 
 /// Without the first, NVRTC drops a device function that no kernel calls. The second keeps warnings
 /// out of an error's message.
@@ -38,19 +38,15 @@ impl Compilation {
         let (code, export) = source.code();
         let needed = [users_flags, &source.flags].concat();
         let all_flags = [flags::with_target(&needed), OWN_FLAGS.map(String::from).into()].concat();
-        let exported = format!("{code}{export}");
+        let unit =
+            TranslationUnit::new(nvrtc.clone(), format!("{code}{export}"), all_flags, Vec::new());
         let advice = if source.is_formula() { FORMULA_ADVICE } else { "" };
-        let compiled = nvrtc.compile(&exported, &all_flags);
-        let compiled = compiled
+        let compiled = unit
+            .compile()
             .map_err(|log| anyhow!("{nvrtc} could not compile the function:\n{log}{advice}"))?;
         let subject =
             Subject { ptx: &compiled.ptx, entry: Entry::Function(Some(FUNCTION)), packages };
-        let ptx = subject.by_nvrtc(
-            nvrtc,
-            &exported,
-            &all_flags,
-            Some(&format!("{code}{}", source.kernel())),
-        )?;
+        let ptx = subject.by_nvrtc(&unit, Some(&format!("{code}{}", source.kernel())))?;
 
         let ports = |ports: &[(String, Type)]| {
             ports.iter().map(|(name, ty)| (name.clone(), ty.to_string())).collect()

@@ -1,15 +1,15 @@
-//! From a kernel's source, in CUDA C++ or in PTX, to a kernel that is replayed.
+//! From a module's source, in CUDA C++ or in PTX, to kernels that are replayed.
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use mufu_function::Origin;
-use mufu_replay::{Entry, Kernel, Reading};
+use mufu_replay::{Device, Entry, Kernel, Module, Reading, Variable};
 
 use super::declared::{Declared, Probe};
 use crate::assembler::{Cubin, Subject};
 use crate::flags::{self, AssemblerOptions};
-use crate::nvrtc::Nvrtc;
+use crate::nvrtc::{Nvrtc, TranslationUnit};
 
 /// A kernel, with what made it.
 pub struct CompiledKernel {
@@ -19,6 +19,29 @@ pub struct CompiledKernel {
     /// With the assembler's decisions, if those were read.
     pub ptx: String,
     pub origin: Origin,
+}
+
+/// A module on a device, whose kernels are loaded as they are asked for.
+pub struct CompiledModule {
+    pub module: Module,
+    ptx: String,
+    /// `None` if the source was PTX.
+    unit: Option<TranslationUnit>,
+    /// What each of its name expressions became.
+    lowered: Vec<String>,
+    packages: Vec<PathBuf>,
+    users_flags: Vec<String>,
+    reading: Reading,
+}
+
+/// Where a module goes, and what it must have.
+#[derive(Default)]
+pub struct Loading<'a> {
+    pub device: Device,
+    /// C++ expressions for kernels and variables, such as `scale<float>`.
+    pub name_expressions: Vec<String>,
+    /// The addresses that some variables had on a card.
+    pub placed: &'a [(&'a str, u64)],
 }
 
 pub struct KernelSource<'a> {
@@ -35,45 +58,102 @@ impl KernelSource<'_> {
         self.text.lines().any(|line| line.trim_start().starts_with(".version"))
     }
 
-    fn subject<'a>(&'a self, ptx: &'a str, packages: &'a [PathBuf]) -> Subject<'a> {
-        Subject { ptx, entry: Entry::Kernel(self.entry), packages }
-    }
-
     /// Its PTX, with the decisions in the machine code that another compiler built from it.
     pub(super) fn decided_as(&self, cubin: &Cubin, packages: &[PathBuf]) -> Result<String> {
-        self.subject(self.text, packages).by_cubin(cubin)
+        Subject { ptx: self.text, entry: Entry::Kernel(self.entry), packages }.by_cubin(cubin)
     }
 
     pub(super) fn compile(
         &self,
         nvrtc: impl FnOnce() -> Result<Nvrtc>,
-        packages: &[PathBuf],
-        users_flags: &[String],
-        reading: &Reading,
-    ) -> Result<CompiledKernel> {
-        let (ptx, compilation) = if self.is_ptx() {
-            let options = AssemblerOptions::for_ptx("PTX", users_flags)?;
-            (self.subject(self.text, packages).by_ptxas(&options, !users_flags.is_empty())?, None)
+        (packages, users_flags, reading): (&[PathBuf], &[String], &Reading),
+        Loading { device, name_expressions, placed }: Loading,
+    ) -> Result<CompiledModule> {
+        let (ptx, lowered, unit) = if self.is_ptx() {
+            ensure!(
+                name_expressions.is_empty(),
+                "PTX is compiled already, so it takes no name expressions"
+            );
+            AssemblerOptions::for_ptx("PTX", users_flags)?;
+            (self.text.into(), Vec::new(), None)
         } else {
-            let (nvrtc, code) = (nvrtc()?, format!("#line 1 {:?}\n{}\n", self.file, self.text));
+            let code = format!("#line 1 {:?}\n{}\n", self.file, self.text);
             // Warnings would crowd an error's message.
             let all_flags = [flags::with_target(users_flags), vec!["-w".into()]].concat();
-            let compiled = nvrtc.compile(&code, &all_flags);
-            let compiled =
-                compiled.map_err(|log| anyhow!("{nvrtc} could not compile the kernel:\n{log}"))?;
-            let ptx =
-                self.subject(&compiled.ptx, packages).by_nvrtc(&nvrtc, &code, &all_flags, None)?;
-            (ptx, Some((nvrtc, code, all_flags)))
+            let unit = TranslationUnit::new(nvrtc()?, code, all_flags, name_expressions);
+            let compiled = unit
+                .compile()
+                .map_err(|log| anyhow!("{} could not compile the kernel:\n{log}", unit.nvrtc))?;
+            (compiled.ptx, compiled.lowered, Some(unit))
         };
-        let kernel = Kernel::load(&ptx, self.entry, reading)?;
-        let compiler = compilation.as_ref().map(|(nvrtc, ..)| nvrtc.to_string());
-        let in_source = compilation.as_ref().and_then(|(nvrtc, code, flags)| {
-            Probe { nvrtc, code, flags, ptx: Some(&ptx) }.kernel(kernel.name())
-        });
+        let module = Module::load(&device, &ptx, placed)?;
+        let (packages, users_flags, reading) =
+            (packages.into(), users_flags.into(), reading.clone());
+        Ok(CompiledModule { module, ptx, unit, lowered, packages, users_flags, reading })
+    }
+}
+
+impl CompiledModule {
+    /// The kernel with a name, which may be one of the name expressions. It may be left out if there is one kernel.
+    pub fn kernel(&self, name: Option<&str>) -> Result<CompiledKernel> {
+        let Self { module, unit, packages, users_flags, reading, .. } = self;
+        let name = name.map(|name| self.name_in_ptx(name));
+        let subject = Subject { ptx: &self.ptx, entry: Entry::Kernel(name), packages };
+        let ptx = match unit {
+            Some(unit) => subject.by_nvrtc(unit, None)?,
+            None => subject.by_ptxas(
+                &AssemblerOptions::for_ptx("PTX", users_flags)?,
+                !users_flags.is_empty(),
+            )?,
+        };
+        let kernel = Kernel::load_in(module, &ptx, name, reading)?;
+        let in_source =
+            unit.as_ref().and_then(|TranslationUnit { nvrtc, source, flags, .. }| {
+                Probe { nvrtc, code: source, flags, ptx: Some(&ptx) }.kernel(kernel.name())
+            });
         let declared = in_source
             .filter(|declared| declared.len() == kernel.parameters().len())
             .unwrap_or_else(|| kernel.parameters().iter().map(Declared::in_ptx).collect());
-        let origin = Origin::new(compiler, users_flags.into(), reading, kernel.assembly());
+        let compiler = unit.as_ref().map(|unit| unit.nvrtc.to_string());
+        let origin = Origin::new(compiler, users_flags.clone(), reading, kernel.assembly());
         Ok(CompiledKernel { kernel, declared, ptx, origin })
     }
+
+    /// The variable with a name in PTX or in C++, which may be one of the name expressions.
+    pub fn variable(&self, name: &str) -> Result<&Variable> {
+        let (name, all) = (self.name_in_ptx(name), || self.module.variables());
+        let found = all()
+            .find(|each| each.name == name)
+            .or_else(|| all().find(|each| name_in_cpp(&each.name) == name));
+        found.with_context(|| {
+            // The compiler's own variables and those of its headers would crowd the list.
+            let names = all().map(|each| name_in_cpp(&each.name));
+            let own = Vec::from_iter(
+                names
+                    .filter(|name| !name.starts_with(['$', '_']) && !name.contains("cuda::"))
+                    .take(20),
+            );
+            let listed = if own.is_empty() {
+                "it has none".into()
+            } else {
+                format!("it has {}", own.join(", "))
+            };
+            format!("the module has no variable named {name:.80}; {listed}")
+        })
+    }
+
+    fn name_in_ptx<'a>(&'a self, name: &'a str) -> &'a str {
+        let expressions = self.unit.iter().flat_map(|unit| &unit.name_expressions);
+        expressions
+            .zip(&self.lowered)
+            .find(|(expression, _)| *expression == name)
+            .map_or(name, |(_, lowered)| lowered)
+    }
+}
+
+fn name_in_cpp(name: &str) -> String {
+    let symbol = cpp_demangle::Symbol::new(name).ok().filter(|_| name.starts_with("_Z"));
+    symbol
+        .and_then(|symbol| symbol.demangle(&Default::default()).ok())
+        .unwrap_or_else(|| name.into())
 }

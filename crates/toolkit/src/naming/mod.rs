@@ -14,7 +14,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use compile::Compilation;
 pub use declared::Declared;
 use declared::Probe;
-pub use kernel::{CompiledKernel, KernelSource};
+pub use kernel::{CompiledKernel, CompiledModule, KernelSource, Loading};
 use mufu::Layer;
 use mufu_files::read_text;
 use mufu_function::{Function, PtxHeader, Replay, Truths};
@@ -88,7 +88,11 @@ impl Naming {
     }
 
     pub fn kernel(&self, source: &KernelSource) -> Result<CompiledKernel> {
-        source.compile(|| self.nvrtc(), &self.packages, &self.flags, &self.reading)
+        self.module(source, Loading::default())?.kernel(source.entry)
+    }
+
+    pub fn module(&self, source: &KernelSource, loading: Loading) -> Result<CompiledModule> {
+        source.compile(|| self.nvrtc(), (&self.packages, &self.flags, &self.reading), loading)
     }
 
     /// A kernel's PTX, with the decisions in the machine code that another compiler built from it.

@@ -2,10 +2,10 @@
 #![allow(unsafe_code, reason = "this is the GPU layer")]
 
 use std::collections::BTreeSet;
-use std::ffi::{CString, c_char, c_int, c_void};
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::ptr::null_mut;
+use std::ptr::{null, null_mut};
 
 use libloading::Library;
 
@@ -28,6 +28,8 @@ pub struct Compiled {
     pub ptx: String,
     /// The machine code. It is empty unless the flags name a real target, such as `sm_90`.
     pub cubin: Vec<u8>,
+    /// The name in the PTX of each name expression.
+    pub(crate) lowered: Vec<String>,
 }
 
 /// A loaded NVRTC. It stays loaded, since it does not survive being unloaded and loaded again.
@@ -48,6 +50,8 @@ pub struct Nvrtc {
     ) -> c_int,
     compile: unsafe extern "C" fn(Program, c_int, Strings) -> c_int,
     destroy: unsafe extern "C" fn(*mut Program) -> c_int,
+    add_name: unsafe extern "C" fn(Program, *const c_char) -> c_int,
+    lowered_name: unsafe extern "C" fn(Program, *const c_char, *mut *const c_char) -> c_int,
     log: (Size, Fetch),
     ptx: (Size, Fetch),
     cubin: (Size, Fetch),
@@ -114,6 +118,8 @@ impl Nvrtc {
                 create: *library.get("nvrtcCreateProgram")?,
                 compile: *library.get("nvrtcCompileProgram")?,
                 destroy: *library.get("nvrtcDestroyProgram")?,
+                add_name: *library.get("nvrtcAddNameExpression")?,
+                lowered_name: *library.get("nvrtcGetLoweredName")?,
                 log: output("nvrtcGetProgramLog")?,
                 ptx: output("nvrtcGetPTX")?,
                 cubin: output("nvrtcGetCUBIN")?,
@@ -128,6 +134,17 @@ impl Nvrtc {
 
     /// The error is the compiler's log.
     pub fn compile(&self, source: &str, flags: &[String]) -> Result<Compiled, String> {
+        self.compile_naming(source, flags, &[])
+    }
+
+    /// The same, with the kernels and the variables that these C++ expressions name, such as a template's instances.
+    pub(crate) fn compile_naming(
+        &self,
+        source: &str,
+        flags: &[String],
+        expressions: &[String],
+    ) -> Result<Compiled, String> {
+        let expressions = CStrings::new(expressions.iter().map(String::as_str))?;
         let no_cache = (self.version >= CACHES_SINCE).then_some("-no-cache");
         // Later versions default to this, and 11.8 to C++03, which has no `auto`.
         let names_standard =
@@ -143,7 +160,7 @@ impl Nvrtc {
         let source = CStrings::new([source])?;
         let mut program = null_mut();
         // SAFETY: every string outlives the program, which is live until it is destroyed here, and
-        // each output's buffer has the size that NVRTC asked for.
+        // each output's buffer has the size that NVRTC asked for. A lowered name is the program's own C string.
         unsafe {
             let (texts, names, count) = (texts.list(), names.list(), STAND_INS.len() as c_int);
             if (self.create)(&mut program, *source.list(), c"mufu.cu".as_ptr(), count, texts, names)
@@ -162,9 +179,26 @@ impl Nvrtc {
             };
             let text =
                 |part| String::from_utf8_lossy(&output(part)).trim_end_matches('\0').to_owned();
+            let lowered = |&expression: &*const c_char| {
+                let mut name = null();
+                (self.lowered_name)(program, expression, &mut name);
+                if name.is_null() {
+                    String::new()
+                } else {
+                    CStr::from_ptr(name).to_string_lossy().into()
+                }
+            };
+            expressions
+                .pointers
+                .iter()
+                .for_each(|&expression| _ = (self.add_name)(program, expression));
             let result = match (self.compile)(program, flags.pointers.len() as c_int, flags.list())
             {
-                0 => Ok(Compiled { ptx: text(self.ptx), cubin: output(self.cubin) }),
+                0 => Ok(Compiled {
+                    ptx: text(self.ptx),
+                    cubin: output(self.cubin),
+                    lowered: expressions.pointers.iter().map(lowered).collect(),
+                }),
                 _ => Err(text(self.log).trim_end().into()),
             };
             (self.destroy)(&mut program);

@@ -40,9 +40,21 @@ pub(super) fn builtins_beside(library: &Path, (major, minor): (i32, i32)) -> Opt
 
 /// The folders with CUDA's headers, such as `cuda_fp16.h`, that came with the NVRTC in this file.
 pub(super) fn headers_beside(library: &Path) -> Vec<PathBuf> {
-    let places = ["../include", "../../include", "../../cuda_runtime/include"];
+    // Those of CUB and of the C++ library have a folder of their own in CUDA 13, and in pip's packages.
+    let places = [
+        "../include",
+        "../../include",
+        "../../cuda_runtime/include",
+        "../include/cccl",
+        "../../include/cccl",
+        "../../cuda_cccl/include",
+    ];
     let folders = folder_of(library).into_iter().flat_map(|folder| places.map(|p| folder.join(p)));
-    folders.filter(|folder| folder.join("cuda_fp16.h").is_file()).collect()
+    folders
+        .filter(|folder| {
+            ["cuda_fp16.h", "cuda/atomic"].iter().any(|header| folder.join(header).is_file())
+        })
+        .collect()
 }
 
 /// `None` for a bare name, which the loader looks up.

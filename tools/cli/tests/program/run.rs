@@ -10,9 +10,13 @@ const AXPY: &str = "__global__ void axpy(const float *x, float a, int n, float *
     if (i < n) y[i] += a * x[i];
 }";
 
-fn launch(name: &str) -> Vec<u8> {
+fn recorded(name: &str) -> Vec<u8> {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/data/kernels");
-    std::fs::read(format!("{folder}/triton_{name}.safetensors")).unwrap()
+    std::fs::read(format!("{folder}/{name}.safetensors")).unwrap()
+}
+
+fn launch(name: &str) -> Vec<u8> {
+    recorded(&format!("triton_{name}"))
 }
 
 fn find(bytes: &[u8], text: &str) -> usize {
@@ -162,4 +166,54 @@ fn outputs_are_written_whole_and_apart_or_not_at_all() {
     std::os::unix::fs::symlink("arg0.npy", folder.path("out/arg3.npy")).unwrap();
     folder.run(arguments).expect(2, "are one file");
     assert_eq!(folder.read("out/arg0.npy"), b"precious");
+}
+
+#[test]
+fn a_launch_file_has_addresses_variables_and_clusters() {
+    let folder = Folder::new();
+    for name in ["triton_pointer_table", "triton_turns_in_reverse", "triton_in_clusters", "gather"]
+    {
+        folder.write("l.safetensors", recorded(&format!("device/{name}")));
+        folder.run("run l.safetensors").expect(0, "equal, byte for byte");
+    }
+    folder.run("run l.safetensors --explain 1:5").expect(0, "Block (5, 0, 0)");
+    let whole = recorded("device/gather");
+    for (from, to, message) in [
+        (r#"taps\": 6"#, r#"taps\": 7"#, "needs a buffer of its own"),
+        (r#"taps\": 6"#, r#"taps\": 5"#, "has 12 bytes, not 256"),
+        (r#"taps\": 6"#, r#"tape\": 6"#, "no variable named tape"),
+        (r#"addresses\": [\"0x"#, r#"addresses\": [\"00"#, "no address in hex"),
+        (r#"cluster\": [2"#, r#"cluster\": [4"#, "needs clusters of [2, 1, 1]"),
+    ] {
+        let mut bytes = whole.clone();
+        bytes[find(&whole, from)..][..to.len()].copy_from_slice(to.as_bytes());
+        folder.write("l.safetensors", bytes);
+        folder.run("run l.safetensors").expect(2, message);
+    }
+}
+
+#[test]
+fn the_command_line_sets_variables_clusters_and_cooperation() {
+    let folder = Folder::new();
+    folder.write(
+        "k.cu",
+        r#"namespace ns { __device__ int sum; } __constant__ int taps[2];
+        __global__ void k() {
+            unsigned workspace;
+            asm("mov.u32 %0, %%envreg1;" : "=r"(workspace));
+            atomicAdd(&ns::sum, taps[__clusterRelativeBlockRank()] + 100 * !!workspace);
+        }"#,
+    );
+    folder.write("taps.txt", "3\n4\n");
+    let run = |more: &str| {
+        folder.run(&format!("run k.cu --grid 4 --block 1 --variable taps=s32:taps.txt {more}"))
+    };
+    run("--cluster 2 --cooperative --variable ns::sum=zeros:s32:1 --out out")
+        .expect(0, "ns__sum.npy");
+    assert!(folder.read("out/ns__sum.npy").ends_with(&414_i32.to_le_bytes()));
+    run("--variable ns::sum=zeros:s32:2").expect(2, "has 4 bytes, not 8");
+    run("--variable ns::sum=3").expect(2, "needs an array");
+    run("--variable taps=zeros:s32:2").expect(2, "twice");
+    run("--variable sum=zeros:s32:1").expect(2, "it has ns::sum, taps");
+    run("--cluster 3").expect(2, "whole clusters");
 }

@@ -2,7 +2,9 @@
 //! the branches that are taken, and so find more dead code than the passes here do.
 
 use crate::form::op::Op;
-use crate::form::program::{Action, Block, Effect, Exit, Instruction, Operand, Routine, Value};
+use crate::form::program::{
+    Action, BasicBlock, Effect, Exit, Instruction, Operand, Routine, Value,
+};
 use crate::form::uses::Uses;
 
 use super::written::is_move;
@@ -103,7 +105,7 @@ impl Walk<'_> {
     /// Whether anything is done between a branch and the place where its two sides meet.
     fn branch_matters(&self, from: usize) -> bool {
         let any_needed = |values: &[Value]| values.iter().any(|&value| self.is_needed[value]);
-        let works = |block: &Block| {
+        let works = |block: &BasicBlock| {
             block.instructions.iter().any(|each| acts(each) || any_needed(&each.results))
         };
         let (blocks, mut start, mut meeting) = (&self.routine.blocks, from + 1, from + 1);

@@ -43,7 +43,10 @@ pub(super) fn decode(m: &mut Modifiers, ty: Type) -> Option<Recipe> {
         "or" if is_logical => Or,
         "xor" if is_logical => Xor,
         "not" if is_logical => Not,
-        "lop3" if is_word => Lop3,
+        "lop3" if is_word => match m.look_up(&[("and", And), ("or", Or)]) {
+            Some(combination) => return Some(logic_with_predicate(combination)),
+            None => Lop3,
+        },
         "shl" if is_scalar => Shl,
         "shr" if is_scalar => Shr,
         "shf" if is_word => Shf { left: m.one_of(&["l", "r"])? == "l", clamp: clamps(m)? },
@@ -138,6 +141,16 @@ fn is_zero(ty: Type) -> Recipe {
         .step(Op::Compare { relation: Relation(Relation::EQUAL), ty, ftz: false }, &[A, zero]);
     let result = recipe.step(Op::Select(ty), &[Input::Constant(1), zero, holds]);
     recipe.giving(result, ty)
+}
+
+/// A `lop3` that also tells whether its result is nonzero, combined with a predicate.
+fn logic_with_predicate(combination: IntegerOp) -> Recipe {
+    let mut recipe = Recipe::taking(&[U32, U32, U32, U32, Pred]);
+    let word = recipe.integer(Lop3, U32, &[A, B, C, Input::Source(3)]);
+    let above = Op::Compare { relation: Relation(Relation::GREATER), ty: U32, ftz: false };
+    let is_nonzero = recipe.step(above, &[word, Input::Constant(0)]);
+    let holds = recipe.integer(combination, Pred, &[is_nonzero, Input::Source(4)]);
+    recipe.giving(word, U32).giving(holds, Pred)
 }
 
 fn permute(m: &mut Modifiers) -> Recipe {

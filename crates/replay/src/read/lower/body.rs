@@ -1,25 +1,29 @@
 //! One function's body, statement by statement.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
-use super::builder::{Builder, Scope, wrong_count};
+use super::builder::{Builder, Scope, Symbol, wrong_count};
 use super::linker::Linker;
 use crate::error::{Error, Result};
 use crate::form::op::Op;
 use crate::form::program::{Edge, Effect, Exit, Operand, Routine, TRUE};
 use crate::form::types::Type;
 use crate::read::decode::{Input, Modifiers, Recipe, decode};
-use crate::read::single_assignment::rename;
 use crate::read::syntax::{Function, Instruction, Statement, Term};
 
 /// The recipe of each opcode so far, by its number of operands.
 type Recipes<'a> = HashMap<(&'a str, usize), Recipe>;
 
-pub(super) fn lower<'a>(linker: &mut Linker<'a>, function: &'a Function<'a>) -> Result<Routine> {
+/// The routine with this index in its program. Its values are still registers.
+pub(super) fn lower<'a>(
+    linker: &mut Linker<'a>,
+    function: &'a Function<'a>,
+    index: usize,
+) -> Result<Routine> {
     let statements = function.body.as_deref().unwrap_or_default();
-    let mut builder = Builder::new(linker, function.line);
+    let mut builder = Builder::new(linker, function, index);
     let mut scopes = builder.scopes_of(statements)?.into_iter();
-    builder.is_kernel = function.is_kernel;
     builder.scopes.extend(scopes.next());
     builder.declare_signature(function)?;
 
@@ -43,7 +47,7 @@ pub(super) fn lower<'a>(linker: &mut Linker<'a>, function: &'a Function<'a>) -> 
         read.map_err(|error| error.at(*line))?;
     }
     builder.end_block(builder.return_exit(), 0);
-    rename(&mut builder.routine).map(|()| builder.routine)
+    Ok(builder.routine)
 }
 
 impl<'a> Builder<'a, '_> {
@@ -117,20 +121,29 @@ impl<'a> Builder<'a, '_> {
             // That all threads go the same way is a promise, and changes no result.
             m.flag("uni");
         }
-        let mnemonic = m.mnemonic;
+        self.linker.has_clusters |= opcode.contains("::cluster");
+        let (mnemonic, operands) = (m.mnemonic, &self.with_elements(operands)[..]);
         match mnemonic {
             "mov" => self.mov(m, operands)?,
             "ld" | "ldu" => self.load(m, operands)?,
+            "st" | "red" if m.flag("async") => self.write_async(m, operands)?,
             "st" => self.store(m, operands)?,
             "cvta" => self.convert_address(m, operands)?,
             "isspacep" => self.is_in_space(m, operands)?,
+            "mapa" => self.map_to_block(m, operands)?,
+            "getctarank" => self.block_of_address(m, operands)?,
+            "alloca" | "stacksave" | "stackrestore" => self.stack(m, operands)?,
             "bra" => self.branch(operands)?,
             "brx" if m.flag("idx") => self.branch_by_index(operands)?,
             "call" => self.call(operands)?,
             "ret" => self.leave(),
-            "exit" if self.is_kernel => self.leave(),
+            "exit" if self.function.is_kernel => self.leave(),
+            "exit" => drop(self.effect(Effect::Exit, &[], &[])),
             "trap" => drop(self.effect(Effect::Trap("the program trapped"), &[], &[])),
             "bar" | "barrier" => self.barrier(m, operands)?,
+            "mbarrier" => self.mbarrier(m, operands)?,
+            "membar" | "fence" => self.fence(m),
+            "elect" => self.elect(m, operands)?,
             "shfl" => self.shuffle(m, operands)?,
             "vote" => self.vote(m, operands)?,
             "match" => self.match_values(m, operands)?,
@@ -139,15 +152,31 @@ impl<'a> Builder<'a, '_> {
             "atom" | "red" => self.atomic(m, operands)?,
             "ldmatrix" | "stmatrix" => self.move_matrices(m, operands)?,
             "cp" if m.flag("async") => self.copy_async(m, operands)?,
-            // Accesses happen in program order, and there is no cache to advise or other grid to await.
-            "membar" | "fence" | "prefetch" | "prefetchu" | "createpolicy" | "nanosleep"
-            | "griddepcontrol" => return Ok(()),
+            // There are no caches, pools of registers, counters or other grids here, and no time to pass.
+            "prefetch" | "prefetchu" | "createpolicy" | "applypriority" | "discard"
+            | "setmaxnreg" | "pmevent" | "griddepcontrol" | "nanosleep" => return Ok(()),
+            _ if mnemonic.starts_with('v') => self.video(m, operands)?,
             _ => {
                 let recipe = decode(opcode, operands.len().checked_sub(1))?;
                 return self.follow(recipes.entry(key).or_insert(recipe), operands);
             }
         }
         m.finish()
+    }
+
+    /// The operands, with each vector register written as the list of its elements.
+    fn with_elements<'t>(&mut self, operands: &'t [Term<'a>]) -> Cow<'t, [Term<'a>]> {
+        if !self.has_vector_registers {
+            return operands.into();
+        }
+        let spelled_out = |term: &Term<'a>| match *term {
+            Term::Name(name, 0) => match self.declared(name) {
+                Some(Symbol::Vector(elements)) => Term::elements_of(name, elements.len()),
+                _ => term.clone(),
+            },
+            _ => term.clone(),
+        };
+        operands.iter().map(spelled_out).collect()
     }
 
     fn follow(&mut self, recipe: &Recipe, operands: &[Term<'a>]) -> Result<()> {

@@ -3,31 +3,35 @@
 use std::collections::HashMap;
 
 use super::layout::{Layout, constant};
-use super::linker::Linker;
+use super::linker::{Linked, Linker};
 use crate::error::{Error, Result};
-use crate::form::address::{LOCAL, Space};
+use crate::form::address::{LOCAL, SHARED, Space};
 use crate::form::op::{IntegerOp, Mode, Op};
-use crate::form::program::{Action, Block, Effect, Instruction, Operand, Routine, TRUE, Value};
+use crate::form::program::{
+    Action, BasicBlock, Effect, Instruction, Operand, Routine, TRUE, Value,
+};
 use crate::form::types::Type;
 use crate::limits;
-use crate::read::syntax::{Declaration, Term};
+use crate::read::syntax::{Declaration, Function, Term};
 
 /// What a name stands for.
 #[derive(Clone)]
-pub(super) enum Symbol {
+pub(super) enum Symbol<'a> {
     Register(Value),
+    /// A vector register, or one of 128 bits.
+    Vector(Vec<Value>),
     /// The registers that hold a parameter's words.
     Parameter(Layout, Vec<Value>),
     /// An offset in the routine's frame of local memory.
     Local(u64),
-    Address(Space, u64),
+    Linked(Linked<'a>),
 }
 
 #[derive(Default)]
 pub(super) struct Scope<'a> {
-    pub symbols: HashMap<&'a str, Symbol>,
+    pub symbols: HashMap<&'a str, Symbol<'a>>,
     /// The stem, the count and the type of each `%r<N>`. A register gets a symbol when it is used.
-    ranges: HashMap<&'a str, (u64, Type)>,
+    ranges: HashMap<&'a str, (u64, Layout)>,
     /// The block that each label starts.
     pub labels: HashMap<&'a str, usize>,
     pub branch_targets: HashMap<&'a str, &'a [Term<'a>]>,
@@ -42,7 +46,12 @@ pub(super) struct Builder<'a, 'l> {
     /// The registers that hold the results when the routine returns.
     pub results: Vec<Value>,
     pub carry: Value,
-    pub is_kernel: bool,
+    /// The bytes that `alloca` has taken in this call.
+    pub stack_height: Value,
+    pub function: &'a Function<'a>,
+    /// Of the routine, in its program.
+    pub index: usize,
+    pub has_vector_registers: bool,
     /// The block that is being filled.
     pub block: usize,
     /// The line and the guard of the instruction that is being read.
@@ -51,16 +60,21 @@ pub(super) struct Builder<'a, 'l> {
 }
 
 impl<'a, 'l> Builder<'a, 'l> {
-    pub fn new(linker: &'l mut Linker<'a>, line: u32) -> Self {
-        let mut routine = Routine { blocks: vec![Block::default()], line, ..Routine::default() };
-        let carry = routine.new_value(Type::U32);
+    pub fn new(linker: &'l mut Linker<'a>, function: &'a Function<'a>, index: usize) -> Self {
+        let line = function.line;
+        let mut routine =
+            Routine { blocks: vec![BasicBlock::default()], line, ..Routine::default() };
+        let [carry, stack_height] = [Type::U32; 2].map(|ty| routine.new_value(ty));
         Self {
             linker,
             routine,
             scopes: Vec::new(),
             results: Vec::new(),
             carry,
-            is_kernel: false,
+            stack_height,
+            function,
+            index,
+            has_vector_registers: false,
             block: 0,
             line,
             guard: TRUE,
@@ -72,16 +86,20 @@ impl<'a, 'l> Builder<'a, 'l> {
     }
 
     pub fn new_block(&mut self) -> usize {
-        self.routine.blocks.push(Block::default());
+        self.routine.blocks.push(BasicBlock::default());
         self.routine.blocks.len() - 1
     }
 
     /// Declares a name in the innermost scope, and gives the registers that hold it, if any.
     pub fn declare(&mut self, declaration: &'a Declaration<'a>) -> Result<Vec<Value>> {
         let (layout, name) = (Layout::of(declaration)?, declaration.name);
+        self.has_vector_registers |= declaration.space == "reg" && declaration.lanes > 1;
         let (symbol, registers) = match (declaration.space, declaration.register_count) {
-            ("reg", _) if !declaration.extents.is_empty() => {
-                return Err(Error::not_modelled("a vector register"));
+            ("reg", _)
+                if declaration.lanes > 4
+                    || layout.size != declaration.lanes * layout.element.size() as u64 =>
+            {
+                return Err(Error::not_modelled("an array of registers"));
             }
             ("reg", Some(count)) if count > limits::REGISTERS => {
                 return Err(Error::limit(format!(
@@ -90,15 +108,16 @@ impl<'a, 'l> Builder<'a, 'l> {
                 )));
             }
             ("reg", Some(count)) => {
-                self.scope().ranges.insert(name, (count, layout.element));
+                self.scope().ranges.insert(name, (count, layout));
                 return Ok(Vec::new());
             }
             (space, Some(_)) => {
                 return Err(Error::not_modelled(format!("a range of .{space} variables")));
             }
             ("reg", None) => {
-                let register = self.routine.new_value(layout.element);
-                (Symbol::Register(register), vec![register])
+                let symbol = new_register(&mut self.routine, layout);
+                let registers = symbol.registers().into();
+                (symbol, registers)
             }
             ("param", None) => {
                 let (word, count) = layout.words();
@@ -109,10 +128,10 @@ impl<'a, 'l> Builder<'a, 'l> {
                 (Symbol::Parameter(layout, words.clone()), words)
             }
             ("local", None) => (Symbol::Local(self.reserve_local(layout)?), Vec::new()),
-            _ => {
-                let (space, address) = self.linker.add_variable(declaration)?;
-                (Symbol::Address(space, address), Vec::new())
-            }
+            _ => (
+                Symbol::Linked(self.linker.variable(declaration, Some(self.function))?),
+                Vec::new(),
+            ),
         };
         self.scope().symbols.insert(name, symbol);
         Ok(registers)
@@ -130,23 +149,39 @@ impl<'a, 'l> Builder<'a, 'l> {
         }
     }
 
-    pub fn symbol(&mut self, name: &'a str) -> Result<Symbol> {
+    /// What a name stands for in the function's own scopes.
+    pub fn declared(&mut self, name: &'a str) -> Option<Symbol<'a>> {
         let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
         let number = name[stem.len()..].parse::<u64>().ok();
         for scope in self.scopes.iter_mut().rev() {
             if let Some(symbol) = scope.symbols.get(name) {
-                return Ok(symbol.clone());
+                return Some(symbol.clone());
             }
-            if let Some(&(_, ty)) =
+            if let Some(&(_, layout)) =
                 scope.ranges.get(stem).filter(|range| number.is_some_and(|n| n < range.0))
             {
-                let symbol = Symbol::Register(self.routine.new_value(ty));
+                let symbol = new_register(&mut self.routine, layout);
                 scope.symbols.insert(name, symbol.clone());
-                return Ok(symbol);
+                return Some(symbol);
             }
         }
-        match self.linker.address(name)? {
-            Some((space, address)) => Ok(Symbol::Address(space, address)),
+        let (vector, part) = name.rsplit_once('.').filter(|_| self.has_vector_registers)?;
+        let index = ["x", "y", "z", "w", "r", "g", "b", "a"].iter().position(|&own| own == part)?;
+        self.element(vector, index % 4).map(Symbol::Register)
+    }
+
+    fn element(&mut self, vector: &'a str, index: usize) -> Option<Value> {
+        let symbol = self.declared(Some(vector).filter(|name| !name.contains('.'))?)?;
+        if let Symbol::Vector(elements) = symbol { elements.get(index).copied() } else { None }
+    }
+
+    pub fn symbol(&mut self, name: &'a str) -> Result<Symbol<'a>> {
+        self.declared(name).map_or_else(|| self.linked(name), Ok)
+    }
+
+    fn linked(&mut self, name: &str) -> Result<Symbol<'a>> {
+        match self.linker.find(name)? {
+            Some(linked) => Ok(Symbol::Linked(linked)),
             None if name.starts_with('%') => Err(Error::invalid(format!(
                 "{name:.80} is not declared, and is no special register that is modelled here"
             ))),
@@ -209,24 +244,57 @@ impl<'a, 'l> Builder<'a, 'l> {
                 Ok(self.integer(IntegerOp::Not, ty, &[predicate]))
             }
             Term::Name("WARP_SZ", 0) => Ok(Operand::Constant(32)),
-            Term::Name(name, offset) => match self.symbol(name)? {
-                Symbol::Register(register) if offset == 0 => {
-                    let own = self.check_fits(name, register, ty)?;
-                    Ok(self.resize(Operand::Value(register), own, ty))
+            Term::Name(name, offset) => match self.declared(name) {
+                Some(Symbol::Register(register)) if offset == 0 => {
+                    self.read_register(name, register, ty)
                 }
-                symbol => {
-                    let (space, address) = self.address_of(&symbol, offset)?;
-                    match ty.is_integer()
-                        && ty.bits() >= if space == Space::Generic { 64 } else { 32 }
-                    {
-                        true => Ok(self.resize(address, Type::U64, ty)),
-                        false => Err(Error::invalid(format!("the address of {name} is no .{ty}"))),
-                    }
-                }
+                Some(symbol) => self.read_address((name, &symbol), offset, ty),
+                None => match self.special_register(name).filter(|_| offset == 0) {
+                    Some(special) => self.read_special(name, special, ty),
+                    None => self
+                        .linked(name)
+                        .and_then(|symbol| self.read_address((name, &symbol), offset, ty)),
+                },
+            },
+            Term::Element(name, index) => match self.special_triple(name, index) {
+                Some(special) => self.read_special(name, special, ty),
+                None => self
+                    .register(term)
+                    .and_then(|(_, register)| self.read_register(name, register, ty)),
             },
             _ => constant(term, ty)
                 .map(Operand::Constant)
                 .ok_or_else(|| Error::invalid(format!("an operand is no .{ty}"))),
+        }
+    }
+
+    fn read_register(&mut self, name: &str, register: Value, ty: Type) -> Result<Operand> {
+        let own = self.check_fits(name, register, ty)?;
+        Ok(self.resize(Operand::Value(register), own, ty))
+    }
+
+    fn read_special(
+        &mut self,
+        name: &str,
+        (value, own): (Operand, Type),
+        ty: Type,
+    ) -> Result<Operand> {
+        match own == ty || own.is_integer() && ty.is_integer() {
+            true => Ok(self.resize(value, own, ty)),
+            false => Err(Error::invalid(format!("{name} is no .{ty}"))),
+        }
+    }
+
+    fn read_address(
+        &mut self,
+        (name, symbol): (&str, &Symbol<'a>),
+        offset: u64,
+        ty: Type,
+    ) -> Result<Operand> {
+        let (space, address) = self.address_of(symbol, offset)?;
+        match ty.is_integer() && ty.bits() >= if space == Space::Generic { 64 } else { 32 } {
+            true => Ok(self.resize(address, Type::U64, ty)),
+            false => Err(Error::invalid(format!("the address of {name} is no .{ty}"))),
         }
     }
 
@@ -243,12 +311,17 @@ impl<'a, 'l> Builder<'a, 'l> {
     }
 
     pub fn register(&mut self, term: &Term<'a>) -> Result<(&'a str, Value)> {
-        if let Term::Name(name, 0) = *term
-            && let Symbol::Register(register) = self.symbol(name)?
-        {
-            return Ok((name, register));
-        }
-        Err(Error::invalid("an operand that must be a register is not one"))
+        let found = match *term {
+            Term::Name(name, 0) => match self.symbol(name)? {
+                Symbol::Register(register) => Some((name, register)),
+                _ => None,
+            },
+            Term::Element(name, index) => {
+                self.element(name, index).map(|register| (name, register))
+            }
+            _ => None,
+        };
+        found.ok_or_else(|| Error::invalid("an operand that must be a register is not one"))
     }
 
     fn check_fits(&self, name: &str, register: Value, ty: Type) -> Result<Type> {
@@ -263,10 +336,21 @@ impl<'a, 'l> Builder<'a, 'l> {
     }
 
     /// A variable's space, and its address there plus an offset, as a `u64`.
-    pub fn address_of(&mut self, symbol: &Symbol, offset: u64) -> Result<(Space, Operand)> {
+    pub fn address_of(&mut self, symbol: &Symbol<'a>, offset: u64) -> Result<(Space, Operand)> {
         match *symbol {
-            Symbol::Address(space, start) => {
-                Ok((space, Operand::Constant(start.wrapping_add(offset))))
+            Symbol::Linked(Linked::Global(start)) => {
+                Ok((Space::Generic, Operand::Constant(start.wrapping_add(offset))))
+            }
+            Symbol::Linked(Linked::Shared(declaration, owner)) => {
+                let position = (self.block, self.routine.blocks[self.block].instructions.len());
+                self.linker.shared.add_move((declaration, owner), self.index, position);
+                Ok((
+                    Space::Window(SHARED),
+                    self.compute(Op::Move(Type::U64), &[Operand::Constant(offset)]),
+                ))
+            }
+            Symbol::Vector(_) => {
+                Err(Error::invalid("a vector register stands where one value must"))
             }
             Symbol::Local(start) => {
                 let frame = self.effect(Effect::Frame, &[], &[Type::U64])[0];
@@ -283,6 +367,24 @@ impl<'a, 'l> Builder<'a, 'l> {
                 Err(Error::not_modelled("the address of a call's argument or of a result"))
             }
         }
+    }
+}
+
+impl Symbol<'_> {
+    /// Those that hold it, if any do.
+    pub fn registers(&self) -> &[Value] {
+        match self {
+            Self::Register(register) => std::slice::from_ref(register),
+            Self::Vector(registers) | Self::Parameter(_, registers) => registers,
+            Self::Local(_) | Self::Linked(_) => &[],
+        }
+    }
+}
+
+fn new_register<'a>(routine: &mut Routine, Layout { element, size, .. }: Layout) -> Symbol<'a> {
+    match size / element.size() as u64 {
+        1 => Symbol::Register(routine.new_value(element)),
+        count => Symbol::Vector((0..count).map(|_| routine.new_value(element)).collect()),
     }
 }
 

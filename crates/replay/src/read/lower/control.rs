@@ -1,10 +1,12 @@
-//! Branches, calls and returns.
+//! Branches, calls, returns and the stack.
 
 use super::builder::{Builder, Symbol, exactly};
 use crate::error::{Error, Result};
 use crate::form::op::{IntegerOp, Op, Relation};
 use crate::form::program::{Edge, Effect, Exit, Operand, TRUE, Value};
 use crate::form::types::Type;
+use crate::limits;
+use crate::read::decode::Modifiers;
 use crate::read::syntax::Term;
 
 impl<'a> Builder<'a, '_> {
@@ -87,6 +89,12 @@ impl<'a> Builder<'a, '_> {
         let effect = match *callee {
             Term::Name("__assertfail", 0) if inputs.len() >= 3 => Effect::FailedAssertion,
             Term::Name("vprintf", 0) if inputs.len() == 2 => Effect::Print,
+            Term::Name("malloc", 0) if inputs.len() == 1 && self.symbol("malloc").is_err() => {
+                Effect::Malloc
+            }
+            Term::Name("free", 0) if inputs.len() == 1 && self.symbol("free").is_err() => {
+                Effect::Free
+            }
             Term::Name(name, 0) if self.symbol(name).is_err() => {
                 return Err(Error::not_modelled(format!(
                     "a call to {name:.80}, which this module does not define,"
@@ -94,9 +102,13 @@ impl<'a> Builder<'a, '_> {
             }
             _ => {
                 inputs.insert(0, self.read(callee, Type::U64)?);
+                if inputs[0].value().is_some() {
+                    self.linker.link_for_a_call_by_pointer();
+                }
                 Effect::Call
             }
         };
+        self.linker.blocks_interact |= matches!(effect, Effect::Malloc | Effect::Free);
         let registers = self.registers_of(results)?;
         let types: Vec<_> =
             registers.iter().map(|&register| self.routine.types[register]).collect();
@@ -106,6 +118,41 @@ impl<'a> Builder<'a, '_> {
         Ok(())
     }
 
+    /// `alloca`, `stacksave` and `stackrestore`. What is saved is the stack's height in this call.
+    pub(super) fn stack(&mut self, m: &mut Modifiers, operands: &[Term<'a>]) -> Result<()> {
+        use {IntegerOp::*, Type::*};
+        m.flag("local");
+        let ty = m.look_up(&[("u32", U32), ("u64", U64)]).ok_or_else(|| m.refusal())?;
+        let height = Operand::Value(self.stack_height);
+        let (destination, size, alignment) = match (m.mnemonic, operands) {
+            ("stacksave", [destination]) => {
+                let height = self.resize(height, U32, ty);
+                return self.write(destination, ty, height);
+            }
+            ("stackrestore", [source]) => {
+                return self.read(source, U32).map(|height| self.assign(self.stack_height, height));
+            }
+            ("alloca", [destination, size]) => (destination, size, 8),
+            (
+                "alloca",
+                &[ref destination, ref size, Term::Integer(alignment @ ..=limits::LOCAL_BYTES)],
+            ) if alignment.is_power_of_two() => (destination, size, alignment),
+            _ => return Err(Error::invalid(format!("{} has the wrong operands", m.mnemonic))),
+        };
+        // A size beyond the limit must not wrap round to one within it.
+        let (size, slack) = (self.read(size, ty)?, Operand::Constant(alignment - 1));
+        let size = self.integer(Min, ty, &[size, Operand::Constant(limits::LOCAL_BYTES + 1)]);
+        let (size, padded) = (self.resize(size, ty, U32), self.integer(Add, U32, &[height, slack]));
+        let new_height = self.integer(Add, U32, &[padded, size]);
+        let bottom = self.effect(Effect::Stack, &[new_height], &[U32])[0];
+        let start = self.integer(Add, U32, &[bottom, padded]);
+        let start =
+            self.integer(And, U32, &[start, Operand::Constant(!(alignment - 1) & U32.mask())]);
+        self.assign(self.stack_height, new_height);
+        let start = self.resize(start, U32, ty);
+        self.write(destination, ty, start)
+    }
+
     /// The registers that hold a call's arguments or results.
     fn registers_of(&mut self, terms: &[Term<'a>]) -> Result<Vec<Value>> {
         let mut registers = Vec::new();
@@ -113,8 +160,9 @@ impl<'a> Builder<'a, '_> {
             let symbol =
                 if let Term::Name(name, 0) = *term { Some(self.symbol(name)?) } else { None };
             match symbol {
-                Some(Symbol::Register(register)) => registers.push(register),
-                Some(Symbol::Parameter(_, words)) => registers.extend(words),
+                Some(
+                    symbol @ (Symbol::Register(_) | Symbol::Vector(_) | Symbol::Parameter(..)),
+                ) => registers.extend(symbol.registers()),
                 _ => {
                     return Err(Error::not_modelled(
                         "an argument that is neither a .param nor a register",

@@ -1,181 +1,129 @@
-//! The addresses of a module's functions and variables. Each gets one when it is first named, so
-//! that what the root never reaches is never read.
+//! What a module's names stand for. A function is read when it is first named, so that what the root
+//! never reaches is never read.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use super::layout::{Layout, constant};
+use super::shared::SharedVariables;
+use super::variables::{Placement, declarations};
 use crate::error::{Error, Result};
-use crate::form::address::{self, Space};
-use crate::form::program::Variable;
-use crate::limits;
-use crate::read::syntax::{Declaration, Function, Module, Term};
+use crate::read::syntax::{Declaration, Function, Module, Statement};
+
+/// A function or a variable.
+#[derive(Clone, Copy)]
+pub(super) enum Linked<'a> {
+    Global(u64),
+    /// Its address is known only once all has been read.
+    Shared(&'a Declaration<'a>, Option<&'a Function<'a>>),
+}
 
 pub(super) struct Linker<'a> {
-    functions: HashMap<&'a str, &'a Function<'a>>,
+    module: &'a Module<'a>,
+    placement: &'a Placement,
+    /// Each device function's index in the module.
+    functions: HashMap<&'a str, usize>,
     declarations: HashMap<&'a str, &'a Declaration<'a>>,
-    addresses: HashMap<&'a str, (Space, u64)>,
-    /// The function of each routine. A recursive root is here twice, since its first is adapted.
-    routines: Vec<&'a Function<'a>>,
-    variables: Vec<Variable>,
-    variable_bytes: u64,
-    /// The variables whose initial values are yet to be written.
-    uninitialized: Vec<(usize, &'a Declaration<'a>)>,
-    /// The end of the static shared variables.
-    pub shared_bytes: u64,
-    dynamic_start: u64,
-    pub dynamic_alignment: Option<u64>,
+    /// Each variable's index in the placement, by its place in the text.
+    indices: HashMap<usize, usize>,
+    /// The function and the address of each routine. A recursive root is here twice, since its first
+    /// is adapted, and has no address.
+    routines: Vec<(&'a Function<'a>, u64)>,
+    is_linked: Vec<bool>,
+    calls_by_pointer: bool,
+    pub named_variables: BTreeSet<usize>,
+    pub shared: SharedVariables<'a>,
     pub blocks_interact: bool,
+    pub has_clusters: bool,
+    pub uses_reserved_shared: bool,
 }
 
 impl<'a> Linker<'a> {
-    pub fn new(module: &'a Module<'a>, root: &'a Function<'a>, dynamic_start: u64) -> Self {
-        let defined = module
-            .functions
-            .iter()
-            .filter(|function| function.body.is_some() && !function.is_kernel);
+    pub fn new(module: &'a Module<'a>, root: &'a Function<'a>, placement: &'a Placement) -> Self {
         Self {
-            functions: defined.map(|function| (function.name, function)).collect(),
-            declarations: module
-                .variables
-                .iter()
-                .map(|variable| (variable.name, variable))
+            module,
+            placement,
+            functions: module.device_functions().collect(),
+            declarations: module.variables.iter().map(|each| (each.name, each)).collect(),
+            indices: declarations(module)
+                .into_iter()
+                .map(Declaration::place_in_text)
+                .zip(0..)
                 .collect(),
-            addresses: HashMap::new(),
-            routines: vec![root],
-            variables: Vec::new(),
-            variable_bytes: 0,
-            uninitialized: Vec::new(),
-            shared_bytes: 0,
-            dynamic_start,
-            dynamic_alignment: None,
+            routines: vec![(root, 0)],
+            is_linked: vec![false; module.functions.len()],
+            calls_by_pointer: false,
+            named_variables: BTreeSet::new(),
+            shared: SharedVariables::default(),
             blocks_interact: false,
+            has_clusters: root.cluster.is_some() || root.needs_clusters,
+            uses_reserved_shared: false,
         }
     }
 
-    pub fn function(&self, routine: usize) -> Option<&'a Function<'a>> {
-        self.routines.get(routine).copied()
+    pub fn routine(&self, index: usize) -> Option<(&'a Function<'a>, u64)> {
+        self.routines.get(index).copied()
     }
 
-    pub fn into_variables(self) -> Vec<Variable> {
-        self.variables
+    pub fn is_for_a_kernel(&self) -> bool {
+        self.routines[0].0.is_kernel
     }
 
-    /// The address of a function or a variable of the module; `None` if it has none of that name.
-    pub fn address(&mut self, name: &str) -> Result<Option<(Space, u64)>> {
-        let address = self.reserve_named(name)?;
-        self.initialize().map(|()| address)
-    }
-
-    /// The address of a variable that a function declares.
-    pub fn add_variable(&mut self, declaration: &'a Declaration<'a>) -> Result<(Space, u64)> {
-        let address = self.reserve(declaration)?;
-        self.initialize().map(|()| address)
-    }
-
-    fn reserve_named(&mut self, name: &str) -> Result<Option<(Space, u64)>> {
-        if let Some(&address) = self.addresses.get(name) {
-            return Ok(Some(address));
+    /// `None` if the module has nothing of that name.
+    pub fn find(&mut self, name: &str) -> Result<Option<Linked<'a>>> {
+        match (self.function(name), self.declarations.get(name)) {
+            (Some(address), _) => Ok(Some(Linked::Global(address))),
+            (_, Some(declaration)) => self.variable(declaration, None).map(Some),
+            _ => Ok(None),
         }
-        let (name, address) = if let Some(&function) = self.functions.get(name) {
-            self.routines.push(function);
-            let index = self.routines.len() as u64 - 1;
-            (function.name, (Space::Generic, address::start_of(address::CODE) + index))
-        } else if let Some(&declaration) = self.declarations.get(name) {
-            (declaration.name, self.reserve(declaration)?)
-        } else {
-            return Ok(None);
-        };
-        self.addresses.insert(name, address);
-        Ok(Some(address))
     }
 
-    fn reserve(&mut self, declaration: &'a Declaration<'a>) -> Result<(Space, u64)> {
-        let Declaration { space, name, .. } = *declaration;
-        if space == "shared" && self.routines[0].is_kernel {
-            return Ok((Space::Window(address::SHARED), self.reserve_shared(declaration)?));
+    fn function(&mut self, name: &str) -> Option<u64> {
+        let index = *self.functions.get(name)?;
+        let address = self.placement.code + index as u64;
+        if !std::mem::replace(&mut self.is_linked[index], true) {
+            self.routines.push((&self.module.functions[index], address));
         }
-        if !matches!(space, "global" | "const") {
-            let context = if space == "shared" { ", in a function of arrays," } else { "" };
-            return Err(Error::not_modelled(format!("the .{space} variable {name}{context}")));
-        }
-        if declaration.is_extern {
-            return Err(Error::invalid(format!(
-                "the variable {name} is defined in another module"
-            )));
-        }
-        let size = Layout::of(declaration)?.size;
-        self.variable_bytes += size;
-        if self.variable_bytes > limits::VARIABLE_BYTES {
-            let limit = limits::VARIABLE_BYTES >> 20;
-            return Err(Error::limit(format!("the variables are over the limit of {limit} MB")));
-        }
-        self.uninitialized.push((self.variables.len(), declaration));
-        self.variables.push(Variable { name: name.into(), bytes: vec![0; size as usize] });
-        Ok((Space::Generic, address::start_of(address::FIRST_GLOBAL + self.variables.len() - 1)))
+        Some(address)
     }
 
-    fn reserve_shared(&mut self, declaration: &Declaration) -> Result<u64> {
-        let Layout { size, alignment, .. } = Layout::of(declaration)?;
-        if declaration.is_extern {
-            // The card gives it at least the alignment of the widest access.
-            self.dynamic_alignment = self.dynamic_alignment.max(Some(alignment.max(16)));
-            return Ok(self.dynamic_start);
-        }
-        let start = self.shared_bytes.next_multiple_of(alignment);
-        self.shared_bytes = start + size;
-        Ok(start)
-    }
-
-    /// An initial value may name other variables, which then need theirs.
-    fn initialize(&mut self) -> Result<()> {
-        while let Some((index, declaration)) = self.uninitialized.pop() {
-            if let Some(term) = &declaration.initializer {
-                let mut bytes = std::mem::take(&mut self.variables[index].bytes);
-                let filled =
-                    self.fill(&mut bytes, Layout::of(declaration)?, &declaration.extents, term);
-                filled.map_err(|error| error.at(declaration.line))?;
-                self.variables[index].bytes = bytes;
-            }
-        }
-        Ok(())
-    }
-
-    fn fill(
+    /// `owner` is the function that declares it, if one does.
+    pub fn variable(
         &mut self,
-        bytes: &mut [u8],
-        layout: Layout,
-        extents: &[u64],
-        term: &Term,
-    ) -> Result<()> {
-        let misfit = || Error::invalid("the initial value does not fit the variable");
-        match (extents, term) {
-            ([_, inner @ ..], Term::Vector(items)) => {
-                let stride = inner
-                    .iter()
-                    .fold(layout.element.size() as u64, |size, &n| size.saturating_mul(n));
-                let mut parts = bytes.chunks_exact_mut(stride.max(1) as usize);
-                items.iter().try_for_each(|item| {
-                    self.fill(parts.next().ok_or_else(misfit)?, layout, inner, item)
-                })
+        declaration: &'a Declaration<'a>,
+        owner: Option<&'a Function<'a>>,
+    ) -> Result<Linked<'a>> {
+        let Declaration { space, name, .. } = *declaration;
+        match (space, self.indices.get(&declaration.place_in_text())) {
+            (_, Some(&index)) => {
+                self.named_variables.insert(index);
+                Ok(Linked::Global(self.placement.variables[index]))
             }
-            ([], _) => {
-                let bits = self.initial_bits(layout, term)?.ok_or_else(misfit)?;
-                bytes.copy_from_slice(&bits.to_le_bytes()[..bytes.len()]);
-                Ok(())
+            ("global" | "const", None) => {
+                Err(Error::invalid(format!("the variable {name} is defined in another module")))
             }
-            _ => Err(misfit()),
+            ("shared", _) if self.is_for_a_kernel() => Ok(Linked::Shared(declaration, owner)),
+            _ => {
+                let context = if space == "shared" { ", in a function of arrays," } else { "" };
+                Err(Error::not_modelled(format!("the .{space} variable {name}{context}")))
+            }
         }
     }
 
-    fn initial_bits(&mut self, layout: Layout, term: &Term) -> Result<Option<u64>> {
-        Ok(match term {
-            Term::Name(name, offset) => {
-                self.reserve_named(name)?.map(|(_, start)| start.wrapping_add(*offset))
-            }
-            Term::Masked(mask, inner) => self
-                .initial_bits(layout, inner)?
-                .map(|bits| (bits & mask).unbounded_shr(mask.trailing_zeros())),
-            _ => constant(term, layout.element),
-        })
+    /// A pointer may have been stored by another kernel, so it can lead to any function whose address
+    /// the module takes.
+    pub fn link_for_a_call_by_pointer(&mut self) {
+        if std::mem::replace(&mut self.calls_by_pointer, true) {
+            return;
+        }
+        let module = self.module;
+        let statements =
+            module.functions.iter().flat_map(|function| function.body.iter().flatten());
+        let operands = statements.flat_map(|(statement, _)| match statement {
+            Statement::Instruction(each) if !each.opcode.starts_with("call") => &each.operands[..],
+            _ => &[],
+        });
+        let initial = declarations(module).into_iter().flat_map(|each| &each.initializer);
+        for term in operands.chain(initial) {
+            term.each_name(&mut |name| _ = self.function(name));
+        }
     }
 }

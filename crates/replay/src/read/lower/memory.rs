@@ -1,27 +1,38 @@
-//! Instructions that move data: `mov`, `ld`, `st` and `cvta`.
+//! `ld` and `st`, and where an access goes.
 
 use super::builder::{Builder, Symbol, exactly};
 use super::layout::Layout;
 use crate::error::{Error, Result};
-use crate::form::address::{self, LOCAL, SHARED, Space};
-use crate::form::op::{IntegerOp, Op, Relation};
+use crate::form::address::{LOCAL, SHARED, Space};
+use crate::form::op::{IntegerOp, Op};
 use crate::form::program::{Access, Effect, Operand, Value};
+use crate::form::synchronization::Order;
 use crate::form::types::Type::{self, U64};
 use crate::read::decode::Modifiers;
 use crate::read::syntax::Term;
 
-/// Orderings, scopes and cache hints. Accesses here happen one at a time, in program order, which
-/// all of these allow.
+/// Scopes and cache hints. Accesses here happen one at a time, in program order, which all of these allow.
 fn is_hint(modifier: &str) -> bool {
-    const HINTS: [&str; 18] = [
-        "weak", "volatile", "relaxed", "acquire", "release", "acq_rel", "cta", "cluster", "gpu",
-        "sys", "ca", "cg", "cs", "lu", "cv", "wb", "wt", "nc",
-    ];
+    const HINTS: [&str; 13] =
+        ["weak", "mmio", "cta", "cluster", "gpu", "sys", "ca", "cg", "cs", "lu", "wb", "wt", "nc"];
     HINTS.contains(&modifier) || modifier.starts_with("L1::") || modifier.starts_with("L2::")
 }
 
+fn order(m: &mut Modifiers) -> Order {
+    use Order::*;
+    let orders = [
+        ("volatile", Relaxed),
+        ("cv", Relaxed),
+        ("relaxed", Relaxed),
+        ("acquire", Acquire),
+        ("release", Release),
+        ("acq_rel", AcquireRelease),
+    ];
+    m.look_up(&orders).unwrap_or(Weak)
+}
+
 /// Takes the instruction's state space. A function's parameter that has an address is local.
-fn space(m: &mut Modifiers) -> Space {
+pub(super) fn space(m: &mut Modifiers) -> Space {
     let (local, shared) = (Space::Window(LOCAL), Space::Window(SHARED));
     let spaces = [
         ("global", Space::Generic),
@@ -32,8 +43,18 @@ fn space(m: &mut Modifiers) -> Space {
         ("param::entry", local),
         ("shared", shared),
         ("shared::cta", shared),
+        ("shared::cluster", shared),
     ];
     m.look_up(&spaces).unwrap_or(Space::Generic)
+}
+
+/// Takes the type and the number of the elements that an instruction moves.
+pub(super) fn shape(m: &mut Modifiers) -> Result<(Type, usize)> {
+    if m.flag("b128") {
+        return Ok((U64, 2));
+    }
+    let elements = m.look_up(&[("v2", 2), ("v4", 4), ("v8", 8)]).unwrap_or(1);
+    Ok((m.ty().ok_or_else(|| m.refusal())?, elements))
 }
 
 /// Where an access goes.
@@ -41,6 +62,15 @@ pub(super) enum Place {
     /// Into a parameter's words, at this offset in bytes.
     Parameter(Layout, Vec<Value>, u64),
     Memory(Access, Operand),
+}
+
+impl Place {
+    pub fn in_memory(self) -> Result<(Access, Operand)> {
+        match self {
+            Self::Memory(access, address) => Ok((access, address)),
+            Self::Parameter(..) => Err(Error::invalid("the instruction cannot reach a parameter")),
+        }
+    }
 }
 
 /// The items of a vector operand, or the operand alone.
@@ -56,54 +86,13 @@ pub(super) fn elements<'t, 'a>(term: &'t Term<'a>, count: usize) -> Result<&'t [
 }
 
 impl<'a> Builder<'a, '_> {
-    pub(super) fn mov(&mut self, m: &mut Modifiers, operands: &[Term<'a>]) -> Result<()> {
-        let ty = m.ty().ok_or_else(|| m.refusal())?;
-        let part = |items: &[Term]| match items.len() {
-            count @ (1 | 2 | 4) if ty.bits() >= 8 * count as u32 => {
-                Ok(Type::integer(ty.bits() / count as u32, false))
-            }
-            count => Err(Error::invalid(format!("a .{ty} has no {count} parts"))),
-        };
-        match exactly(operands)? {
-            [Term::Vector(parts), source] => {
-                let (part, whole) = (part(parts)?, self.read(source, ty)?);
-                let field = |index| self.compute(Op::Extract { part, whole: ty, index }, &[whole]);
-                let fields: Vec<_> = (0..parts.len() as u32).map(field).collect();
-                parts.iter().zip(fields).try_for_each(|(term, field)| self.write(term, part, field))
-            }
-            [destination, Term::Vector(parts)] => {
-                let mut part = part(parts)?;
-                let mut values =
-                    parts.iter().map(|term| self.read(term, part)).collect::<Result<Vec<_>>>()?;
-                while values.len() > 1 {
-                    values =
-                        values.chunks(2).map(|pair| self.compute(Op::Pack(part), pair)).collect();
-                    part = Op::Pack(part).result();
-                }
-                self.write(destination, ty, values[0])
-            }
-            [destination, source] => {
-                let special = if let Term::Name(name, 0) = source {
-                    self.special_register(name)
-                } else {
-                    None
-                };
-                let value = match special.filter(|_| ty.is_integer()) {
-                    Some(word) => self.resize(word, Type::U32, ty),
-                    None => self.read(source, ty)?,
-                };
-                self.write(destination, ty, value)
-            }
-        }
-    }
-
     pub(super) fn load(&mut self, m: &mut Modifiers, operands: &[Term<'a>]) -> Result<()> {
-        let [destination, address] = without_cache_policy(m, operands)?;
-        let polls = m.one_of(&["volatile", "relaxed", "acquire"]).is_some();
+        let [destination, address] = exactly(without_cache_policy(m, operands))?;
         let (ty, count, place) = self.place(m, address)?;
         let values = match place {
             Place::Memory(access, address) => {
-                self.linker.blocks_interact |= polls && access.space == Space::Generic;
+                self.linker.blocks_interact |=
+                    access.order != Order::Weak && access.space == Space::Generic;
                 self.effect(Effect::Load(access), &[address], &vec![ty; count])
             }
             Place::Parameter(layout, words, start) => {
@@ -127,7 +116,7 @@ impl<'a> Builder<'a, '_> {
     }
 
     pub(super) fn store(&mut self, m: &mut Modifiers, operands: &[Term<'a>]) -> Result<()> {
-        let [address, source] = without_cache_policy(m, operands)?;
+        let [address, source] = exactly(without_cache_policy(m, operands))?;
         let (ty, count, place) = self.place(m, address)?;
         let values = elements(source, count)?
             .iter()
@@ -166,14 +155,22 @@ impl<'a> Builder<'a, '_> {
         address: &Term<'a>,
     ) -> Result<(Type, usize, Place)> {
         m.ignore(is_hint);
-        let elements = m.look_up(&[("v2", 2), ("v4", 4), ("v8", 8)]).unwrap_or(1);
-        let (space, ty) =
-            (space(m), m.ty().filter(|&ty| ty != Type::Pred).ok_or_else(|| m.refusal())?);
-        let access = Access::new(space, ty, elements);
-        if access.size() > Access::MOST_BYTES {
+        let (order, space) = (order(m), space(m));
+        let (ty, elements) = shape(m)?;
+        let access = Access { order, ..Access::new(space, ty, elements) };
+        if ty == Type::Pred || access.size() > Access::MOST_BYTES {
             return Err(m.refusal());
         }
         Ok((ty, elements, self.address(access, address)?))
+    }
+
+    /// The same for an instruction that cannot reach a parameter.
+    pub(super) fn in_memory(
+        &mut self,
+        m: &mut Modifiers,
+        address: &Term<'a>,
+    ) -> Result<(Access, Operand)> {
+        self.place(m, address)?.2.in_memory()
     }
 
     /// Where an access goes, given its address in square brackets.
@@ -202,44 +199,6 @@ impl<'a> Builder<'a, '_> {
         })
     }
 
-    pub(super) fn convert_address(
-        &mut self,
-        m: &mut Modifiers,
-        operands: &[Term<'a>],
-    ) -> Result<()> {
-        let (from_generic, space) = (m.flag("to"), space(m));
-        m.ty().filter(|&ty| ty == U64).ok_or_else(|| m.refusal())?;
-        let [destination, source] = exactly(operands)?;
-        let (address, start) = (self.read(source, U64)?, Operand::Constant(space.generic(0)));
-        let converted = match space {
-            Space::Generic => address,
-            _ => self.integer(
-                if from_generic { IntegerOp::Sub } else { IntegerOp::Add },
-                U64,
-                &[address, start],
-            ),
-        };
-        self.write(destination, U64, converted)
-    }
-
-    pub(super) fn is_in_space(&mut self, m: &mut Modifiers, operands: &[Term<'a>]) -> Result<()> {
-        let (relation, region) = match m
-            .one_of(&["global", "local", "shared", "shared::cta"])
-            .ok_or_else(|| m.refusal())?
-        {
-            "global" => (Relation::GREATER | Relation::EQUAL, address::FIRST_GLOBAL),
-            "local" => (Relation::EQUAL, LOCAL),
-            _ => (Relation::EQUAL, SHARED),
-        };
-        let [destination, source] = exactly(operands)?;
-        let (address, above_offset) =
-            (self.read(source, U64)?, Operand::Constant(address::start_of(1).wrapping_neg()));
-        let start = self.integer(IntegerOp::And, U64, &[address, above_offset]);
-        let compare = Op::Compare { relation: Relation(relation), ty: U64, ftz: false };
-        let holds = self.compute(compare, &[start, Operand::Constant(address::start_of(region))]);
-        self.write(destination, Type::Pred, holds)
-    }
-
     /// Moves a parameter whose address is taken from its registers into local memory.
     pub(super) fn spill_parameter(&mut self, name: &'a str) -> Result<()> {
         let Symbol::Parameter(layout, words) = self.symbol(name)? else { return Ok(()) };
@@ -257,11 +216,11 @@ impl<'a> Builder<'a, '_> {
     }
 }
 
-fn without_cache_policy<'t, 'a>(
+pub(super) fn without_cache_policy<'t, 'a>(
     m: &mut Modifiers,
     operands: &'t [Term<'a>],
-) -> Result<&'t [Term<'a>; 2]> {
-    exactly(&operands[..operands.len().saturating_sub(m.flag("L2::cache_hint").into())])
+) -> &'t [Term<'a>] {
+    &operands[..operands.len().saturating_sub(m.flag("L2::cache_hint").into())]
 }
 
 /// The word of a parameter that holds a field, and the field's index in that word.

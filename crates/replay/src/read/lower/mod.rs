@@ -1,54 +1,64 @@
 //! From syntax to a program: names are resolved, and each instruction is decoded or refused.
 
+mod addresses;
+mod atomic;
+mod barriers;
 mod body;
 mod builder;
 mod control;
+mod copies;
 mod layout;
 mod linker;
+mod matrices;
 mod memory;
+mod moves;
+mod shared;
 mod special;
-mod threads;
-mod transfer;
+mod variables;
+mod video;
+mod warp;
 
 pub(crate) use layout::Layout;
 use linker::Linker;
+pub(crate) use variables::{Placement, declarations, initialize};
 
+use super::single_assignment::rename;
 use super::syntax::{Function, Module};
 use crate::error::{Error, Result};
-use crate::form::program::{Action, Program};
+use crate::form::program::{Program, Routine};
 
 /// The program whose first routine is `root`, with only what that can reach.
-pub(crate) fn lower<'a>(module: &'a Module<'a>, root: &'a Function<'a>) -> Result<Program> {
-    // Dynamic shared memory follows the static, whose size is known only once all has been read.
-    let (program, dynamic_alignment) = lower_with(module, root, 0)?;
-    match dynamic_alignment.map(|alignment| program.shared_bytes.next_multiple_of(alignment)) {
-        None | Some(0) => Ok(program),
-        Some(start) => Ok(Program { shared_bytes: start, ..lower_with(module, root, start)?.0 }),
-    }
-}
-
-/// It also gives the alignment of dynamic shared memory, if the program names that.
-fn lower_with<'a>(
+pub(crate) fn lower<'a>(
     module: &'a Module<'a>,
     root: &'a Function<'a>,
-    dynamic_start: u64,
-) -> Result<(Program, Option<u64>)> {
-    let mut linker = Linker::new(module, root, dynamic_start);
-    let mut routines = Vec::new();
-    while let Some(function) = linker.function(routines.len()) {
-        routines.push(body::lower(&mut linker, function).map_err(|error| error.at(function.line))?);
+    placement: &'a Placement,
+) -> Result<Program> {
+    let (mut linker, mut routines) = (Linker::new(module, root, placement), Vec::new());
+    while let Some((function, address)) = linker.routine(routines.len()) {
+        let routine = body::lower(&mut linker, function, routines.len());
+        routines.push(Routine { address, ..routine.map_err(|error| error.at(function.line))? });
     }
-    let instructions =
-        routines.iter().flat_map(|routine| &routine.blocks).flat_map(|block| &block.instructions);
-    let mut for_kernels = instructions
-        .filter(|each| matches!(&each.action, Action::Effect(effect) if effect.needs_a_kernel()));
-    if let Some(instruction) = for_kernels.next().filter(|_| !root.is_kernel) {
-        let what = "printing, a thread's place or its work with others, in a function of arrays,";
-        return Err(Error::not_modelled(what).at(instruction.line));
+    let Linker {
+        named_variables, shared, blocks_interact, has_clusters, uses_reserved_shared, ..
+    } = linker;
+    let shared_bytes = shared.lay_out(&mut routines, has_clusters)?;
+    for routine in &mut routines {
+        rename(routine).map_err(|error| error.at(routine.line))?;
     }
-    let Linker { shared_bytes, blocks_interact, dynamic_alignment, .. } = linker;
-    Ok((
-        Program { routines, variables: linker.into_variables(), shared_bytes, blocks_interact },
-        dynamic_alignment,
-    ))
+    let variables = named_variables.into_iter().collect();
+    let program = Program {
+        routines,
+        variables,
+        shared_bytes,
+        blocks_interact,
+        has_clusters,
+        uses_reserved_shared,
+    };
+    if let Some((_, line)) =
+        program.effects().find(|(effect, _)| effect.needs_a_kernel() && !root.is_kernel)
+    {
+        let what = "printing, allocating, a thread's place or its work with others, in a function of arrays,";
+        return Err(Error::not_modelled(what).at(line));
+    }
+    Ok(program)
 }

@@ -67,7 +67,7 @@ pub fn typed(
 }
 
 /// `zeros:TYPE:COUNT`, `FILE` or `TYPE:FILE`; `None` for anything else.
-fn array(text: &str) -> Result<Option<Array>> {
+pub fn array(text: &str) -> Result<Option<Array>> {
     if let Some(rest) = text.strip_prefix("zeros:") {
         let parts =
             rest.split_once(':').and_then(|(ty, count)| named_type(ty).zip(count.parse().ok()));

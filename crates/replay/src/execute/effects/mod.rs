@@ -1,0 +1,9 @@
+//! The steps that reach beyond a thread's own registers, other than calls.
+
+mod act;
+mod asynchronous;
+mod services;
+mod waiting;
+mod world;
+
+pub(super) use world::{Ledger, Neighbourhood, World};

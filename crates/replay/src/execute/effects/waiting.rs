@@ -1,0 +1,66 @@
+//! The steps that wait for other threads, and the exits that end such waits.
+
+use crate::error::Result;
+use crate::execute::plan::steps::Act;
+use crate::execute::tile::mask::Mask;
+use crate::execute::tile::registers::Registers;
+use crate::form::program::Effect;
+use crate::form::synchronization::{Barrier, ClusterBarrier};
+
+use super::world::World;
+
+impl World<'_> {
+    /// Runs a step that waits for other threads. The lanes that lack them are then blocked.
+    #[inline(always)]
+    pub fn synchronize(
+        &mut self,
+        registers: &mut Registers,
+        step: &Act,
+        lanes: &Mask,
+    ) -> Result<()> {
+        let (rank, before) = (
+            self.block.place.rank,
+            (!self.block.waits.blocked.is_empty()).then_some(self.block.waits.blocked),
+        );
+        let (waits, mut context) = self.waits();
+        match step.effect {
+            Effect::Warp(op) => waits.in_warps(&mut context, registers, op, step, lanes),
+            Effect::Barrier(kind) => {
+                waits.at_barrier(&mut context, registers, kind, step, lanes)?
+            }
+            Effect::ClusterBarrier(kind) => {
+                let (phase, waits) = (&mut self.neighbourhood.phase, &mut self.block.waits);
+                match kind {
+                    ClusterBarrier::Arrive => phase.arrive(rank, lanes)?,
+                    ClusterBarrier::Wait => {
+                        phase.wait(rank, lanes).map(|()| waits.at_cluster_barrier(lanes))?
+                    }
+                }
+                waits.follow_cluster(phase, rank);
+            }
+            _ => unreachable!("no other step waits"),
+        }
+        // Lanes that meet only each other change nothing for anybody else.
+        let leaves_a_mark =
+            matches!(step.effect, Effect::Barrier(Barrier::Arrive) | Effect::ClusterBarrier(_));
+        if leaves_a_mark || self.block.waits.blocked != *before.as_ref().unwrap_or(&Mask::NONE) {
+            self.note_change();
+        }
+        Ok(())
+    }
+
+    /// Ends some threads. Nobody waits for them any more.
+    pub fn exit(&mut self, lanes: &Mask) {
+        if lanes.is_empty() {
+            return;
+        }
+        self.block.live = self.block.live.without(lanes);
+        self.neighbourhood.phase.exit(self.block.place.rank, lanes);
+        self.note_change();
+        if !self.block.waits.blocked.is_empty() {
+            self.block.waits.follow_cluster(&self.neighbourhood.phase, self.block.place.rank);
+            let (waits, mut context) = self.waits();
+            waits.settle(&mut context);
+        }
+    }
+}

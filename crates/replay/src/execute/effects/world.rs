@@ -1,0 +1,110 @@
+//! All that a block's threads can reach, beyond their registers.
+
+use mufu::Simulator;
+
+use crate::error::Result;
+use crate::execute::checks::views::{BETWEEN_ELEMENTS, Reach};
+use crate::execute::memory::global::Global;
+use crate::execute::memory::shared::SharedMemory;
+use crate::execute::memory::spaces::{Memory, Recent};
+use crate::execute::output::findings::Findings;
+use crate::execute::schedule::block::Block;
+use crate::execute::schedule::spin::Moment;
+use crate::execute::shape::Shape;
+use crate::execute::sync::cluster::ClusterPhase;
+use crate::execute::sync::waits::{Context, Waits};
+use crate::form::cooperation::Update;
+use crate::form::op::{IntegerOp, Op};
+
+const ATOMIC_ORDER: &str = "the card leaves the order of atomics open; here blocks go in order, \
+    and at each instruction the lowest thread goes first";
+/// It lasts for one turn of one block.
+pub(crate) struct World<'a> {
+    pub simulator: Simulator<'a>,
+    pub shape: &'a Shape<'a>,
+    pub global: &'a mut dyn Global,
+    pub neighbourhood: &'a mut Neighbourhood,
+    pub block: &'a mut Block,
+    pub ledger: &'a mut Ledger,
+}
+
+/// What the blocks of a cluster have in common.
+#[derive(Default)]
+pub(crate) struct Neighbourhood {
+    pub shared: SharedMemory,
+    pub phase: ClusterPhase,
+}
+
+/// What all the blocks on one thread of the host add to.
+#[derive(Default)]
+pub(crate) struct Ledger {
+    /// It goes up whenever a thread does what another may be waiting for.
+    pub changes: u64,
+    pub findings: Findings,
+    recent: Recent,
+}
+
+impl World<'_> {
+    #[inline(always)]
+    pub(super) fn memory(&mut self) -> Memory<'_> {
+        let (recent, shared, local) =
+            (&mut self.ledger.recent, &mut self.neighbourhood.shared, &mut self.block.local);
+        Memory { backend: self.simulator.backend, global: self.global, recent, shared, local }
+    }
+
+    #[inline(always)]
+    pub(super) fn waits(&mut self) -> (&mut Waits, Context<'_>) {
+        let (Block { waits, live, .. }, all) = (&mut *self.block, &self.shape.threads.all);
+        (
+            waits,
+            Context { simulator: self.simulator, all, live, findings: &mut self.ledger.findings },
+        )
+    }
+
+    pub fn moment(&self) -> Moment {
+        let Ledger { changes, recent, .. } = &*self.ledger;
+        Moment { changes: *changes, global_accesses: recent.accesses, clock: self.block.spin.clock }
+    }
+
+    #[inline(always)]
+    pub(super) fn note_change(&mut self) {
+        self.ledger.changes += 1;
+        self.block.spin.compares_stores = false;
+    }
+
+    /// Notes an update of memory, unless that ends the same in any order.
+    pub(super) fn note_order(&mut self, update: Update, is_read: bool, line: u32) {
+        use IntegerOp::*;
+        if is_read
+            || !matches!(update, Update::Combine(Op::Integer(Add | Min | Max | And | Or | Xor, _)))
+        {
+            self.ledger.findings.note(ATOMIC_ORDER, line);
+        }
+    }
+
+    /// Checks an access against the launch's views, and notes the thread if it writes the watched address.
+    #[inline(never)]
+    pub(super) fn inspect_lane(
+        &mut self,
+        lane: usize,
+        reach: Reach,
+        writes: bool,
+        line: u32,
+    ) -> Result<()> {
+        let findings = &mut self.ledger.findings;
+        if writes {
+            reach.check_writable(self.shape).map_err(|error| error.in_lane(Some(lane)))?;
+            if self
+                .shape
+                .watched
+                .is_some_and(|watched| watched.wrapping_sub(reach.address) < reach.size as u64)
+            {
+                findings.writer = Some((self.block.place, lane));
+            }
+        }
+        if reach.goes_between_elements(self.shape) {
+            findings.note(BETWEEN_ELEMENTS, line);
+        }
+        Ok(())
+    }
+}

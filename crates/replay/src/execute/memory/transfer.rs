@@ -1,0 +1,15 @@
+//! What a load or a store is given.
+
+use crate::execute::tile::mask::Mask;
+use crate::execute::tile::registers::{Registers, Slot};
+use crate::form::program::Access;
+
+/// A load's or a store's registers.
+pub(crate) struct Transfer<'a> {
+    pub registers: &'a mut Registers,
+    pub access: &'a Access,
+    pub address: Slot,
+    /// A slot for each element.
+    pub values: &'a [Slot],
+    pub lanes: &'a Mask,
+}

@@ -1,0 +1,28 @@
+//! What some blocks have printed and noted.
+
+use std::collections::BTreeMap;
+
+use crate::execute::shape::BlockPlace;
+
+/// It is in the order of the blocks.
+#[derive(Default)]
+pub(crate) struct Findings {
+    pub printed: String,
+    /// Each thing that the card leaves open, with the line at which it was first met.
+    pub notes: BTreeMap<&'static str, u32>,
+    /// The block and the lane that last wrote the watched address.
+    pub writer: Option<(BlockPlace, usize)>,
+}
+
+impl Findings {
+    pub fn note(&mut self, text: &'static str, line: u32) {
+        self.notes.entry(text).or_insert(line);
+    }
+
+    pub fn append(&mut self, mut later: Self) {
+        self.printed += &later.printed;
+        later.notes.append(&mut self.notes);
+        self.notes = later.notes;
+        self.writer = later.writer.or(self.writer);
+    }
+}

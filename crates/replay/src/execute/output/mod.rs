@@ -1,0 +1,6 @@
+//! What a launch leaves besides memory.
+
+pub(super) mod findings;
+mod float_text;
+pub(super) mod printf;
+pub(super) mod trace;

@@ -1,0 +1,110 @@
+//! The steps that the machine runs.
+
+use std::collections::BTreeMap;
+
+use crate::execute::tile::registers::Slot;
+use crate::execute::vector::{VectorLoop, WarpLoop, Work};
+use crate::form::program::Effect;
+
+pub(crate) struct Plan {
+    pub routines: Vec<Routine>,
+    /// The index of each that can be called.
+    pub by_address: BTreeMap<u64, usize>,
+    /// The chunks of lanes in a tile.
+    pub chunks: usize,
+    pub is_kernel: bool,
+}
+
+pub(crate) struct Routine {
+    pub blocks: Vec<BasicBlock>,
+    pub parameters: Vec<Slot>,
+    pub results: Vec<Slot>,
+    /// A wide slot for a result on its way to the active lanes of another.
+    pub scratch: Slot,
+    pub constants: Vec<(Slot, u64)>,
+    /// The slots of the values that stay within their blocks.
+    pub slots_within_blocks: Vec<Slot>,
+    /// The `u64`s that all of the slots take.
+    pub size: usize,
+    pub local_bytes: u64,
+    pub has_prologue: bool,
+}
+
+pub(crate) struct BasicBlock {
+    pub steps: Vec<Step>,
+    pub instructions: u64,
+    /// Where a detour starts: the values that lanes must take with them to go on from there.
+    pub live: Vec<Slot>,
+    /// At the head of a loop: the parameters that decide what a round does.
+    pub steering: Vec<Slot>,
+    pub exit: Exit,
+}
+
+pub(crate) enum Step {
+    /// All those that follow one another.
+    Compute(Vec<Compute>),
+    Effect(Act),
+}
+
+pub(crate) struct Compute {
+    pub run: VectorLoop,
+    pub work: Work,
+    pub crosses_blocks: bool,
+    pub line: u32,
+}
+
+pub(crate) struct Act {
+    pub effect: Effect,
+    /// `None` if it always holds.
+    pub guard: Option<Slot>,
+    /// If the guard holds in the same threads of every block, its number among those that do.
+    pub fixed_guard: Option<usize>,
+    pub operands: Vec<Slot>,
+    pub results: Vec<Slot>,
+    pub results_are_read: bool,
+    /// Some of its lanes may have to wait there, or may exit.
+    pub may_hold_lanes: bool,
+    /// For a shuffle by a constant, or a tree of them, the quicker way that serves whole warps.
+    pub in_whole_warps: Option<WarpLoop>,
+    pub line: u32,
+}
+
+pub(crate) enum Exit {
+    Jump(Edge),
+    Branch { condition: Slot, edges: [Edge; 2], line: u32 },
+}
+
+pub(crate) struct Edge {
+    /// `None` returns from the routine.
+    pub to: Option<usize>,
+    /// Each destination, with its source.
+    pub copies: Vec<(Slot, Slot)>,
+    /// It leads to long work, and its branch's other edge does not.
+    pub is_detour: bool,
+    /// It leads back to the head of a kernel's loop.
+    pub ends_a_round: bool,
+}
+
+impl Plan {
+    /// The routine at an address, if it has so many parameters and results.
+    pub fn routine_at(&self, address: u64, counts: [usize; 2]) -> Option<usize> {
+        let fits = |&index: &usize| {
+            [&self.routines[index].parameters, &self.routines[index].results].map(Vec::len)
+                == counts
+        };
+        self.by_address.get(&address).copied().filter(fits)
+    }
+}
+
+impl BasicBlock {
+    /// The line that best stands for it in a message, or 0 if it has none.
+    pub fn line(&self) -> u32 {
+        let of_effect =
+            |step: &Step| if let Step::Effect(act) = step { Some(act.line) } else { None };
+        match (self.steps.iter().find_map(of_effect), &self.exit, self.steps.last()) {
+            (Some(line), ..) | (_, &Exit::Branch { line, .. }, _) => line,
+            (.., Some(Step::Compute(steps))) => steps[0].line,
+            _ => 0,
+        }
+    }
+}

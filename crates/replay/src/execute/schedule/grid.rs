@@ -1,0 +1,79 @@
+//! A grid's clusters: on several threads of the host for as long as that is safe, and then on one.
+
+use std::ops::Range;
+
+use mufu::Simulator;
+
+use super::cluster::{Host, Workspace};
+use super::residency::{self, Errand};
+use super::run_ahead::run_ahead;
+use crate::error::Result;
+use crate::execute::memory::global::Global;
+use crate::execute::memory::in_place::InPlace;
+use crate::execute::output::findings::Findings;
+use crate::execute::output::trace::{TraceStep, Tracer};
+use crate::execute::plan::steps::Plan;
+use crate::execute::shape::{BlockPlace, Shape};
+
+pub(crate) struct Grid<'a> {
+    pub plan: &'a Plan,
+    pub simulator: Simulator<'a>,
+    pub shape: &'a Shape<'a>,
+}
+
+impl Grid<'_> {
+    /// Runs every block, and adds what they leave to `findings`, even after an error.
+    pub fn run(&self, memory: &mut InPlace, threads: usize, findings: &mut Findings) -> Result<()> {
+        let (mut left, mut workspace) = (0..self.shape.clusters(), Workspace::default());
+        let mut may_run_ahead = threads > 1 && !self.shape.blocks_interact;
+        while !left.is_empty() {
+            let reached = memory.count();
+            if may_run_ahead && left.end - left.start > 1 {
+                left.start = run_ahead(
+                    left.clone(),
+                    threads,
+                    memory,
+                    findings,
+                    |workspace, memory, mut run| {
+                        self.in_order(workspace, memory, &mut run, Errand::Ahead)
+                    },
+                );
+            }
+            // The cluster that stopped the others may only have needed an allocation to be borrowed.
+            let errand = if may_run_ahead { Errand::First } else { Errand::All };
+            std::mem::swap(&mut workspace.ledger.findings, findings);
+            let result = self.in_order(&mut workspace, memory, &mut left, errand);
+            std::mem::swap(&mut workspace.ledger.findings, findings);
+            result?;
+            may_run_ahead &= memory.count() > reached;
+        }
+        Ok(())
+    }
+
+    /// Runs the blocks up to one, and gives the steps of one of its threads, up to its last write to the watched address.
+    pub fn trace(
+        &self,
+        memory: &mut InPlace,
+        block: BlockPlace,
+        lane: usize,
+    ) -> Result<Vec<TraceStep>> {
+        let mut workspace =
+            Workspace { tracer: Some((block, Tracer::of(lane))), ..Workspace::default() };
+        let mut left = 0..self.shape.clusters();
+        while left.contains(&block.cluster) {
+            self.in_order(&mut workspace, memory, &mut left, Errand::First)?;
+        }
+        Ok(workspace.tracer.map(|(_, tracer)| tracer.through_watched_write()).unwrap_or_default())
+    }
+
+    fn in_order(
+        &self,
+        workspace: &mut Workspace,
+        global: &mut dyn Global,
+        ranks: &mut Range<u64>,
+        errand: Errand,
+    ) -> Result<()> {
+        let Self { plan, simulator, shape } = *self;
+        residency::run(&mut Host { plan, simulator, shape, global, workspace }, ranks, errand)
+    }
+}

@@ -1,0 +1,301 @@
+//! The loop that runs a block's lanes through basic blocks, and follows their edges.
+
+use std::sync::atomic::Ordering;
+
+use super::frame::{Frame, Next, Now, Position};
+use super::guards::FixedGuards;
+use super::pool::RegisterPool;
+use super::spin::Round;
+use crate::error::{Error, ErrorKind, Result};
+use crate::execute::effects::World;
+use crate::execute::output::trace::Tracer;
+use crate::execute::plan::steps::{Act, BasicBlock, Compute, Edge, Exit, Plan, Step};
+use crate::execute::tile::mask::Mask;
+use crate::execute::tile::saved::Saved;
+use crate::execute::vector::{Lanes, Tile, Work};
+use crate::form::program::Effect;
+use crate::limits;
+
+/// It lasts for one turn of one block.
+pub(super) struct Machine<'a, 'p> {
+    pub plan: &'p Plan,
+    pub world: World<'a>,
+    pub pool: &'a mut RegisterPool,
+    pub guards: &'a mut FixedGuards,
+    pub tracer: Option<&'a mut Tracer>,
+}
+
+impl<'p> Machine<'_, 'p> {
+    /// Runs a call until each of its lanes has returned or has to wait. They start at a basic block, or
+    /// else go on from where they waited.
+    pub fn run(&mut self, frame: &mut Frame<'p>, start: Option<(usize, &Mask)>) -> Result<()> {
+        self.world.block.local.set_top(frame.stack.end);
+        let (mut index, mut lanes) =
+            (start.map(|(block, _)| block), *start.map_or(&Mask::NONE, |(_, lanes)| lanes));
+        loop {
+            let (block, resumed_at) = match index.take() {
+                Some(block) => (block, None),
+                None if !frame.is_divided() => return Ok(()),
+                None => match frame.next(self.now()) {
+                    Some(Next::Start(block, ready)) => {
+                        lanes = ready;
+                        (block, None)
+                    }
+                    Some(Next::Resume((block, step))) => {
+                        lanes = Mask::NONE;
+                        (block, Some(step))
+                    }
+                    None => return Ok(()),
+                },
+            };
+            self.count_steps(&frame.routine.blocks[block])?;
+            if self.run_steps(frame, block, resumed_at, &mut lanes)? {
+                index = self.leave_block(frame, block, &mut lanes)?;
+            }
+        }
+    }
+
+    pub(super) fn now(&self) -> Now<'_> {
+        Now { blocked: &self.world.block.waits.blocked, changes: self.world.ledger.changes }
+    }
+
+    fn count_steps(&mut self, block: &BasicBlock) -> Result<()> {
+        if self.world.shape.stop.is_some_and(|stop| stop.load(Ordering::Relaxed)) {
+            return Err(Error {
+                kind: ErrorKind::Stopped,
+                ..Error::fault("the launch was stopped")
+            });
+        }
+        let left = &mut self.world.block.steps_left;
+        *left =
+            left.checked_sub(1 + block.instructions).ok_or_else(|| endless(block, self.plan))?;
+        Ok(())
+    }
+
+    /// Runs a basic block from its start, or from a step at which lanes are parked. Lanes may leave on
+    /// the way, and parked ones may join. It tells whether any reach the end.
+    fn run_steps(
+        &mut self,
+        frame: &mut Frame<'p>,
+        index: usize,
+        resumed_at: Option<usize>,
+        lanes: &mut Mask,
+    ) -> Result<bool> {
+        let steps = &frame.routine.blocks[index].steps;
+        for (place, step) in steps.iter().enumerate().skip(resumed_at.unwrap_or(0)) {
+            match step {
+                Step::Compute(steps) if self.tracer.is_some() => self.trace(frame, steps, lanes)?,
+                Step::Compute(steps) => self.compute(frame, steps, lanes),
+                Step::Effect(act) if act.may_hold_lanes => {
+                    self.act_or_hold(frame, (index, place), act, lanes)
+                        .map_err(|error| error.at(act.line))?;
+                    if lanes.is_empty() {
+                        return Ok(false);
+                    }
+                }
+                Step::Effect(act) => {
+                    self.act(frame, act, lanes).map_err(|error| error.at(act.line))?
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    /// Sends lanes along a basic block's edges. If those that stay go one way and no others are
+    /// elsewhere, it gives their next one.
+    fn leave_block(
+        &mut self,
+        frame: &mut Frame,
+        index: usize,
+        lanes: &mut Mask,
+    ) -> Result<Option<usize>> {
+        let (backend, mut room) = (self.world.simulator.backend, None);
+        let only = match &frame.routine.blocks[index].exit {
+            Exit::Jump(edge) => edge,
+            Exit::Branch { condition, edges: [yes, no], line } => {
+                if let Some(tracer) = &mut self.tracer {
+                    tracer.note_branch((&frame.registers, lanes), *condition, *line)?;
+                }
+                match frame.registers.holding(backend, *condition, lanes, &mut room) {
+                    taken if taken == lanes => yes,
+                    taken if taken.is_empty() => no,
+                    taken => {
+                        let others = lanes.without(taken);
+                        // A detour goes first, since its lanes may leave.
+                        let [(edge, part), (last_edge, last_part)] = match no.is_detour {
+                            true => [(no, &others), (yes, taken)],
+                            false => [(yes, taken), (no, &others)],
+                        };
+                        if let Some(to) = self.follow(frame, edge, part)
+                            && !(edge.is_detour && frame.sets_aside(backend, to, part))
+                        {
+                            frame.queue(to, part);
+                        }
+                        *lanes = *last_part;
+                        last_edge
+                    }
+                }
+            }
+        };
+        match self.follow(frame, only, lanes) {
+            Some(to) if frame.is_divided() => frame.queue(to, lanes),
+            to => return Ok(to),
+        }
+        Ok(None)
+    }
+
+    /// Passes an edge's arguments, and gives its basic block, unless the lanes return or rest.
+    fn follow(&mut self, frame: &mut Frame, edge: &Edge, lanes: &Mask) -> Option<usize> {
+        for &(to, from) in &edge.copies {
+            frame.registers.copy(self.world.simulator.backend, to, from, lanes);
+        }
+        match edge.to {
+            None if frame.stack.depth == 1 && self.plan.is_kernel => self.world.exit(lanes),
+            Some(head) if edge.ends_a_round => {
+                while frame.rounds.pop_if(|inner| inner.head > head).is_some() {}
+                if self.world.block.spin.is_due() && self.rests(frame, head, lanes) {
+                    return None;
+                }
+            }
+            _ => (),
+        }
+        edge.to
+    }
+
+    /// Lets lanes rest at the head of a loop, if they are waiting for other threads there.
+    #[inline(never)]
+    fn rests(&mut self, frame: &mut Frame, head: usize, lanes: &Mask) -> bool {
+        let steering = Saved::of(&frame.registers, &frame.routine.blocks[head].steering, lanes);
+        let (round, last) = (
+            Round { head, steering, moment: self.world.moment() },
+            frame.rounds.pop_if(|last| last.head == head),
+        );
+        let hope = self.world.block.spin.judge(&round, last.as_ref());
+        hope.inspect(|&hope| frame.rest(head, lanes, hope, round.moment.changes));
+        frame.rounds.push(round);
+        hope.is_some()
+    }
+
+    fn compute(&self, frame: &mut Frame, steps: &[Compute], active: &Mask) {
+        let (others_hold_values, scratch) = (*active != frame.called, frame.routine.scratch);
+        let tile =
+            &mut Tile { simulator: self.world.simulator, registers: &mut frame.registers, active };
+        for Compute { run, work, crosses_blocks, .. } in steps {
+            if others_hold_values && *crosses_blocks {
+                let result = if work.result.is_wide { scratch } else { scratch.narrowed() };
+                run(Lanes { tile, work: &Work { result, ..*work } });
+                tile.registers.copy(self.world.simulator.backend, work.result, result, active);
+            } else {
+                run(Lanes { tile, work });
+            }
+        }
+    }
+
+    fn trace(&mut self, frame: &mut Frame, steps: &[Compute], lanes: &Mask) -> Result<()> {
+        for step in steps {
+            self.compute(frame, std::slice::from_ref(step), lanes);
+            if let Some(tracer) = &mut self.tracer {
+                tracer.note_computed((&frame.registers, lanes), step)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs a step after which all of its lanes go on.
+    fn act(&mut self, frame: &mut Frame, step: &Act, active: &Mask) -> Result<()> {
+        let (backend, mut room) = (self.world.simulator.backend, None);
+        let lanes = match (step.guard, step.fixed_guard) {
+            (None, _) => active,
+            (Some(guard), Some(number)) if *active == self.world.shape.threads.all => {
+                self.guards.holding(backend, &frame.registers, (number, guard), active)
+            }
+            (Some(guard), _) => frame.registers.holding(backend, guard, active, &mut room),
+        };
+        if matches!(step.effect, Effect::Load(_)) && step.operands.len() > 1 && lanes != active {
+            for (&result, &default) in step.results.iter().zip(&step.operands[1..]) {
+                frame.registers.fill(backend, result, active, frame.registers.get(default, 0));
+            }
+        }
+        if lanes.is_empty() {
+            return Ok(());
+        }
+        (self.world.act(&mut frame.registers, &mut frame.stack, step, lanes))
+            .map_err(|error| error.in_lane(lanes.lanes().next()))?;
+        let Some(tracer) = &mut self.tracer else { return Ok(()) };
+        let writer = self.world.ledger.findings.writer.take();
+        tracer.note_effect(
+            (&frame.registers, lanes),
+            step,
+            writer == Some((self.world.block.place, tracer.lane)),
+        )
+    }
+
+    /// Runs a step that may keep some of its lanes, or let go some that were parked there.
+    fn act_or_hold(
+        &mut self,
+        frame: &mut Frame<'p>,
+        position: Position,
+        step: &'p Act,
+        active: &mut Mask,
+    ) -> Result<()> {
+        let mut room = None;
+        let acting = match step.guard {
+            Some(guard) => {
+                frame.registers.holding(self.world.simulator.backend, guard, active, &mut room)
+            }
+            None => &*active,
+        };
+        match step.effect {
+            Effect::Call => {
+                let callers = *acting;
+                let returned = self.call_each(frame, position, step, callers)?;
+                if returned != callers {
+                    *active = active.without(&callers).union(&returned);
+                }
+            }
+            Effect::Exit => {
+                self.world.exit(acting);
+                *active = active.without(acting);
+            }
+            _ => {
+                if !acting.is_empty() {
+                    self.world.synchronize(&mut frame.registers, step, acting)?;
+                }
+                if !self.world.block.waits.is_quiet() || frame.has_parked() {
+                    self.trade_lanes(frame, position, step, active);
+                }
+                if let Some(tracer) = &mut self.tracer {
+                    tracer.note_effect((&frame.registers, active), step, false)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Parks the lanes that a step has blocked, and takes in those that it has released.
+    #[inline(never)]
+    fn trade_lanes(
+        &mut self,
+        frame: &mut Frame<'p>,
+        position: Position,
+        step: &'p Act,
+        active: &mut Mask,
+    ) {
+        let waits = &mut self.world.block.waits;
+        let (held, released) =
+            (active.intersection(&waits.blocked), frame.unpark(position, &waits.blocked));
+        if !held.is_empty() {
+            frame.park(position, step, held, None);
+        }
+        *active = active.without(&held).union(&released);
+        waits.deliver(&mut frame.registers, step, active);
+    }
+}
+
+#[cold]
+fn endless(block: &BasicBlock, plan: &Plan) -> Error {
+    let limit = if plan.is_kernel { limits::BLOCK_STEPS } else { limits::STEPS };
+    let error =
+        Error::limit(format!("it has not ended after {limit} instructions; a loop may be endless"));
+    Error { line: Some(block.line()).filter(|&line| line > 0), ..error }
+}

@@ -1,0 +1,117 @@
+//! Which of a grid's clusters are resident, and their turns.
+//!
+//! One is, for as long as each ends by itself. While they all wait, and a later cluster may be what
+//! they wait for, their number doubles, up to what the card holds. So memory grows with the blocks that
+//! must be resident, and not with the grid.
+
+use std::ops::Range;
+
+use super::cluster::{Cluster, Host};
+use super::spin::{Hope, TICK};
+use crate::error::{Error, Result};
+use crate::execute::checks::deadlock;
+
+/// While threads wait only for their clocks, time jumps by twice as much each round, this many times.
+const TIME_JUMPS: u32 = 50;
+
+/// Which of some clusters to run.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Errand {
+    All,
+    /// The first, and those that start while it waits.
+    First,
+    /// All, but ahead of their turn, where it is an error for one to wait for another.
+    Ahead,
+}
+
+/// Takes the clusters that it runs out of `ranks`.
+pub(super) fn run(host: &mut Host, ranks: &mut Range<u64>, errand: Errand) -> Result<()> {
+    let mut cluster = Cluster::new(host)?;
+    while let Some(rank) = ranks.next() {
+        cluster.start(host.shape, rank);
+        if cluster.run(host)?.is_some() {
+            Residents { clusters: vec![cluster], ranks, may_interleave: errand != Errand::Ahead }
+                .run(host)?;
+            cluster = Cluster::new(host)?;
+        }
+        if errand == Errand::First {
+            break;
+        }
+    }
+    cluster.retire(&mut host.workspace.pool);
+    Ok(())
+}
+
+struct Residents<'a, 'p> {
+    /// In the order of their ranks.
+    clusters: Vec<Cluster<'p>>,
+    /// Those that have not started.
+    ranks: &'a mut Range<u64>,
+    may_interleave: bool,
+}
+
+impl<'p> Residents<'_, 'p> {
+    /// Gives each a turn, round after round, until none is left.
+    fn run(&mut self, host: &mut Host<'_, 'p>) -> Result<()> {
+        let mut jumps = 0;
+        while !self.clusters.is_empty() {
+            let (count, before) = (self.clusters.len(), host.workspace.ledger.changes);
+            let hope = self.round(host)?;
+            if hope.in_other_clusters && !self.may_interleave {
+                return Err(Error::limit("a cluster waits for another"));
+            }
+            let has_grown =
+                hope.in_other_clusters && self.clusters.len() == count && self.admit(host)?;
+            if has_grown || hope.in_a_turn || host.workspace.ledger.changes != before {
+                jumps = 0;
+            } else if hope.in_time && jumps < TIME_JUMPS {
+                self.pass_time(host, TICK << jumps);
+                jumps += 1;
+            } else {
+                return Err(self.deadlock(host, &self.clusters));
+            }
+        }
+        Ok(())
+    }
+
+    fn round(&mut self, host: &mut Host<'_, 'p>) -> Result<Hope> {
+        let mut all = Hope::default();
+        for mut cluster in std::mem::take(&mut self.clusters) {
+            match cluster.run(host)? {
+                None => cluster.retire(&mut host.workspace.pool),
+                Some(hope) if hope.in_other_clusters || hope.in_time => {
+                    all = all.or(hope);
+                    self.clusters.push(cluster);
+                }
+                Some(_) => return Err(self.deadlock(host, &[cluster])),
+            }
+        }
+        Ok(all)
+    }
+
+    /// Starts more clusters, and tells whether there were any with room to start.
+    fn admit(&mut self, host: &mut Host<'_, 'p>) -> Result<bool> {
+        let count = self.clusters.len();
+        let room = (host.shape.resident_clusters() as usize).saturating_sub(count);
+        for rank in self.ranks.by_ref().take(room.min(count)) {
+            let mut cluster = Cluster::new(host)?;
+            cluster.start(host.shape, rank);
+            self.clusters.push(cluster);
+        }
+        Ok(self.clusters.len() > count)
+    }
+
+    fn pass_time(&mut self, host: &mut Host, ticks: u64) {
+        for (block, _) in self.clusters.iter_mut().flat_map(|cluster| &mut cluster.blocks) {
+            block.spin.clock = block.spin.clock.wrapping_add(ticks);
+        }
+        host.workspace.ledger.changes += 1;
+    }
+
+    fn deadlock(&self, host: &Host, clusters: &[Cluster]) -> Error {
+        let blocks = clusters.iter().flat_map(|cluster| &cluster.blocks);
+        let is_full =
+            !self.ranks.is_empty() && clusters.len() as u64 == host.shape.resident_clusters();
+        deadlock::report(host.shape, blocks, is_full)
+    }
+}

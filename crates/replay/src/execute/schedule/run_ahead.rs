@@ -1,0 +1,154 @@
+//! A grid's clusters on several threads, with the results of running them in order on one.
+//!
+//! Each thread takes the next *run* of clusters, and keeps their writes in a [`Journal`]. The journals
+//! are committed in order, by whichever thread finishes the run whose turn it is. It all ends at the
+//! first run that may depend on an earlier one, or that met any error.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Condvar, Mutex, PoisonError};
+use std::thread;
+
+use super::cluster::Workspace;
+use crate::error::Result;
+use crate::execute::memory::global::Global;
+use crate::execute::memory::in_place::InPlace;
+use crate::execute::memory::journal::{Common, Footprint, Journal};
+use crate::execute::output::findings::Findings;
+use crate::limits;
+
+/// The clusters in the first run, and the factor by which that may grow each time.
+const GROWTH: u64 = 8;
+/// What a run should write, so that its journal stays in the second-level cache.
+const USUAL_JOURNAL_BYTES: u64 = 256 << 10;
+
+/// Runs clusters for as long as that is safe, and gives the rank of the first that it has not run.
+pub(crate) fn run_ahead(
+    ranks: Range<u64>,
+    threads: usize,
+    memory: &mut InPlace,
+    findings: &mut Findings,
+    run: impl Fn(&mut Workspace, &mut dyn Global, Range<u64>) -> Result<()> + Sync,
+) -> u64 {
+    let threads = (ranks.end - ranks.start).min(threads as u64) as usize;
+    let memory = Common::of(memory);
+    let schedule = Mutex::new(Schedule::new(ranks, threads, findings));
+    let has_moved = Condvar::new();
+    let lock = || schedule.lock().unwrap_or_else(PoisonError::into_inner);
+    let take = || {
+        let waited = has_moved.wait_while(lock(), |schedule| schedule.is_full());
+        waited.unwrap_or_else(PoisonError::into_inner).take()
+    };
+    let work = || {
+        let mut workspace = Workspace::default();
+        while let Some((ranks, mut journal)) = take() {
+            // A panic must not leave the others waiting. It comes again when the clusters run in turn.
+            let ran = catch_unwind(AssertUnwindSafe(|| {
+                run(&mut workspace, &mut journal.over(&memory), ranks.clone())
+            }));
+            let findings = std::mem::take(&mut workspace.ledger.findings);
+            let has_failed = !matches!(ran, Ok(Ok(())));
+            let mut due = lock().finish(Finished { ranks, journal, findings, has_failed });
+            // The copy is made without the lock, so that the others can end and take runs meanwhile.
+            while let Some(run) = due {
+                run.journal.commit(&memory);
+                due = lock().retire(run);
+                has_moved.notify_all();
+            }
+            has_moved.notify_all();
+        }
+    };
+    thread::scope(|scope| {
+        // If some threads cannot start, the rest do more.
+        (1..threads).for_each(|_| drop(thread::Builder::new().spawn_scoped(scope, work)));
+        work();
+    });
+    lock().committed
+}
+
+struct Finished {
+    ranks: Range<u64>,
+    journal: Journal,
+    findings: Findings,
+    has_failed: bool,
+}
+
+struct Schedule<'a> {
+    /// The clusters before `committed` are done, and those from `taken` to `end` are yet to start.
+    committed: u64,
+    taken: u64,
+    end: u64,
+    /// The clusters in the next run.
+    length: u64,
+    /// The most runs that may be taken and not yet committed, and a journal for each that is not.
+    window: usize,
+    idle: Vec<Journal>,
+    /// The runs that wait for their turn, by their first cluster.
+    waiting: BTreeMap<u64, Finished>,
+    /// What the last `window` runs wrote. Any before them were committed before the next one began.
+    recent: VecDeque<Footprint>,
+    findings: &'a mut Findings,
+}
+
+impl<'a> Schedule<'a> {
+    fn new(ranks: Range<u64>, threads: usize, findings: &'a mut Findings) -> Self {
+        let window = 2 * threads;
+        Self {
+            committed: ranks.start,
+            taken: ranks.start,
+            end: ranks.end,
+            length: GROWTH,
+            window,
+            idle: (0..window).map(|_| Journal::default()).collect(),
+            waiting: BTreeMap::new(),
+            recent: VecDeque::new(),
+            findings,
+        }
+    }
+
+    fn is_full(&self) -> bool {
+        self.taken < self.end && self.idle.is_empty()
+    }
+
+    fn take(&mut self) -> Option<(Range<u64>, Journal)> {
+        let (start, left) = (self.taken, self.end.checked_sub(self.taken).filter(|&n| n > 0)?);
+        let journal = self.idle.pop()?;
+        // The last runs get shorter, so that the threads end together.
+        self.taken += self.length.min(left.div_ceil(self.window as u64));
+        Some((start..self.taken, journal))
+    }
+
+    /// Takes in a run that has ended, and gives the run that is now due to be committed.
+    fn finish(&mut self, run: Finished) -> Option<Finished> {
+        let length = run.ranks.end - run.ranks.start;
+        let fitting = length.saturating_mul(USUAL_JOURNAL_BYTES) / run.journal.size().max(1) as u64;
+        self.length = fitting.clamp(1, length.saturating_mul(GROWTH));
+        self.waiting.insert(run.ranks.start, run);
+        self.next_due()
+    }
+
+    /// Takes back a run that has been committed, and gives the next that is due.
+    fn retire(
+        &mut self,
+        Finished { ranks, mut journal, findings, .. }: Finished,
+    ) -> Option<Finished> {
+        self.findings.append(findings);
+        self.committed = ranks.end;
+        self.recent.push_front(std::mem::take(&mut journal.written));
+        self.recent.truncate(self.window);
+        self.idle.push(journal);
+        self.next_due()
+    }
+
+    /// No other run is due until this one is retired, so only one thread commits at a time.
+    fn next_due(&mut self) -> Option<Finished> {
+        let run = self.waiting.remove(&self.committed)?;
+        let is_stale = self.recent.iter().any(|written| written.meets(&run.journal.read));
+        if run.has_failed || is_stale || self.findings.printed.len() > limits::PRINTED_BYTES {
+            self.end = self.committed;
+            return None;
+        }
+        Some(run)
+    }
+}

@@ -1,0 +1,129 @@
+//! The places of a launch's clusters, blocks and threads, and all else that they have in common.
+
+use std::sync::atomic::AtomicBool;
+
+use super::tile::mask::{CHUNK, Mask};
+use crate::form::address::RESERVED_SHARED;
+use crate::limits;
+use crate::view::View;
+
+/// An H100's multiprocessors, and the most blocks, threads and shared bytes that each holds.
+pub(crate) const MULTIPROCESSORS: u64 = 132;
+const RESIDENT_BLOCKS: u64 = 32;
+const RESIDENT_THREADS: u64 = 2048;
+const RESIDENT_SHARED_BYTES: u64 = limits::SHARED_BYTES + RESERVED_SHARED;
+
+/// A function of arrays has the default one.
+#[derive(Default)]
+pub(crate) struct Shape<'a> {
+    pub grid: [u32; 3],
+    pub cluster: [u32; 3],
+    pub is_explicit_cluster: bool,
+    pub threads: Threads,
+    pub dynamic_shared_bytes: u32,
+    /// The offsets in the window of shared memory that a block may use.
+    pub shared: std::ops::Range<u64>,
+    /// The words of the kernel's parameters.
+    pub arguments: Vec<u64>,
+    /// The address of each buffer.
+    pub buffers: &'a [u64],
+    /// Empty unless one of them has gaps, or is read-only in a buffer that is not.
+    pub views: &'a [View],
+    /// The address of the memory that `grid.sync()` uses, or 0 if the launch is not cooperative.
+    pub grid_barrier: u64,
+    pub blocks_interact: bool,
+    pub has_clusters: bool,
+    pub stop: Option<&'a AtomicBool>,
+    /// A generic address whose writer is wanted.
+    pub watched: Option<u64>,
+}
+
+/// Those of any one block.
+#[derive(Default)]
+pub(crate) struct Threads {
+    pub extents: [u32; 3],
+    pub all: Mask,
+    /// Each thread's x, y, z and rank.
+    pub places: [Vec<[u32; CHUNK]>; 4],
+}
+
+impl Threads {
+    pub fn new(extents: [u32; 3]) -> Self {
+        let all = Mask::first(volume(extents) as usize);
+        let place = |lane: usize, axis| {
+            *coordinates(lane as u64, extents).get(axis).unwrap_or(&(lane as u32))
+        };
+        let places = std::array::from_fn(|axis| {
+            all.chunks()
+                .map(|chunk| std::array::from_fn(|i| place(chunk * CHUNK + i, axis)))
+                .collect()
+        });
+        Self { extents, all, places }
+    }
+
+    pub fn count(&self) -> usize {
+        volume(self.extents) as usize
+    }
+
+    pub fn at(&self, lane: usize) -> [u32; 3] {
+        coordinates(lane as u64, self.extents)
+    }
+}
+
+/// A block's cluster, by its rank in the grid, and its own rank in that.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct BlockPlace {
+    pub cluster: u64,
+    pub rank: usize,
+}
+
+impl Shape<'_> {
+    pub fn cluster_size(&self) -> usize {
+        volume(self.cluster) as usize
+    }
+
+    /// The clusters along each axis.
+    pub fn cluster_grid(&self) -> [u32; 3] {
+        if self.has_clusters {
+            [0, 1, 2].map(|axis| self.grid[axis] / self.cluster[axis])
+        } else {
+            self.grid
+        }
+    }
+
+    pub fn clusters(&self) -> u64 {
+        volume(self.cluster_grid())
+    }
+
+    /// A block's x, y and z in the grid.
+    pub fn block_at(&self, place: BlockPlace) -> [u32; 3] {
+        let outer = coordinates(place.cluster, self.cluster_grid());
+        if !self.has_clusters {
+            return outer;
+        }
+        let inner = coordinates(place.rank as u64, self.cluster);
+        [0, 1, 2].map(|axis| outer[axis] * self.cluster[axis] + inner[axis])
+    }
+
+    /// How many clusters the card holds at once, if the kernel's registers allow it.
+    pub fn resident_clusters(&self) -> u64 {
+        let by_threads = RESIDENT_THREADS / (self.threads.count() as u64).next_multiple_of(32);
+        let blocks = RESIDENT_BLOCKS.min(by_threads).min(RESIDENT_SHARED_BYTES / self.shared.end);
+        MULTIPROCESSORS * blocks / self.cluster_size() as u64
+    }
+}
+
+fn volume(extents: [u32; 3]) -> u64 {
+    extents.map(u64::from).iter().product()
+}
+
+/// The x, y and z of the block or the thread with this rank.
+pub(crate) fn coordinates(rank: u64, extents: [u32; 3]) -> [u32; 3] {
+    let [x, y, _] = extents.map(u64::from);
+    [rank % x, rank / x % y, rank / x / y].map(|coordinate| coordinate as u32)
+}
+
+/// Coordinates, as a message has them.
+pub(crate) fn in_words([x, y, z]: [u32; 3]) -> String {
+    format!("({x}, {y}, {z})")
+}

@@ -1,0 +1,5 @@
+//! The lanes that run together, and their registers.
+
+pub(super) mod mask;
+pub(super) mod registers;
+pub(super) mod saved;

@@ -1,0 +1,282 @@
+//! What a loop is given, and the loop that it is made from.
+
+use bytemuck::cast;
+use mufu::Simulator;
+
+use crate::execute::tile::mask::{Bits, CHUNK, Mask, gather};
+use crate::execute::tile::registers::{Column, Registers, Slot, Word};
+use crate::form::chain::Chain;
+use crate::form::op::{MAX_OPERANDS, Op};
+use crate::meaning::evaluate;
+
+/// It may write any lane of the active chunks, and must write the active lanes.
+pub(crate) type VectorLoop = fn(Lanes);
+
+/// What a block's loops have in common.
+pub(crate) struct Tile<'a> {
+    pub simulator: Simulator<'a>,
+    pub registers: &'a mut Registers,
+    pub active: &'a Mask,
+}
+
+/// One loop's job.
+#[derive(Clone, Copy)]
+pub(crate) struct Work {
+    pub op: Op,
+    /// The first is repeated to fill the array.
+    pub operands: [Slot; MAX_OPERANDS],
+    pub result: Slot,
+    /// Those of a [`Chain`], or of a select between two constants.
+    pub constants: [[u64; 2]; Chain::LONGEST],
+}
+
+/// These are two pointers, so a call passes them in the host's registers.
+pub(crate) struct Lanes<'a, 't> {
+    pub tile: &'a mut Tile<'t>,
+    pub work: &'a Work,
+}
+
+/// Defines a loop from one lane's work on words.
+macro_rules! vector_loop {
+    (|$a:ident: $A:ty| $body:expr) => {
+        (|lanes| {
+            lanes.unary(
+                #[inline(always)]
+                |$a: $A| $body,
+            )
+        }) as VectorLoop
+    };
+    (|$a:ident: $A:ty, $b:ident: $B:ty| $body:expr) => {
+        (|lanes| {
+            lanes.binary(
+                #[inline(always)]
+                |$a: $A, $b: $B| $body,
+            )
+        }) as VectorLoop
+    };
+    (|$a:ident: $A:ty, $b:ident: $B:ty, $c:ident: $C:ty| $body:expr) => {
+        (|lanes| {
+            lanes.ternary(
+                #[inline(always)]
+                |$a: $A, $b: $B, $c: $C| $body,
+            )
+        }) as VectorLoop
+    };
+}
+pub(super) use vector_loop;
+
+/// What one lane's work gives: a word, or a word and whether to doubt it.
+pub(super) trait Outcome: Copy {
+    type Word: Word;
+    fn parts(self) -> (Self::Word, bool);
+}
+
+impl<W: Word> Outcome for W {
+    type Word = W;
+
+    #[inline(always)]
+    fn parts(self) -> (W, bool) {
+        (self, false)
+    }
+}
+
+/// A result that is right unless it is doubted. A rare case is doubted, and so left to the scalar
+/// meaning, where handling it would slow every lane.
+#[derive(Clone, Copy)]
+pub(super) struct Checked<W> {
+    pub word: W,
+    pub is_doubted: bool,
+}
+
+impl<W: Word> Outcome for Checked<W> {
+    type Word = W;
+
+    #[inline(always)]
+    fn parts(self) -> (W, bool) {
+        (self.word, self.is_doubted)
+    }
+}
+
+impl Lanes<'_, '_> {
+    /// An operand's value, if it is a constant.
+    #[inline(always)]
+    pub(super) fn constant(&self, place: usize) -> Option<u64> {
+        let slot = self.work.operands[place];
+        slot.is_constant().then(|| self.tile.registers.get(slot, 0))
+    }
+
+    #[inline(always)]
+    pub(super) fn unary<A: Word, O: Outcome>(self, work: impl Fn(A) -> O) {
+        self.each::<1, _, _, _, _>(
+            #[inline(always)]
+            move |a, _: A, _: A| work(a),
+            by_meaning,
+        );
+    }
+
+    /// Goes the `quick` way until a lane is doubted. From that chunk on it goes the `thorough` way,
+    /// since such lanes seldom come alone.
+    #[inline(always)]
+    pub(super) fn unary_in_two_ways<A: Word, R: Word>(
+        self,
+        quick: impl Fn(A) -> Checked<R>,
+        thorough: impl Fn(A) -> R,
+    ) {
+        self.tile.simulator.backend.vectorize(
+            #[inline(always)]
+            move || {
+                let columns = self.tile.registers.columns();
+                let (operands, results) =
+                    (columns.at(self.work.operands[0]), columns.at(self.work.result));
+                let mut is_doubted = 0;
+                for index in self.tile.active.chunks() {
+                    let (own, mut words) = (A::read(operands, index), [R::default(); CHUNK]);
+                    if is_doubted == 0 {
+                        for lane in 0..CHUNK {
+                            let (word, doubt) = quick(own[lane]).parts();
+                            (words[lane], is_doubted) = (word, is_doubted | u32::from(doubt));
+                        }
+                    }
+                    if is_doubted != 0 {
+                        for lane in 0..CHUNK {
+                            words[lane] = thorough(own[lane]);
+                        }
+                    }
+                    Word::write(results, index, words);
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    pub(super) fn binary<A: Word, B: Word, O: Outcome>(self, work: impl Fn(A, B) -> O) {
+        // A constant stays in one of the host's registers. Wide constants are too rare to compile a loop twice.
+        if size_of::<B>() == 4
+            && let Some(b) = self.constant(1).map(B::cut)
+        {
+            return self.unary(
+                #[inline(always)]
+                move |a| work(a, b),
+            );
+        }
+        self.each::<2, _, _, _, _>(
+            #[inline(always)]
+            move |a, b, _: A| work(a, b),
+            by_meaning,
+        );
+    }
+
+    #[inline(always)]
+    pub(super) fn ternary<A: Word, B: Word, C: Word, O: Outcome>(
+        self,
+        work: impl Fn(A, B, C) -> O,
+    ) {
+        self.each::<3, _, _, _, _>(work, by_meaning);
+    }
+
+    /// Does the work of two narrow lanes at once, on the `u64`s that hold them.
+    #[inline(always)]
+    pub(super) fn in_pairs(self, work: impl Fn(u64, u64, u64) -> u64) {
+        self.tile.simulator.backend.vectorize(
+            #[inline(always)]
+            move || {
+                let (columns, slots) = (self.tile.registers.columns(), self.work.operands);
+                let [a, b, c] = [columns.at(slots[0]), columns.at(slots[1]), columns.at(slots[2])];
+                let results = columns.at(self.work.result);
+                for index in self.tile.active.chunks() {
+                    let [a, b, c, mut pairs]: [[u64; CHUNK / 2]; 4] = cast([
+                        u32::read(a, index),
+                        u32::read(b, index),
+                        u32::read(c, index),
+                        [0; CHUNK],
+                    ]);
+                    for i in 0..CHUNK / 2 {
+                        pairs[i] = work(a[i], b[i], c[i]);
+                    }
+                    u32::write(results, index, cast(pairs));
+                }
+            },
+        );
+    }
+
+    /// Does one lane's work, on the first `COUNT` operands, in all the lanes of the active chunks.
+    /// The `thorough` loop then redoes the lanes that are doubted.
+    #[inline(always)]
+    pub(super) fn each<const COUNT: usize, A: Word, B: Word, C: Word, O: Outcome>(
+        self,
+        work: impl Fn(A, B, C) -> O,
+        thorough: impl Fn(Lanes),
+    ) {
+        self.tile.simulator.backend.vectorize(
+            #[inline(always)]
+            move || {
+                let Self { tile, work: job } = self;
+                let columns = tile.registers.columns();
+                let operand =
+                    |place: usize| columns.at(job.operands[if place < COUNT { place } else { 0 }]);
+                let (results, operands) =
+                    (columns.at(job.result), [operand(0), operand(1), operand(2)]);
+                let mut doubted_chunks = 0;
+                for index in tile.active.chunks() {
+                    let (mut words, mut is_doubted) = ([O::Word::default(); CHUNK], 0);
+                    each_lane(
+                        operands,
+                        index,
+                        #[inline(always)]
+                        |lane, a, b, c| {
+                            let (word, doubt) = work(a, b, c).parts();
+                            (words[lane], is_doubted) = (word, is_doubted | u32::from(doubt));
+                        },
+                    );
+                    Word::write(results, index, words);
+                    doubted_chunks |= u64::from(is_doubted != 0) << index;
+                }
+                if doubted_chunks == 0 {
+                    return;
+                }
+                let mut active = Mask::default();
+                for index in Bits(doubted_chunks) {
+                    let mut doubts = [0; CHUNK];
+                    each_lane(
+                        operands,
+                        index,
+                        #[inline(always)]
+                        |lane, a, b, c| doubts[lane] = work(a, b, c).parts().1.into(),
+                    );
+                    active.add(index, gather(&doubts) & tile.active.chunk(index));
+                }
+                let tile = &mut Tile {
+                    simulator: tile.simulator,
+                    registers: tile.registers,
+                    active: &active,
+                };
+                thorough(Lanes { tile, work: job });
+            },
+        );
+    }
+}
+
+/// Visits the lanes of one chunk. The compiler keeps these copies in the host's registers.
+#[inline(always)]
+fn each_lane<A: Word, B: Word, C: Word>(
+    [a, b, c]: [Column; 3],
+    index: usize,
+    mut visit: impl FnMut(usize, A, B, C),
+) {
+    let (a, b, c) = (A::read(a, index), B::read(b, index), C::read(c, index));
+    for lane in 0..CHUNK {
+        visit(lane, a[lane], b[lane], c[lane]);
+    }
+}
+
+/// The loop for any operation.
+#[inline(never)]
+pub(super) fn by_meaning(Lanes { tile, work }: Lanes) {
+    let (count, mut operands) = (work.op.operands().len(), [0; MAX_OPERANDS]);
+    for lane in tile.active.lanes() {
+        for (operand, &slot) in operands.iter_mut().zip(&work.operands[..count]) {
+            *operand = tile.registers.get(slot, lane);
+        }
+        tile.registers.set(work.result, lane, evaluate(tile.simulator, work.op, operands));
+    }
+}

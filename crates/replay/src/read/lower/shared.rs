@@ -1,0 +1,67 @@
+//! The layout of a kernel's shared variables, which is that of NVIDIA's assembler.
+//!
+//! Only those that the kernel names get a place. What other modules can see comes first, and a kernel
+//! mostly is such a thing. Within each half, the module's own variables come before those of its
+//! functions, in the order of the text. The dynamic arrays follow them all.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::layout::Layout;
+use crate::error::Result;
+use crate::form::address::RESERVED_SHARED;
+use crate::form::program::{Action, Effect, Operand, Position, Routine, TRUE};
+use crate::form::special::Special;
+use crate::read::syntax::{Declaration, Function};
+
+/// The card gives a dynamic array at least the alignment of the widest access.
+const DYNAMIC_ALIGNMENT: u64 = 16;
+
+#[derive(Default)]
+pub(super) struct SharedVariables<'a> {
+    /// By their order in memory.
+    named: BTreeMap<([bool; 3], usize), &'a Declaration<'a>>,
+    /// The moves of an offset, to which a variable's address is to be added. Each has its routine, and
+    /// the variable's place in the text.
+    moves: Vec<(usize, Position, usize)>,
+}
+
+impl<'a> SharedVariables<'a> {
+    pub fn add_move(
+        &mut self,
+        (declaration, owner): (&'a Declaration<'a>, Option<&Function>),
+        routine: usize,
+        position: Position,
+    ) {
+        let is_private = !owner.map_or(declaration.is_linked, |owner| owner.is_linked);
+        let (group, place) =
+            ([declaration.is_extern, is_private, owner.is_some()], declaration.place_in_text());
+        self.named.insert((group, place), declaration);
+        self.moves.push((routine, position, place));
+    }
+
+    /// Gives the moves their addresses, and tells how many bytes come before the dynamic ones.
+    pub fn lay_out(&self, routines: &mut [Routine], has_clusters: bool) -> Result<u64> {
+        let (mut starts, mut end) = (HashMap::new(), 0_u64);
+        for (&(_, place), declaration) in &self.named {
+            let Layout { size, alignment, .. } = Layout::of(declaration)?;
+            let (size, alignment) = match declaration.is_extern {
+                true => (0, alignment.max(DYNAMIC_ALIGNMENT)),
+                false => (size, alignment),
+            };
+            end = end.next_multiple_of(alignment) + size;
+            starts.insert(place, RESERVED_SHARED + end - size);
+        }
+        for &(routine, (block, index), place) in &self.moves {
+            let instruction = &mut routines[routine].blocks[block].instructions[index];
+            let address =
+                starts[&place].wrapping_add(instruction.operands[0].constant().unwrap_or(0));
+            instruction.operands[0] = Operand::Constant(address);
+            if has_clusters {
+                instruction.action =
+                    Action::Effect(Effect::Special(Special::SharedAddress(address as u32)));
+                instruction.operands[0] = TRUE;
+            }
+        }
+        Ok(end)
+    }
+}
