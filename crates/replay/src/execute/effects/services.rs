@@ -1,7 +1,6 @@
 //! What CUDA's runtime does for a thread: `printf`, `malloc`, `free` and a failed `assert`.
 
 use crate::error::{Error, Result};
-use crate::execute::memory::global::Global;
 use crate::execute::output::printf;
 use crate::execute::plan::steps::Act;
 use crate::execute::tile::mask::Mask;
