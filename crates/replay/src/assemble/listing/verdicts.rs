@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use mufu::Meaning;
 
-use super::Listing;
+use super::code::Listing;
 use super::flow::{Shape, Source};
 use super::machine::{Step, Work};
 use super::matching::{Match, Matching};
