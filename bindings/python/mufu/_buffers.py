@@ -22,15 +22,17 @@ class Buffers:
     def __init__(self, views: list[View]) -> None:
         self._views = views
         self._spans: list[_Span] = []
-        for view in sorted(views, key=lambda view: (view.start, -view.end)):
-            allocation = _device.allocation_of(view)
+        # New addresses follow the order of the arguments, so the host's own cannot show in them.
+        placed = [(view, _device.allocation_of(view)) for view in views]
+        for view, allocation in sorted(placed, key=lambda pair: (pair[0].start, -pair[0].end)):
+            is_writable = view.is_writable or allocation.may_be_written()
             last = self._spans[-1] if self._spans else None
             if last and (view.start < last.end or allocation is last.allocation):
-                last.is_writable |= view.is_writable
+                last.is_writable |= is_writable
                 if view.end > last.end:
                     last.end, last.allocation = view.end, None
             else:
-                self._spans.append(_Span(view.start, view.end, view.is_writable, allocation))
+                self._spans.append(_Span(view.start, view.end, is_writable, allocation))
         self.arrays = [_allocations.bytes_at(span.start, span.end) for span in self._spans]
         self._lent = [(span.start, span.end) for span in self._spans if span.start < span.end]
         self._held: list[View] = []
@@ -57,7 +59,7 @@ class Buffers:
         return views
 
     def read_only(self) -> list[int]:
-        """The buffers with no writable view. The system may forbid a write anywhere in those."""
+        """The buffers that never had a writable view. The system may forbid a write anywhere in those."""
         return [index for index, span in enumerate(self._spans) if not span.is_writable]
 
     def lend(self, address: int) -> tuple[int, int, bool] | None:
@@ -75,4 +77,4 @@ class Buffers:
                 )
             self._lent.insert(after, (view.start, view.end))
         self._held.append(view)
-        return view.start, view.end - view.start, allocation.is_writable and view.is_writable
+        return view.start, view.end - view.start, allocation.may_be_written()

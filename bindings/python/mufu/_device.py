@@ -52,6 +52,11 @@ class Allocation:
         views = (_allocations.whole_view(owner) for owner in owners if owner is not None)
         return next((x for x in views if (x.start, x.end) == (self.start, self.end)), None)
 
+    def may_be_written(self) -> bool:
+        """Whether it has had a writable view, and its owner has not been made read-only since."""
+        whole = self.hold() if self.is_writable else None
+        return whole is not None and whole.is_writable
+
     def _drop(self, key: int) -> None:
         self.owners.pop(key, None)
         if not self.owners:

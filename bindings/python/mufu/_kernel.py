@@ -79,6 +79,7 @@ class RawKernel:
         shared_mem: int = 0,
         threads: int | None = None,
         stream: Any = None,
+        check: bool = True,
         *,
         cluster: Extents | None = None,
     ) -> None:
@@ -87,6 +88,7 @@ class RawKernel:
         For a pointer, an array goes as its address, and None as null. Anything else goes by value,
         and a number in its parameter's type. The launch has ended when this returns, so any
         `stream` is in order. `cluster` is for a kernel that does not fix its clusters' shape.
+        A race or a read of unwritten memory is a `KernelWarning`, unless `check` is false.
         """
         parameters = [_arguments.Parameter(*each) for each in self._native.parameters]
         if _allocations.is_array(args):
@@ -101,6 +103,7 @@ class RawKernel:
             "block": _extents(block, "block"),
             "cluster": None if cluster is None else _extents(cluster, "cluster"),
             "is_cooperative": bool(self.enable_cooperative_groups),
+            "is_checked": bool(check),
             "shared_bytes": _count(shared_mem, "shared_mem"),
             "malloc_bytes": _device.malloc_bytes,
             "threads": _threads.get_num_threads() if threads is None else _threads.checked(threads),

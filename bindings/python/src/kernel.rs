@@ -53,6 +53,7 @@ struct Settings {
     shared_bytes: u32,
     malloc_bytes: Option<u64>,
     threads: usize,
+    is_checked: bool,
 }
 
 #[pymethods]
@@ -123,6 +124,7 @@ impl NativeKernel {
             (settings.shared_bytes, settings.threads, Some(&stop));
         (launch.addresses, launch.read_only) = (addresses, read_only);
         launch.lender = Some(&lender);
+        launch.is_checked = settings.is_checked;
         launch.malloc_bytes = settings.malloc_bytes.unwrap_or(launch.malloc_bytes);
         let view = |PyView(buffer, start, run, axes, is_writable)| View {
             buffer,
@@ -154,7 +156,8 @@ impl NativeKernel {
             ErrorKind::Invalid => value_error(error),
             _ => PyRuntimeError::new_err(error.to_string()),
         })?;
-        Ok(report.notes.iter().map(ToString::to_string).collect())
+        let hazards = py.detach(|| with_default_modes(|| self.0.in_words(&report.hazards)));
+        Ok(report.notes.iter().map(ToString::to_string).chain(hazards).collect())
     }
 }
 

@@ -8,18 +8,21 @@ use crate::assemble::{Assembly, Place, Reading, assemble};
 use crate::device::{Device, Reservation};
 use crate::error::{Error, ErrorKind, Result};
 use crate::execute::{
-    Allocation, Bytes, CHUNK, Findings, Grid, InPlace, Plan, Shape, Threads, TraceStep, plan,
+    Allocation, Bytes, CHUNK, Checklist, Grid, InPlace, Plan, Shape, Threads, TraceStep, plan,
 };
 use crate::form::address::RESERVED_SHARED;
 use crate::form::program::{Effect, Program};
 use crate::form::special::Special;
-use crate::launch::{Argument, Demands, Launch, Note, Parameter, Report, Thread};
+use crate::hazard::Names;
+use crate::launch::{Argument, Demands, Launch, Note, Parameter, Thread};
 use crate::module::Module;
 use crate::read::lower::{Layout, declarations, lower};
 use crate::read::parse;
-use crate::read::syntax::{self, SourceLines};
+use crate::read::source_lines::SourceLines;
+use crate::read::syntax;
+use crate::report::Report;
 use crate::view::View;
-use crate::{limits, optimize};
+use crate::{limits, optimize, roles};
 
 /// The bytes that `grid.sync()` needs.
 const GRID_BARRIER_BYTES: usize = 8;
@@ -94,6 +97,8 @@ impl Kernel {
             );
             return Err(Error::invalid(problem).at(root.line));
         }
+        let assembly = assemble(&mut program, text, root.name, reading)?;
+        roles::assign(&mut program);
         Ok(Self {
             name: root.name.into(),
             parameters,
@@ -106,7 +111,7 @@ impl Kernel {
                 largest_cluster: root.largest_cluster,
                 static_shared_bytes: program.shared_bytes,
             },
-            assembly: assemble(&mut program, text, root.name, reading)?,
+            assembly,
             source_lines: text.source_lines.clone(),
             module,
             program,
@@ -154,6 +159,12 @@ impl Kernel {
         self.source_lines.of(ptx_line)
     }
 
+    /// The same as a report gives it, such as `scan.cu:12`. In an inlined function of another file, it has
+    /// the line of the call too.
+    pub fn place_in_source(&self, ptx_line: u32) -> Option<String> {
+        self.source_lines.in_words(ptx_line)
+    }
+
     /// Runs every block, and writes the buffers in place. The results are those of running the blocks
     /// in order, each until it ends or waits for another, on any number of threads. It waits for any other
     /// launch on its device. What the kernel prints is added to `printed`.
@@ -168,15 +179,20 @@ impl Kernel {
         buffers: &mut [&mut [u8]],
         printed: &mut String,
     ) -> Result<Report> {
-        let (device, mut findings) = (self.module.device(), Findings::default());
+        let device = self.module.device();
         let _turn = device.borrow();
         let ran = self.with_grid(simulator, (device, launch), buffers, None, |grid, memory| {
-            grid.run(memory, launch.threads, &mut findings)
+            let (ran, findings) = grid.run(memory, launch.threads);
+            *printed += &findings.printed;
+            let names =
+                Names { program: &self.program, module: &self.module, launch, shape: grid.shape };
+            let hazards = findings.hazards.found.iter();
+            let hazards = hazards
+                .map(|found| names.describe(found, |address| Some(memory.near(address)?.start)));
+            let notes = findings.notes.into_iter().map(|(text, line)| Note { line, text });
+            ran.map(|()| Report { notes: notes.collect(), hazards: hazards.collect() })
         });
-        *printed += &findings.printed;
-        let notes = findings.notes.into_iter().map(|(text, line)| Note { line, text });
-        ran.map(|()| Report { notes: notes.collect() })
-            .map_err(|error| self.explained(error, launch))
+        ran.map_err(|error| self.explained(error, launch))
     }
 
     fn explained(&self, mut error: Error, launch: &Launch) -> Error {
@@ -207,7 +223,8 @@ impl Kernel {
         buffers: &[&[u8]],
         (buffer, byte): (usize, usize),
     ) -> Result<Option<(Thread, Vec<TraceStep>)>> {
-        let (device, launch) = (self.module.device(), &Launch { lender: None, ..launch.clone() });
+        let (device, launch) =
+            (self.module.device(), &Launch { lender: None, is_checked: false, ..launch.clone() });
         let _turn = device.borrow();
         let on_copies = |work: &mut dyn FnMut(&Grid, &mut InPlace) -> Result<()>| {
             let mut copies: Vec<_> = buffers.iter().map(|bytes| bytes.to_vec()).collect();
@@ -220,9 +237,12 @@ impl Kernel {
                 work,
             )
         };
-        let (mut findings, mut traced) = (Findings::default(), None);
-        on_copies(&mut |grid, memory| grid.run(memory, 1, &mut findings))?;
-        let Some((block, lane)) = findings.writer else { return Ok(None) };
+        let (mut writer, mut traced) = (None, None);
+        on_copies(&mut |grid, memory| {
+            let (ran, findings) = grid.run(memory, 1);
+            ran.map(|()| writer = findings.writer)
+        })?;
+        let Some((block, lane)) = writer else { return Ok(None) };
         on_copies(&mut |grid, memory| {
             let thread =
                 Thread { block: grid.shape.block_at(block), thread: grid.shape.threads.at(lane) };
@@ -231,19 +251,19 @@ impl Kernel {
         Ok(traced)
     }
 
-    fn with_grid(
+    fn with_grid<T>(
         &self,
         simulator: Simulator,
         (device, launch): (&Device, &Launch),
         buffers: &mut [&mut [u8]],
         watched: Option<(usize, usize)>,
-        work: impl FnOnce(&Grid, &mut InPlace) -> Result<()>,
-    ) -> Result<()> {
+        work: impl FnOnce(&Grid, &mut InPlace) -> Result<T>,
+    ) -> Result<T> {
         launch.check(&self.demands, buffers)?;
         let (addresses, _reservations) = device.place(&launch.addresses, buffers)?;
         let grid_barrier =
             launch.is_cooperative.then(|| device.reserve(GRID_BARRIER_BYTES)).transpose()?;
-        let shape = Shape {
+        let mut shape = Shape {
             grid_barrier: grid_barrier.as_ref().map_or(0, Reservation::address),
             watched: watched.and_then(|(buffer, byte)| Some(addresses.get(buffer)? + byte as u64)),
             ..self.shape(launch, &addresses)?
@@ -263,6 +283,7 @@ impl Kernel {
         };
         let plan = plan.as_ref().map_err(Clone::clone)?;
 
+        let bytes = buffers.iter().map(|bytes| bytes.len()).sum();
         let mut memory = InPlace::new(&device.heap, launch.lender, launch.malloc_bytes);
         for (index, (bytes, &address)) in buffers.iter_mut().zip(&addresses).enumerate() {
             let (name, is_writable) =
@@ -279,6 +300,10 @@ impl Kernel {
             .variables
             .iter()
             .for_each(|&index| _ = memory.borrow(self.module.0.placement.variables[index]));
+        if launch.is_checked {
+            let holding = |address| memory.near(address);
+            shape.checklist = Some(Checklist::new(&self.program, &shape.arguments, bytes, holding));
+        }
         work(&Grid { plan, simulator, shape: &shape }, &mut memory)
     }
 

@@ -43,6 +43,8 @@ pub struct Launch<'a> {
     pub malloc_bytes: u64,
     /// The most threads of the host to use; one at first.
     pub threads: usize,
+    /// It looks for [hazards](crate::Hazard), as it does at first.
+    pub is_checked: bool,
     /// If not, it runs without the rewrites that only gain speed. No bit changes. It is set at first.
     pub is_optimized: bool,
     /// When another thread sets it, the launch soon ends with an error.
@@ -77,14 +79,6 @@ pub struct Parameter {
     pub is_structure: bool,
     /// In bytes.
     pub size: usize,
-}
-
-/// What a launch tells besides its buffers.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Report {
-    /// Each kind is given once.
-    pub notes: Vec<Note>,
 }
 
 /// Something that a kernel did whose outcome the card leaves open, or that is often a mistake.
@@ -139,6 +133,7 @@ impl Launch<'_> {
             read_only: Vec::new(),
             shared_bytes: 0,
             threads: 1,
+            is_checked: true,
             is_optimized: true,
             stop: None,
         }

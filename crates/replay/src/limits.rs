@@ -37,6 +37,8 @@ pub const STATIC_SHARED_BYTES: u64 = 48 << 10;
 pub const MALLOC_BYTES: u64 = 8 << 20;
 /// The bytes that a launch may print.
 pub const PRINTED_BYTES: usize = 16 << 20;
+/// The hazards that a launch reports. Later ones are left out.
+pub const HAZARDS: usize = 1000;
 /// The instructions in a trace.
 pub const TRACE_STEPS: usize = 100_000;
 

@@ -20,7 +20,9 @@ _HOPPERS_SHARED_KIB = 227
 _DTYPES = {"bool": "int1"}
 
 
-def stand_in(patches: contextlib.ExitStack, target: Callable[[], int]) -> None:
+def stand_in(
+    patches: contextlib.ExitStack, target: Callable[[], int], check: Callable[[], bool]
+) -> None:
     from triton.backends.compiler import GPUTarget
     from triton.compiler import CompiledKernel
     from triton.runtime import driver, jit
@@ -47,7 +49,7 @@ def stand_in(patches: contextlib.ExitStack, target: Callable[[], int]) -> None:
         patches, jit, "create_function_from_signature", lambda *x: _on_arrays(make_binder(*x))
     )
     _internals.patch(patches, CompiledKernel, "_init_handles", _check_resources)
-    _internals.patch(patches, CompiledKernel, "run", _launch)
+    _internals.patch(patches, CompiledKernel, "run", lambda *call: _launch(check(), *call))
 
 
 class _Pointer:
@@ -120,7 +122,7 @@ def _passed(value: Any) -> Any:
     return _allocations.view_of(value) if _allocations.is_array(value) else value
 
 
-def _launch(kernel: Any, *call: Any) -> None:
+def _launch(check: bool, kernel: Any, *call: Any) -> None:
     """Replaces Triton's launcher. Its call has the grid, three handles, what its hooks are told,
     those two hooks, and the arguments."""
     grid, (told, on_entry, on_exit), values = call[:3], call[6:9], call[9:]
@@ -132,6 +134,6 @@ def _launch(kernel: Any, *call: Any) -> None:
         on_entry(told)
     if all(grid):
         blocks, cluster = _internals.grid_of(kernel, grid)
-        _loaded(kernel)(blocks, block, arguments, shared, cluster=cluster)
+        _loaded(kernel)(blocks, block, arguments, shared, check=check, cluster=cluster)
     if on_exit is not None:
         on_exit(told)

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::AtomicBool;
 
+use super::checks::checklist::Checklist;
 use super::tile::mask::{CHUNK, Mask};
 use crate::form::address::RESERVED_SHARED;
 use crate::limits;
@@ -33,6 +34,8 @@ pub(crate) struct Shape<'a> {
     pub grid_barrier: u64,
     pub blocks_interact: bool,
     pub has_clusters: bool,
+    /// `None` if the launch does not look for hazards.
+    pub checklist: Option<Checklist<'a>>,
     pub stop: Option<&'a AtomicBool>,
     /// A generic address whose writer is wanted.
     pub watched: Option<u64>,
@@ -93,6 +96,16 @@ impl Shape<'_> {
 
     pub fn clusters(&self) -> u64 {
         volume(self.cluster_grid())
+    }
+
+    pub fn blocks(&self) -> u64 {
+        volume(self.grid)
+    }
+
+    /// That of the block with a number among all of the launch's, which go cluster by cluster.
+    pub fn place_of(&self, number: u64) -> BlockPlace {
+        let size = self.cluster_size() as u64;
+        BlockPlace { cluster: number / size, rank: (number % size) as usize }
     }
 
     /// A block's x, y and z in the grid.

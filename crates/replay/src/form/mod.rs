@@ -7,6 +7,7 @@ pub(crate) mod graph;
 pub(crate) mod lists;
 pub(crate) mod op;
 pub(crate) mod program;
+pub(crate) mod site;
 pub(crate) mod special;
 pub(crate) mod synchronization;
 pub(crate) mod types;

@@ -7,8 +7,9 @@ use super::address::Space;
 use super::chain::Chain;
 use super::cooperation::{Update, WarpOp};
 use super::op::Op;
+use super::site::{Array, Site};
 use super::special::Special;
-use super::synchronization::{Barrier, ClusterBarrier, CopyGroup, Mbarrier, Order};
+use super::synchronization::{Barrier, ClusterBarrier, CopyGroup, Mbarrier, Order, Scope};
 use super::types::Type;
 
 #[derive(Clone, Debug, Default)]
@@ -25,6 +26,9 @@ pub(crate) struct Program {
     pub has_clusters: bool,
     /// It asks where the card's own part of shared memory is, as cooperative groups do.
     pub uses_reserved_shared: bool,
+    /// Only a kernel has these two.
+    pub sites: Vec<Site>,
+    pub arrays: Vec<Array>,
 }
 
 /// A variable in global or constant memory.
@@ -118,12 +122,15 @@ pub(crate) enum Effect {
     Barrier(Barrier),
     ClusterBarrier(ClusterBarrier),
     Mbarrier(Access, Mbarrier),
-    Fence,
+    Fence(Scope),
     /// The addresses of the destination and of the source, the bytes to write, and the bytes to read.
     /// The rest are zeros. With a barrier, that one's address follows, and for a multicast then a bit
     /// for each block.
     Copy(Box<AsyncCopy>),
-    CopyGroup(CopyGroup),
+    CopyGroup {
+        op: CopyGroup,
+        is_bulk: bool,
+    },
     Warp(WarpOp),
     /// Gives the lanes of the warp that run it together.
     ActiveMask,
@@ -158,6 +165,9 @@ pub(crate) struct Access {
     pub offset: u64,
     pub indexing: Indexing,
     pub order: Order,
+    pub scope: Scope,
+    /// An index into its kernel's sites.
+    pub site: u32,
 }
 
 /// Where the operand is an index into an array, how it becomes an address. Only the optimiser makes
@@ -225,8 +235,8 @@ impl Effect {
                 | Call
                 | Trap(_)
                 | FailedAssertion
-                | Fence
-                | CopyGroup(_)
+                | Fence(_)
+                | CopyGroup { .. }
         )
     }
 }
@@ -236,7 +246,16 @@ impl Access {
     pub const MOST_BYTES: usize = 32;
 
     pub fn new(space: Space, ty: Type, elements: usize) -> Self {
-        Self { space, ty, elements, offset: 0, indexing: Indexing::default(), order: Order::Weak }
+        Self {
+            space,
+            ty,
+            elements,
+            offset: 0,
+            indexing: Indexing::default(),
+            order: Order::Weak,
+            scope: Scope::Grid,
+            site: 0,
+        }
     }
 
     /// The generic address that it goes to, from the instruction's operand. The offset must include

@@ -8,11 +8,19 @@ use std::fmt;
 pub(crate) enum Order {
     #[default]
     Weak,
-    /// It stands for `.volatile` too.
+    Volatile,
     Relaxed,
     Acquire,
     Release,
     AcquireRelease,
+}
+
+/// The threads for which a fence or an access gives its order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scope {
+    Block,
+    Cluster,
+    Grid,
 }
 
 /// One of a block's named barriers. Its operands are its number, the threads that it waits for or 0
@@ -61,7 +69,7 @@ impl Mbarrier {
     pub const COUNT_MASK: u64 = (1 << 20) - 1;
 }
 
-/// An operation on the groups of a thread's asynchronous copies.
+/// An operation on the groups of a thread's asynchronous copies. Bulk copies have groups of their own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum CopyGroup {
     Commit,

@@ -12,7 +12,7 @@ pub(super) fn split_off(kernel: &mut Routine) {
     let mut is_fixed = vec![false; kernel.types.len()];
     parameters.iter().for_each(|&parameter| is_fixed[parameter] = true);
 
-    let is_same_in_every_block = |instruction: &mut Instruction| {
+    let mut is_same_in_every_block = |instruction: &Instruction| {
         let is_pure = match instruction.action {
             Action::Effect(Effect::Special(special)) => special.is_same_in_every_block(),
             // All of a block's threads run its start together.
@@ -25,11 +25,27 @@ pub(super) fn split_off(kernel: &mut Routine) {
         instruction.results.iter().for_each(|&result| is_fixed[result] = verdict);
         verdict
     };
-    let instructions = kernel.blocks[0]
-        .instructions
-        .extract_if(.., is_same_in_every_block)
-        .take(LONGEST)
-        .collect();
+    let (mut instructions, mut has_accessed) = (Vec::new(), false);
+    for instruction in std::mem::take(&mut kernel.blocks[0].instructions) {
+        let is_of_the_warp = matches!(instruction.action, Action::Effect(Effect::Warp(_)));
+        if instructions.len() == LONGEST || !is_same_in_every_block(&instruction) {
+            has_accessed = !is_of_the_warp && (has_accessed || instruction.op().is_none());
+            kernel.blocks[0].instructions.push(instruction);
+            continue;
+        }
+        // A shuffle also orders its lanes' accesses, and that must stay in its place.
+        if is_of_the_warp && std::mem::take(&mut has_accessed) {
+            let (action, operands) =
+                (Action::Effect(Effect::Warp(WarpOp::Sync)), instruction.operands[..2].into());
+            kernel.blocks[0].instructions.push(Instruction {
+                action,
+                operands,
+                results: Vec::new(),
+                ..instruction
+            });
+        }
+        instructions.push(instruction);
+    }
 
     kernel.blocks.iter_mut().flat_map(|block| block.exit.edges_mut()).for_each(|edge| edge.to += 1);
     kernel.blocks.insert(0, BasicBlock { parameters, instructions, exit: Exit::Jump(Edge::to(1)) });

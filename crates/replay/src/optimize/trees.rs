@@ -1,7 +1,7 @@
 //! The stages of a reduction by shuffles become one [`Tree`].
 //!
-//! It stands where the first shuffle did. That one waits for the whole warp, so the others would have
-//! found the same lanes, and had none to wait for.
+//! It stands where the first shuffle did, so no stage may move past another step that waits. Lanes on the
+//! other side of a branch would otherwise meet the wrong one.
 
 use std::collections::HashSet;
 
@@ -20,15 +20,17 @@ pub(super) fn join_stages(routine: &mut Routine) {
         else {
             continue;
         };
-        let Stage { mut tree, operand, mut result, .. } = first;
+        let (Stage { mut tree, operand, mut result, .. }, mut previous) = (first, position);
         joined.insert(first.combination);
         while let [Some(one), Some(other)] = uses.readers[result][..]
             && let Some(next) = stage(routine, &uses, one)
             && (next.operand, next.combination, one.0) == (result, other, position.0)
+            && !is_held_back(routine, previous, one)
             && (next.tree.shuffle, next.tree.op) == (tree.shuffle, tree.op)
             && next.tree.distances.trailing_zeros() < tree.distances.trailing_zeros()
         {
             joined.extend([one, other]);
+            previous = one;
             tree.lines[next.tree.distances.ilog2() as usize] = routine.at(one).line;
             (tree.distances, result) = (tree.distances | next.tree.distances, next.result);
         }
@@ -42,6 +44,17 @@ pub(super) fn join_stages(routine: &mut Routine) {
     }
     routine.replace_instructions(trees);
     routine.remove_instructions(joined.into_iter().collect());
+}
+
+/// Whether a stage must stay after something that lies between: a step that may wait, or a store that the
+/// stage orders among the warp's lanes.
+fn is_held_back(routine: &Routine, (block, previous): Position, (_, stage): Position) -> bool {
+    let between = routine.blocks[block].instructions.get(previous + 1..stage).unwrap_or_default();
+    between.iter().any(|each| match &each.action {
+        Action::Effect(Effect::Store(_) | Effect::Atomic(..) | Effect::Call | Effect::Exit) => true,
+        Action::Effect(effect) => effect.waits(),
+        _ => false,
+    })
 }
 
 /// CUDA's shuffles all tell whether their source was in range, and few programs ask.

@@ -6,6 +6,7 @@ mod lexer;
 pub(crate) mod lower;
 mod parser;
 mod single_assignment;
+pub(crate) mod source_lines;
 pub(crate) mod syntax;
 
 pub(crate) use parser::parse;

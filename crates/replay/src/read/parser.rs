@@ -2,7 +2,8 @@
 
 use super::expression::{self, SUM, integer};
 use super::lexer::{Kind, Token, tokens};
-use super::syntax::{Declaration, Function, Instruction, Module, SourceLines, Statement, Term};
+use super::source_lines::{Location, SourceLines};
+use super::syntax::{Declaration, Function, Instruction, Module, Statement, Term};
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -87,19 +88,23 @@ impl<'a> Parser<'a> {
     /// `.file` or `.loc`, which ends with its line.
     fn source_directive(&mut self) {
         let Token { text: directive, line, .. } = self.next();
-        match (directive, self.count()) {
-            (".file", Ok(file)) => drop(
-                self.source_lines.files.insert(file, self.peek().text.trim_matches('"').into()),
-            ),
-            (_, Ok(file)) => {
-                let place = self.count().ok().map(|source_line| (line, (file, source_line)));
-                self.source_lines.starts.extend(place);
-            }
-            _ => (),
+        let (mut own, mut inlined_at) = (None, None);
+        if directive == ".loc" {
+            own = self.location();
+        } else if let Ok(file) = self.count() {
+            self.source_lines.files.insert(file, self.peek().text.trim_matches('"').into());
         }
         while self.peek().line == line && self.peek().kind != Kind::End {
-            self.next();
+            if self.next().text == "inlined_at" {
+                inlined_at = self.location();
+            }
         }
+        own.inspect(|&own| self.source_lines.add(line, own, inlined_at));
+    }
+
+    fn location(&mut self) -> Option<Location> {
+        let (file, line) = (self.count().ok()?, self.count().ok()?);
+        Some([file, line, self.peek().text.parse().unwrap_or(0)])
     }
 
     fn skip_past(&mut self, mark: &str) -> Result<()> {

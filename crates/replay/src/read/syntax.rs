@@ -1,7 +1,8 @@
 //! A PTX module as it is written. Nothing here has been given a meaning yet, so a module may hold
 //! functions that cannot be run beside those that can.
 
-use std::collections::{BTreeMap, HashMap};
+use super::source_lines::SourceLines;
+use std::collections::HashMap;
 
 use crate::error::{Error, Result};
 
@@ -22,22 +23,6 @@ pub(crate) struct Module<'a> {
     pub last_line: u32,
     /// It changes with any token, and with the line of any as counted from the first.
     pub digest: u64,
-}
-
-/// What `.file` and `.loc` say.
-#[derive(Clone, Default)]
-pub(crate) struct SourceLines {
-    /// Each file's name, by its number.
-    pub files: BTreeMap<u64, String>,
-    /// The number of a file and a line there, by the line of PTX from which they hold.
-    pub starts: BTreeMap<u32, (u64, u64)>,
-}
-
-impl SourceLines {
-    pub fn of(&self, ptx_line: u32) -> Option<(&str, u32)> {
-        let (_, &(file, line)) = self.starts.range(..=ptx_line).next_back()?;
-        Some((self.files.get(&file)?, u32::try_from(line).ok().filter(|&line| line > 0)?))
-    }
 }
 
 impl<'a> Module<'a> {

@@ -1,12 +1,14 @@
 //! From a module's source, in CUDA C++ or in PTX, to kernels that are replayed.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use mufu_function::Origin;
-use mufu_replay::{Device, Entry, Kernel, Module, Reading, Variable};
+use mufu_replay::{Device, Entry, Hazard, Kernel, Module, Reading, Variable};
 
 use super::declared::{Declared, Probe};
+use super::lines;
 use crate::assembler::{Cubin, Subject};
 use crate::flags::{self, AssemblerOptions};
 use crate::nvrtc::{Nvrtc, TranslationUnit};
@@ -19,6 +21,14 @@ pub struct CompiledKernel {
     /// With the assembler's decisions, if those were read.
     pub ptx: String,
     pub origin: Origin,
+    unit: Option<Arc<TranslationUnit>>,
+}
+
+impl CompiledKernel {
+    /// A sentence for each of a launch's hazards, with its lines of source. Those at the same lines are one.
+    pub fn in_words(&self, hazards: &[Hazard]) -> Vec<String> {
+        lines::in_words(hazards, (&self.kernel, &self.ptx), self.unit.as_deref())
+    }
 }
 
 /// A module on a device, whose kernels are loaded as they are asked for.
@@ -26,7 +36,7 @@ pub struct CompiledModule {
     pub module: Module,
     ptx: String,
     /// `None` if the source was PTX.
-    unit: Option<TranslationUnit>,
+    unit: Option<Arc<TranslationUnit>>,
     /// What each of its name expressions became.
     lowered: Vec<String>,
     packages: Vec<PathBuf>,
@@ -84,7 +94,7 @@ impl KernelSource<'_> {
             let compiled = unit
                 .compile()
                 .map_err(|log| anyhow!("{} could not compile the kernel:\n{log}", unit.nvrtc))?;
-            (compiled.ptx, compiled.lowered, Some(unit))
+            (compiled.ptx, compiled.lowered, Some(Arc::new(unit)))
         };
         let module = Module::load(&device, &ptx, placed)?;
         let (packages, users_flags, reading) =
@@ -108,7 +118,7 @@ impl CompiledModule {
         };
         let kernel = Kernel::load_in(module, &ptx, name, reading)?;
         let in_source =
-            unit.as_ref().and_then(|TranslationUnit { nvrtc, source, flags, .. }| {
+            unit.as_deref().and_then(|TranslationUnit { nvrtc, source, flags, .. }| {
                 Probe { nvrtc, code: source, flags, ptx: Some(&ptx) }.kernel(kernel.name())
             });
         let declared = in_source
@@ -116,7 +126,7 @@ impl CompiledModule {
             .unwrap_or_else(|| kernel.parameters().iter().map(Declared::in_ptx).collect());
         let compiler = unit.as_ref().map(|unit| unit.nvrtc.to_string());
         let origin = Origin::new(compiler, users_flags.clone(), reading, kernel.assembly());
-        Ok(CompiledKernel { kernel, declared, ptx, origin })
+        Ok(CompiledKernel { kernel, declared, ptx, origin, unit: unit.clone() })
     }
 
     /// The variable with a name in PTX or in C++, which may be one of the name expressions.

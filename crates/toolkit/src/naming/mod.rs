@@ -4,6 +4,7 @@ mod compile;
 mod declared;
 mod kernel;
 mod library;
+mod lines;
 mod scan;
 mod source;
 

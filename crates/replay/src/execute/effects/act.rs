@@ -2,17 +2,20 @@
 
 use crate::error::{Error, Result};
 use crate::execute::checks::views::Reach;
-use crate::execute::memory::access::{load, store, store_and_compare};
+use crate::execute::checks::watch::Watch;
+use crate::execute::memory::access::{load, store, store_and_compare, survey};
 use crate::execute::memory::atomic;
+use crate::execute::memory::part::Watcher;
 use crate::execute::memory::transfer::Transfer;
 use crate::execute::plan::steps::Act;
 use crate::execute::schedule::stack::Stack;
 use crate::execute::special;
 use crate::execute::tile::mask::Mask;
 use crate::execute::tile::registers::Registers;
+use crate::form::address::{self, LOCAL, Space};
 use crate::form::cooperation::WARP;
 use crate::form::program::{Access, Effect};
-use crate::form::synchronization::Order;
+use crate::form::synchronization::{CopyGroup, Order};
 
 use super::world::World;
 
@@ -25,44 +28,10 @@ impl World<'_> {
         step: &Act,
         lanes: &Mask,
     ) -> Result<()> {
-        let (Act { effect, operands, results, line, .. }, simulator) = (step, self.simulator);
+        let (Act { effect, results, line, .. }, simulator) = (step, self.simulator);
         match effect {
-            Effect::Load(access) => {
-                let access = &self.with_array(access);
-                self.inspect(registers, (access, step), lanes)?;
-                self.block.spin.has_polled |= access.order != Order::Weak;
-                load(
-                    &mut self.memory(),
-                    Transfer { registers, access, address: operands[0], values: results, lanes },
-                )?
-            }
-            Effect::Store(access) => {
-                let (access, address, values) =
-                    (&self.with_array(access), operands[0], &operands[1..]);
-                self.inspect(registers, (access, step), lanes)?;
-                let transfer = Transfer { registers, access, address, values, lanes };
-                let has_changed = match self.block.spin.compares_stores {
-                    true => store_and_compare(&mut self.memory(), transfer)?,
-                    false => store(&mut self.memory(), transfer).map(|()| true)?,
-                };
-                if has_changed {
-                    self.note_change();
-                }
-            }
-            Effect::Atomic(access, update) => {
-                self.inspect(registers, (access, step), lanes)?;
-                self.block.spin.has_polled |= step.results_are_read;
-                if atomic::update(
-                    simulator,
-                    &mut self.memory(),
-                    registers,
-                    (access, *update),
-                    step,
-                    lanes,
-                )? {
-                    self.note_change();
-                }
-                self.note_order(*update, step.results_are_read, *line);
+            Effect::Load(access) | Effect::Store(access) | Effect::Atomic(access, _) => {
+                self.access(registers, (&self.with_array(access), step), lanes, stack.start)?
             }
             Effect::Frame => registers.fill(simulator.backend, results[0], lanes, stack.start),
             Effect::Special(register) => {
@@ -74,6 +43,61 @@ impl World<'_> {
                 }
             }
             _ => self.act_rarely(registers, stack, step, lanes)?,
+        }
+        Ok(())
+    }
+
+    /// A load, a store or an atomic, in a call whose frame starts at this offset.
+    #[inline(always)]
+    fn access(
+        &mut self,
+        registers: &mut Registers,
+        (access, step): (&Access, &Act),
+        lanes: &Mask,
+        frame: u64,
+    ) -> Result<()> {
+        self.inspect(registers, (access, step), lanes)?;
+        let polls = match step.effect {
+            Effect::Load(_) => access.order != Order::Weak,
+            Effect::Atomic(..) => step.results_are_read,
+            _ => false,
+        };
+        if polls && let Some(lane) = lanes.lanes().next() {
+            self.block.spin.poll(access.generic(registers.get(step.operands[0], lane)));
+        }
+        let (simulator, compares, address) =
+            (self.simulator, self.block.spin.compares_stores, step.operands[0]);
+        let (mut memory, checker) = self.parts();
+        let mut watch = checker.map(|checker| Watch { checker, step, access, lanes, frame });
+        let watcher = watch
+            .as_mut()
+            .filter(|watch| watch.checker.list.watches(access.site))
+            .map(|watch| watch as &mut dyn Watcher);
+        let values = if matches!(step.effect, Effect::Load(_)) {
+            &step.results
+        } else {
+            &step.operands[1..]
+        };
+        let mut transfer = Transfer { registers, access, address, values, lanes, watcher };
+        let has_changed = match step.effect {
+            Effect::Load(_) => load(&mut memory, transfer).map(|()| false)?,
+            Effect::Atomic(_, update) => {
+                survey(&mut memory, &mut transfer)?;
+                atomic::update(simulator, &mut memory, registers, (access, update), step, lanes)?
+            }
+            _ if compares => store_and_compare(&mut memory, transfer)?,
+            _ => store(&mut memory, transfer).map(|()| true)?,
+        };
+        if let Some(watch) = &mut watch {
+            watch.finish(&mut memory, registers);
+        }
+        if has_changed && is_private(registers, (access, step), lanes) {
+            self.note_private_change();
+        } else if has_changed {
+            self.note_change();
+        }
+        if let Effect::Atomic(_, update) = step.effect {
+            self.note_order(update, step.results_are_read, step.line);
         }
         Ok(())
     }
@@ -97,9 +121,18 @@ impl World<'_> {
             Effect::ActiveMask => lanes
                 .lanes()
                 .for_each(|lane| registers.set(results[0], lane, lanes.warp(lane / WARP).into())),
-            Effect::Fence => self.block.spin.has_polled = true,
-            // Each copy has ended already.
-            Effect::CopyGroup(_) => (),
+            Effect::Fence(scope) => {
+                self.block.spin.has_polled = true;
+                self.check(|checker| checker.fence(*scope, lanes));
+            }
+            // Each copy has ended already. A bulk copy in a group goes to global memory, where nothing awaits it.
+            Effect::CopyGroup { op, is_bulk } => self.check(|checker| match (op, is_bulk) {
+                (CopyGroup::Commit, false) => checker.commit_copies(lanes),
+                (CopyGroup::Wait, false) => {
+                    checker.await_copies(lanes, registers.get(operands[0], lanes.extent().start))
+                }
+                (_, true) => (),
+            }),
             Effect::Mbarrier(access, op) => self.mbarrier(registers, (access, *op), step, lanes)?,
             Effect::Copy(copy) => self.copy(registers, copy, step, lanes)?,
             Effect::Print | Effect::Malloc | Effect::Free => {
@@ -146,5 +179,16 @@ impl World<'_> {
             };
             self.inspect_lane(lane, reach, !matches!(step.effect, Effect::Load(_)), step.line)
         })
+    }
+}
+
+/// Whether a store reaches local memory alone.
+#[inline(always)]
+fn is_private(registers: &Registers, (access, step): (&Access, &Act), lanes: &Mask) -> bool {
+    let is_local =
+        |lane| address::split(access.generic(registers.get(step.operands[0], lane))).0 == LOCAL;
+    match access.space {
+        Space::Window(start) => start == LOCAL,
+        Space::Generic => matches!(step.effect, Effect::Store(_)) && lanes.lanes().all(is_local),
     }
 }

@@ -31,9 +31,13 @@ impl World<'_> {
             && step.operands.iter().all(|&slot| registers.uniform(backend, slot, lanes).is_some());
         for lane in lanes.lanes().take(if is_one { 1 } else { usize::MAX }) {
             let [address, number] = [0, 1].map(|place| registers.get(step.operands[place], lane));
-            let result =
-                mbarrier::run(&mut self.memory(), lane, op, [access.generic(address), number]);
-            let result = result.map_err(|error| error.in_lane(Some(lane)))?;
+            let address = access.generic(address);
+            let result = mbarrier::run(&mut self.memory(), lane, op, [address, number]);
+            let (result, has_passed) = result.map_err(|error| error.in_lane(Some(lane)))?;
+            let own = if is_one { *lanes } else { Mask::from_iter([lane]) };
+            self.check(|checker| {
+                checker.mbarrier(op, (Some(access.site), address), &own, has_passed)
+            });
             match step.results[..] {
                 [slot] if is_one => registers.fill(backend, slot, lanes, result),
                 [slot] => registers.set(slot, lane, result),
@@ -71,20 +75,32 @@ impl World<'_> {
                 };
                 let to = moved(copy.to.generic(to));
                 self.inspect_lane(lane, Reach { address: to, size }, true, step.line)?;
-                copy::run(
-                    simulator,
-                    &mut self.memory(),
-                    copy,
+                let (job, barrier) = (
                     copy::Job { lane, to, from, size, read },
-                    &mut room,
-                )?;
-                if let Some(access) = copy.barrier {
-                    mbarrier::run(
+                    copy.barrier.map(|access| moved(access.generic(barrier))),
+                );
+                let [source, target] =
+                    copy::run(simulator, &mut self.memory(), copy, job, &mut room)?;
+                self.check(|checker| {
+                    target
+                        .into_iter()
+                        .for_each(|target| checker.copy(copy, source, target, barrier, step.line))
+                });
+                if let Some(address) = barrier {
+                    let (_, has_passed) = mbarrier::run(
                         &mut self.memory(),
                         lane,
                         Mbarrier::Complete,
-                        [moved(access.generic(barrier)), size as u64],
+                        [address, size as u64],
                     )?;
+                    self.check(|checker| {
+                        checker.mbarrier(
+                            Mbarrier::Complete,
+                            (None, address),
+                            &Mask::from_iter([lane]),
+                            has_passed,
+                        )
+                    });
                 }
             }
             Ok::<_, Error>(())

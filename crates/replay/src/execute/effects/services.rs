@@ -18,7 +18,9 @@ impl World<'_> {
     pub(super) fn serve(&mut self, registers: &Registers, step: &Act, lane: usize) -> Result<u64> {
         let first = registers.get(step.operands[0], lane);
         match step.effect {
-            Effect::Print => self.print(lane, first, registers.get(step.operands[1], lane)),
+            Effect::Print => {
+                self.print(lane, first, registers.get(step.operands[1], lane), step.line)
+            }
             Effect::Malloc => self.global.malloc(first).inspect(|&address| {
                 if address == 0 {
                     self.ledger.findings.note(NO_ROOM, step.line);
@@ -29,8 +31,9 @@ impl World<'_> {
         }
     }
 
-    fn print(&mut self, lane: usize, format: u64, arguments: u64) -> Result<u64> {
-        let (text, count) = printf::format(&mut self.memory(), lane, format, arguments)?;
+    fn print(&mut self, lane: usize, format: u64, arguments: u64, line: u32) -> Result<u64> {
+        let (text, count, end) = printf::format(&mut self.memory(), lane, format, arguments)?;
+        self.check(|checker| checker.print(lane, arguments..end, line));
         let printed = &mut self.ledger.findings.printed;
         *printed += &text;
         match printed.len() <= limits::PRINTED_BYTES {

@@ -22,6 +22,8 @@ impl World<'_> {
             self.block.place.rank,
             (!self.block.waits.blocked.is_empty()).then_some(self.block.waits.blocked),
         );
+        let is_everyone = *lanes == self.block.live;
+        self.check(|checker| checker.arrive(registers, step, lanes, is_everyone));
         let (waits, mut context) = self.waits();
         match step.effect {
             Effect::Warp(op) => waits.in_warps(&mut context, registers, op, step, lanes),
@@ -36,10 +38,11 @@ impl World<'_> {
                         phase.wait(rank, lanes).map(|()| waits.at_cluster_barrier(lanes))?
                     }
                 }
-                waits.follow_cluster(phase, rank);
+                self.follow_cluster_barrier();
             }
             _ => unreachable!("no other step waits"),
         }
+        self.follow_releases();
         // Lanes that meet only each other change nothing for anybody else.
         let leaves_a_mark =
             matches!(step.effect, Effect::Barrier(Barrier::Arrive) | Effect::ClusterBarrier(_));
@@ -55,12 +58,34 @@ impl World<'_> {
             return;
         }
         self.block.live = self.block.live.without(lanes);
-        self.neighbourhood.phase.exit(self.block.place.rank, lanes);
+        let is_last = self.block.live.is_empty();
+        self.check(|checker| checker.exit(lanes, is_last));
         self.note_change();
+        if self.shape.has_clusters {
+            self.neighbourhood.phase.exit(self.block.place.rank, lanes);
+            self.follow_cluster_barrier();
+        }
         if !self.block.waits.blocked.is_empty() {
-            self.block.waits.follow_cluster(&self.neighbourhood.phase, self.block.place.rank);
             let (waits, mut context) = self.waits();
             waits.settle(&mut context);
+        }
+        self.follow_releases();
+    }
+
+    /// Releases the lanes whose phase of the cluster's barrier is complete.
+    pub fn follow_cluster_barrier(&mut self) {
+        if self.neighbourhood.phase.take_completion() {
+            self.check(|checker| checker.complete_cluster_barrier());
+        }
+        self.block.waits.follow_cluster(&self.neighbourhood.phase, self.block.place.rank);
+        self.follow_releases();
+    }
+
+    #[inline(always)]
+    fn follow_releases(&mut self) {
+        if !self.block.waits.blocked.is_empty() || self.block.memo.has_waiting_lanes() {
+            let blocked = self.block.waits.blocked;
+            self.check(|checker| checker.follow_releases(&blocked));
         }
     }
 }

@@ -3,13 +3,15 @@
 use mufu::Simulator;
 
 use crate::error::Result;
+use crate::execute::checks::checker::Checker;
+use crate::execute::checks::state::{ClusterMemo, LaunchMemo};
 use crate::execute::checks::views::{BETWEEN_ELEMENTS, Reach};
 use crate::execute::memory::global::Global;
 use crate::execute::memory::shared::SharedMemory;
 use crate::execute::memory::spaces::{Memory, Recent};
 use crate::execute::output::findings::Findings;
 use crate::execute::schedule::block::Block;
-use crate::execute::schedule::spin::Moment;
+use crate::execute::schedule::spin::{Moment, Spin};
 use crate::execute::shape::Shape;
 use crate::execute::sync::cluster::ClusterPhase;
 use crate::execute::sync::waits::{Context, Waits};
@@ -18,6 +20,7 @@ use crate::form::op::{IntegerOp, Op};
 
 const ATOMIC_ORDER: &str = "the card leaves the order of atomics open; here blocks go in order, \
     and at each instruction the lowest thread goes first";
+
 /// It lasts for one turn of one block.
 pub(crate) struct World<'a> {
     pub simulator: Simulator<'a>,
@@ -33,6 +36,7 @@ pub(crate) struct World<'a> {
 pub(crate) struct Neighbourhood {
     pub shared: SharedMemory,
     pub phase: ClusterPhase,
+    pub memo: ClusterMemo,
 }
 
 /// What all the blocks on one thread of the host add to.
@@ -41,15 +45,45 @@ pub(crate) struct Ledger {
     /// It goes up whenever a thread does what another may be waiting for.
     pub changes: u64,
     pub findings: Findings,
+    pub memo: LaunchMemo,
     recent: Recent,
 }
 
 impl World<'_> {
     #[inline(always)]
     pub(super) fn memory(&mut self) -> Memory<'_> {
-        let (recent, shared, local) =
-            (&mut self.ledger.recent, &mut self.neighbourhood.shared, &mut self.block.local);
-        Memory { backend: self.simulator.backend, global: self.global, recent, shared, local }
+        self.parts().0
+    }
+
+    /// Its memory, and its checker if the launch looks for hazards.
+    #[inline(always)]
+    pub(super) fn parts(&mut self) -> (Memory<'_>, Option<Checker<'_>>) {
+        let (Ledger { findings, memo: launch, recent, .. }, shape) =
+            (&mut *self.ledger, self.shape);
+        let (Neighbourhood { shared, memo: cluster, .. }, Block { place, local, memo: block, .. }) =
+            (&mut *self.neighbourhood, &mut *self.block);
+        let hazards = &mut findings.hazards;
+        let checker = shape.checklist.as_ref().map(|list| Checker {
+            shape,
+            list,
+            place: *place,
+            launch,
+            cluster,
+            block,
+            hazards,
+        });
+        (
+            Memory { backend: self.simulator.backend, global: self.global, recent, shared, local },
+            checker,
+        )
+    }
+
+    /// Tells the checker something, if there is one.
+    #[inline(always)]
+    pub fn check(&mut self, tell: impl FnOnce(&mut Checker)) {
+        if let Some(mut checker) = self.parts().1 {
+            tell(&mut checker);
+        }
     }
 
     #[inline(always)]
@@ -63,12 +97,19 @@ impl World<'_> {
 
     pub fn moment(&self) -> Moment {
         let Ledger { changes, recent, .. } = &*self.ledger;
-        Moment { changes: *changes, global_accesses: recent.accesses, clock: self.block.spin.clock }
+        let Spin { private_changes, clock, .. } = self.block.spin;
+        Moment { changes: *changes, private_changes, global_accesses: recent.accesses, clock }
     }
 
     #[inline(always)]
     pub(super) fn note_change(&mut self) {
         self.ledger.changes += 1;
+        self.block.spin.compares_stores = false;
+    }
+
+    #[inline(always)]
+    pub(super) fn note_private_change(&mut self) {
+        self.block.spin.private_changes += 1;
         self.block.spin.compares_stores = false;
     }
 

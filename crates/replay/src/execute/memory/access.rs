@@ -1,6 +1,7 @@
 //! Loads and stores, in the quickest way that each part of a tile allows.
 
 use super::dense::{self, Stretch};
+use super::part::Part;
 use super::places;
 use super::scattered;
 use super::spaces::Memory;
@@ -29,6 +30,7 @@ macro_rules! by_size {
 macro_rules! by_place {
     ($function:ident($memory:ident, $transfer:ident)) => {
         places::serve($transfer.access)
+            && survey($memory, &mut $transfer).map(|()| true)?
             && $memory.backend.vectorize(
                 #[inline(always)]
                 || match $transfer.access.ty.is_wide() {
@@ -93,11 +95,36 @@ pub(crate) fn store_and_compare(memory: &mut Memory, transfer: Transfer) -> Resu
     })
 }
 
+/// Shows all the parts of an access to its watcher, if it has one, which then sees no more of it.
+#[inline(always)]
+pub(crate) fn survey(memory: &mut Memory, transfer: &mut Transfer) -> Result<()> {
+    #[inline(never)]
+    fn show(memory: &mut Memory, transfer: Transfer) -> Result<()> {
+        each_part(memory, (transfer, false), |_, _, _, _| Ok(()), |_, _, _, _| Ok(()))
+    }
+    let Some(watcher) = transfer.watcher.take() else { return Ok(()) };
+    let Transfer { access, address, values, lanes, .. } = *transfer;
+    show(
+        memory,
+        Transfer {
+            registers: transfer.registers,
+            access,
+            address,
+            values,
+            lanes,
+            watcher: Some(watcher),
+        },
+    )
+}
+
 /// Divides the lanes, in their order, into parts that fit their regions.
 #[inline(always)]
 fn each_part(
     memory: &mut Memory,
-    (Transfer { registers, access, address, values, lanes }, is_load): (Transfer, bool),
+    (Transfer { registers, access, address, values, lanes, mut watcher }, is_load): (
+        Transfer,
+        bool,
+    ),
     in_stretch: impl Fn(&mut Memory, &mut Registers, &[Slot], &Stretch) -> Result<()>,
     in_span: impl Fn(&mut Memory, &mut Registers, &[Slot], &Span) -> Result<()>,
 ) -> Result<()> {
@@ -112,6 +139,9 @@ fn each_part(
                     (access, address),
                     (lanes, is_load),
                 ) {
+                    if let Some(watcher) = &mut watcher {
+                        watcher.see(memory, registers, &stretch.part(access))?;
+                    }
                     in_stretch(memory, registers, values, &stretch)?;
                     chunks.0 &= u64::MAX << stretch.chunks.end;
                     continue;
@@ -130,6 +160,9 @@ fn each_part(
                         |first| memory.locate(first),
                         &mut distances,
                     ) {
+                        if let Some(watcher) = &mut watcher {
+                            watcher.see(memory, registers, &Part::of_span(&span, access.size()))?;
+                        }
                         in_span(memory, registers, values, &span)?;
                         left &= !part;
                     } else if part.is_power_of_two() {

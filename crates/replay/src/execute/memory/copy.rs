@@ -3,6 +3,7 @@
 use mufu::Simulator;
 
 use super::atomic::updated;
+use super::part::Part;
 use super::region::Region;
 use super::spaces::Memory;
 use crate::error::{Error, Result};
@@ -18,14 +19,14 @@ pub(crate) struct Job {
     pub read: usize,
 }
 
-/// `bytes` is room for what is on its way.
+/// `bytes` is room for what is on its way. It gives the parts that it reads and writes, where there are any.
 pub(crate) fn run(
     simulator: Simulator,
     memory: &mut Memory,
     copy: &AsyncCopy,
     job: Job,
     bytes: &mut Vec<u8>,
-) -> Result<()> {
+) -> Result<[Option<Part<'static>>; 2]> {
     let Job { lane, to, from, size, read } = job;
     if !size.is_multiple_of(copy.alignment) {
         return Err(Error::fault(format!(
@@ -42,12 +43,14 @@ pub(crate) fn run(
         (region, offset) => Ok((region, offset..offset + size)),
     };
     bytes.clear();
+    let mut source = None;
     if read > 0 {
         let (region, range) = place(memory, from, read)?;
+        source = Some(Part::of_lane(region, lane, from, read));
         bytes.extend_from_slice(&memory.bytes(region, range.clone())?[range]);
     }
     if size == 0 {
-        return Ok(());
+        return Ok([None; 2]);
     }
     let (region, range) = place(memory, to, size)?;
     bytes.resize(size, 0);
@@ -64,5 +67,5 @@ pub(crate) fn run(
         }
     }
     memory.bytes_mut(region, range)?.copy_from_slice(bytes);
-    Ok(())
+    Ok([source, Some(Part::of_lane(region, lane, to, size))])
 }

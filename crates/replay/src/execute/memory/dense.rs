@@ -6,6 +6,7 @@ use std::ops::Range;
 use bytemuck::cast_ref;
 use mufu::Backend;
 
+use super::part::{Part, Spread};
 use super::region::Region;
 use super::spaces::Memory;
 use crate::error::Result;
@@ -17,6 +18,8 @@ use crate::form::program::Access;
 pub(crate) struct Stretch {
     pub chunks: Range<usize>,
     pub region: Region,
+    /// The first lane's generic one.
+    address: u64,
     /// They are a whole row for each lane.
     pub bytes: Range<usize>,
     /// The elements in a row. A lane's own come first.
@@ -24,6 +27,21 @@ pub(crate) struct Stretch {
 }
 
 impl Stretch {
+    #[inline(always)]
+    pub fn part(&self, access: &Access) -> Part<'static> {
+        let spread = Spread::Even {
+            count: self.chunks.len() * CHUNK,
+            stride: self.stride * access.ty.size(),
+        };
+        Part {
+            region: self.region,
+            lane: self.chunks.start * CHUNK,
+            address: self.address,
+            size: access.size(),
+            spread,
+        }
+    }
+
     /// The longest that starts at this chunk. Only in a load can a row be more than a lane takes.
     #[inline(always)]
     pub fn starting_at(
@@ -58,6 +76,7 @@ impl Stretch {
         extent.offset_of(low, length).map(|start| Self {
             chunks: first..end,
             region: extent.region,
+            address: low,
             bytes: start..start + length,
             stride: row >> access.ty.size().trailing_zeros(),
         })
@@ -101,7 +120,7 @@ pub(crate) fn load<W: Word, const SIZE: usize>(
     memory: &mut Memory,
     registers: &mut Registers,
     results: &[Slot],
-    Stretch { chunks, region, bytes, stride }: &Stretch,
+    Stretch { chunks, region, bytes, stride, .. }: &Stretch,
 ) -> Result<()> {
     let backend = memory.backend;
     let mut bytes = &memory.bytes(*region, bytes.clone())?[bytes.clone()];

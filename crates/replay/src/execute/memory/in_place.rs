@@ -73,6 +73,11 @@ impl<'a> InPlace<'a> {
         }
     }
 
+    /// The allocation that an address is in or near, of those that it has reached.
+    pub fn near(&self, address: u64) -> Option<Extent> {
+        self.reached.nearest(address)
+    }
+
     /// How many allocations it has reached.
     pub fn count(&self) -> usize {
         self.reached.0.len()

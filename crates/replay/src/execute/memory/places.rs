@@ -25,7 +25,7 @@ pub(crate) fn serve(access: &Access) -> bool {
 #[inline(always)]
 pub(crate) fn load<W: Word>(local: &mut LocalMemory, transfer: &mut Transfer) -> bool {
     let Some(offsets) = places::<W>(local, transfer) else { return false };
-    let Transfer { registers, access, address, values, lanes } = transfer;
+    let Transfer { registers, access, address, values, lanes, .. } = transfer;
     for index in lanes.chunks() {
         let (addresses, mut loaded) =
             (low_words(registers, *address, index), [W::default(); CHUNK]);
@@ -49,7 +49,7 @@ pub(crate) fn load<W: Word>(local: &mut LocalMemory, transfer: &mut Transfer) ->
 /// It tells whether it has done the store.
 #[inline(always)]
 pub(crate) fn store<W: Word>(local: &mut LocalMemory, transfer: &mut Transfer) -> bool {
-    let Transfer { ref registers, access, address, values, lanes } = *transfer;
+    let Transfer { ref registers, access, address, values, lanes, .. } = *transfer;
     let stored = registers.words(values[0]);
     if address.is_constant() && size_of::<W>() == 4 {
         let offset = registers.get(address, 0).wrapping_add(access.offset) as u32;

@@ -14,9 +14,10 @@ pub(crate) struct Span<'a> {
     /// The chunk, and its lanes that take part.
     pub chunk: usize,
     pub lanes: u64,
-    /// The region of the first such lane, and its offset there.
+    /// The region of the first such lane, its offset there, and its generic address.
     pub region: Region,
     pub origin: usize,
+    pub address: u64,
     pub distances: &'a Distances,
     /// The least distance, and the greatest.
     pub ends: [i32; 2],
@@ -39,8 +40,15 @@ impl<'a> Span<'a> {
             |_| first as usize & (size - 1) == 0,
         )?;
         let (region, origin) = (extent.region, extent.offset_of(first, size)?);
-        let uniform =
-            Self { chunk: index, lanes, region, origin, distances: &[0; CHUNK], ends: [0; 2] };
+        let uniform = Self {
+            chunk: index,
+            lanes,
+            region,
+            origin,
+            address: first,
+            distances: &[0; CHUNK],
+            ends: [0; 2],
+        };
         if address.is_constant() || lanes.is_power_of_two() {
             return Some(uniform);
         }

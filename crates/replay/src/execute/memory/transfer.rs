@@ -1,5 +1,6 @@
 //! What a load or a store is given.
 
+use super::part::Watcher;
 use crate::execute::tile::mask::Mask;
 use crate::execute::tile::registers::{Registers, Slot};
 use crate::form::program::Access;
@@ -12,4 +13,5 @@ pub(crate) struct Transfer<'a> {
     /// A slot for each element.
     pub values: &'a [Slot],
     pub lanes: &'a Mask,
+    pub watcher: Option<&'a mut dyn Watcher>,
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::hazards::Hazards;
 use crate::execute::shape::BlockPlace;
 
 /// It is in the order of the blocks.
@@ -10,6 +11,7 @@ pub(crate) struct Findings {
     pub printed: String,
     /// Each thing that the card leaves open, with the line at which it was first met.
     pub notes: BTreeMap<&'static str, u32>,
+    pub hazards: Hazards,
     /// The block and the lane that last wrote the watched address.
     pub writer: Option<(BlockPlace, usize)>,
 }
@@ -23,6 +25,7 @@ impl Findings {
         self.printed += &later.printed;
         later.notes.append(&mut self.notes);
         self.notes = later.notes;
+        later.hazards.found.into_iter().for_each(|found| self.hazards.add(found));
         self.writer = later.writer.or(self.writer);
     }
 }

@@ -2,5 +2,6 @@
 
 pub(super) mod findings;
 mod float_text;
+pub(super) mod hazards;
 pub(super) mod printf;
 pub(super) mod trace;

@@ -9,13 +9,13 @@ use crate::execute::memory::spaces::Memory;
 /// The most characters that a width or a precision may ask for.
 const WIDEST: i64 = 4096;
 
-/// The text that one thread prints, and the number of arguments that it took.
+/// The text that one thread prints, the number of arguments that it took, and the address after them.
 pub(crate) fn format(
     memory: &mut Memory,
     lane: usize,
     format: u64,
     mut next: u64,
-) -> Result<(String, u64)> {
+) -> Result<(String, u64, u64)> {
     let (format, mut printed, mut count) = (memory.string(lane, format)?, String::new(), 0);
     let mut argument = |memory: &mut Memory, size: u64| {
         let address = next.checked_next_multiple_of(size).unwrap_or(0);
@@ -76,5 +76,5 @@ pub(crate) fn format(
         );
         printf_c_locale(&mut printed, &specification[..], &mut values).map_err(|_| refusal())?;
     }
-    Ok((printed + rest, count))
+    Ok((printed + rest, count, next))
 }

@@ -165,10 +165,10 @@ fn describe(step: &Act) -> Option<(String, Slots, Slots)> {
         Effect::ClusterBarrier(_) => ("barrier.cluster".into(), Vec::new(), Vec::new()),
         Effect::Mbarrier(_, op) => (op.to_string(), as_held(after_first), as_held(results)),
         Effect::Copy(_) => ("cp.async".into(), words(&step.operands[2..3]), Vec::new()),
-        Effect::CopyGroup(CopyGroup::Commit) => {
+        Effect::CopyGroup { op: CopyGroup::Commit, .. } => {
             ("cp.async.commit_group".into(), Vec::new(), Vec::new())
         }
-        Effect::CopyGroup(CopyGroup::Wait) => {
+        Effect::CopyGroup { op: CopyGroup::Wait, .. } => {
             ("cp.async.wait_group".into(), words(&step.operands), Vec::new())
         }
         Effect::Malloc => ("malloc".into(), as_held(&step.operands), as_held(results)),

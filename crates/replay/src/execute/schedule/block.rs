@@ -1,6 +1,7 @@
 //! What a block has besides its registers and its shared memory.
 
 use super::spin::Spin;
+use crate::execute::checks::state::BlockMemo;
 use crate::execute::memory::local::LocalMemory;
 use crate::execute::shape::BlockPlace;
 use crate::execute::sync::waits::Waits;
@@ -15,6 +16,7 @@ pub(crate) struct Block {
     pub local: LocalMemory,
     pub waits: Waits,
     pub spin: Spin,
+    pub memo: BlockMemo,
     /// The instructions that it may still run.
     pub steps_left: u64,
 }

@@ -62,6 +62,7 @@ impl<'p> Machine<'_, 'p> {
         for (&to, &from) in callee.routine.parameters.iter().zip(arguments) {
             callee.registers.pass(self.world.simulator.backend, to, &caller.registers, from, lanes);
         }
+        self.world.check(|checker| checker.enter(callee.stack.start, lanes));
         Ok(callee)
     }
 

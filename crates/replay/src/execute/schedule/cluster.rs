@@ -63,7 +63,13 @@ impl<'p> Cluster<'p> {
         })
     }
 
-    pub fn start(&mut self, shape: &Shape, cluster: u64) {
+    pub fn start(&mut self, host: &mut Host, cluster: u64) {
+        let shape = host.shape;
+        if shape.checklist.is_some() {
+            host.workspace.ledger.memo.start_block();
+            self.neighbourhood.memo.start(shape, self.blocks.len());
+            self.blocks.iter_mut().for_each(|(block, _)| block.memo.start(shape));
+        }
         self.neighbourhood.shared.reset(self.blocks.len(), &shape.shared);
         if shape.has_clusters {
             self.neighbourhood.phase.reset(self.blocks.len(), &shape.threads.all);
@@ -78,6 +84,7 @@ impl<'p> Cluster<'p> {
     /// Runs it until it ends, or should let other clusters run. Then it tells what it waits for.
     pub fn run(&mut self, host: &mut Host<'_, 'p>) -> Result<Option<Hope>> {
         let mut busy_turns = 0;
+        self.begin_slices();
         loop {
             let (before, mut hope) = (host.workspace.ledger.changes, None);
             for rank in 0..self.blocks.len() {
@@ -92,16 +99,24 @@ impl<'p> Cluster<'p> {
             let Some(hope) = hope else { return Ok(None) };
             let has_changed = host.workspace.ledger.changes != before;
             busy_turns += u32::from(hope.in_a_turn);
+            let is_overdue = self
+                .blocks
+                .iter()
+                .any(|(block, _)| block.spin.has_used_its_slice(block.steps_left));
+            let should_yield = !has_changed || busy_turns >= BUSY_TURNS || is_overdue;
             match hope.in_a_turn {
                 false if !has_changed => return Ok(Some(hope)),
-                true if host.shape.blocks_interact
-                    && (!has_changed || busy_turns >= BUSY_TURNS) =>
-                {
+                true if host.shape.blocks_interact && should_yield => {
                     return Ok(Some(Hope { in_other_clusters: true, ..hope }));
                 }
+                _ if is_overdue => self.begin_slices(),
                 _ => (),
             }
         }
+    }
+
+    fn begin_slices(&mut self) {
+        self.blocks.iter_mut().for_each(|(block, _)| block.spin.begin_slice(block.steps_left));
     }
 
     #[inline(always)]
@@ -112,7 +127,6 @@ impl<'p> Cluster<'p> {
             (&shape.threads.all, self.has_run && frame.routine.has_prologue);
         if !self.is_starting {
             frame.begin_turn(workspace.ledger.changes);
-            block.waits.follow_cluster(&self.neighbourhood.phase, rank);
         } else if !has_had_prologue {
             for (&slot, &word) in frame.routine.parameters.iter().zip(&shape.arguments) {
                 frame.registers.fill(simulator.backend, slot, all, word);
@@ -122,7 +136,7 @@ impl<'p> Cluster<'p> {
         let tracer =
             tracer.as_mut().filter(|(place, _)| *place == block.place).map(|(_, tracer)| tracer);
         let neighbourhood = &mut self.neighbourhood;
-        let world = World {
+        let mut world = World {
             simulator: *simulator,
             shape,
             global: &mut **global,
@@ -130,6 +144,9 @@ impl<'p> Cluster<'p> {
             block,
             ledger,
         };
+        if shape.has_clusters {
+            world.follow_cluster_barrier();
+        }
         let start = self.is_starting.then_some((has_had_prologue.into(), all));
         Machine { plan, world, pool, guards, tracer }.run(frame, start)?;
         if !frame.is_divided() {

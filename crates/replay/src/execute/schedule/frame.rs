@@ -120,6 +120,7 @@ impl<'p> Frame<'p> {
         self.called = *lanes;
         self.rounds.clear();
         self.stack.restart();
+        self.registers.taint.forget();
     }
 
     /// Whether any lanes are elsewhere than in the basic block that is running.
@@ -242,7 +243,7 @@ impl<'p> Frame<'p> {
             // Their next round starts now, so one is enough to find them idle again.
             self.rounds
                 .iter_mut()
-                .filter(|round| round.head == head)
+                .filter(|round| round.head == head && round.steering.lanes == lanes)
                 .for_each(|round| round.moment.changes = changes);
         }
     }

@@ -22,29 +22,42 @@ pub(crate) struct Grid<'a> {
 }
 
 impl Grid<'_> {
-    /// Runs every block, and adds what they leave to `findings`, even after an error.
-    pub fn run(&self, memory: &mut InPlace, threads: usize, findings: &mut Findings) -> Result<()> {
-        let (mut left, mut workspace) = (0..self.shape.clusters(), Workspace::default());
-        let mut may_run_ahead = threads > 1 && !self.shape.blocks_interact;
+    /// Runs every block, and gives what they leave, even after an error.
+    pub fn run(&self, memory: &mut InPlace, threads: usize) -> (Result<()>, Findings) {
+        let mut workspace = Workspace::default();
+        (self.run_in(&mut workspace, memory, threads), workspace.ledger.findings)
+    }
+
+    fn run_in(
+        &self,
+        workspace: &mut Workspace,
+        memory: &mut InPlace,
+        threads: usize,
+    ) -> Result<()> {
+        let (mut left, mut may_run_ahead) =
+            (0..self.shape.clusters(), threads > 1 && !self.shape.blocks_interact);
+        let shadow_bytes = self.shape.checklist.as_ref().map_or(0, |list| list.shadow_bytes);
         while !left.is_empty() {
             let reached = memory.count();
             if may_run_ahead && left.end - left.start > 1 {
+                let run = |workspace: &mut Workspace, memory: &mut dyn Global, mut run| {
+                    self.in_order(workspace, memory, &mut run, Errand::Ahead)
+                };
                 left.start = run_ahead(
                     left.clone(),
                     threads,
                     memory,
-                    findings,
-                    |workspace, memory, mut run| {
-                        self.in_order(workspace, memory, &mut run, Errand::Ahead)
-                    },
+                    (&mut workspace.ledger, shadow_bytes),
+                    run,
                 );
             }
             // The cluster that stopped the others may only have needed an allocation to be borrowed.
-            let errand = if may_run_ahead { Errand::First } else { Errand::All };
-            std::mem::swap(&mut workspace.ledger.findings, findings);
-            let result = self.in_order(&mut workspace, memory, &mut left, errand);
-            std::mem::swap(&mut workspace.ledger.findings, findings);
-            result?;
+            self.in_order(
+                workspace,
+                memory,
+                &mut left,
+                if may_run_ahead { Errand::First } else { Errand::All },
+            )?;
             may_run_ahead &= memory.count() > reached;
         }
         Ok(())

@@ -5,8 +5,8 @@ use std::sync::atomic::Ordering;
 use super::frame::{Frame, Next, Now, Position};
 use super::guards::FixedGuards;
 use super::pool::RegisterPool;
-use super::spin::Round;
 use crate::error::{Error, ErrorKind, Result};
+use crate::execute::checks::flow;
 use crate::execute::effects::World;
 use crate::execute::output::trace::Tracer;
 use crate::execute::plan::steps::{Act, BasicBlock, Compute, Edge, Exit, Plan, Step};
@@ -84,7 +84,11 @@ impl<'p> Machine<'_, 'p> {
         let steps = &frame.routine.blocks[index].steps;
         for (place, step) in steps.iter().enumerate().skip(resumed_at.unwrap_or(0)) {
             match step {
-                Step::Compute(steps) if self.tracer.is_some() => self.trace(frame, steps, lanes)?,
+                Step::Compute(steps)
+                    if self.tracer.is_some() || !frame.registers.taint.is_empty() =>
+                {
+                    self.compute_singly(frame, steps, lanes)?
+                }
                 Step::Compute(steps) => self.compute(frame, steps, lanes),
                 Step::Effect(act) if act.may_hold_lanes => {
                     self.act_or_hold(frame, (index, place), act, lanes)
@@ -115,6 +119,11 @@ impl<'p> Machine<'_, 'p> {
             Exit::Branch { condition, edges: [yes, no], line } => {
                 if let Some(tracer) = &mut self.tracer {
                     tracer.note_branch((&frame.registers, lanes), *condition, *line)?;
+                }
+                if !frame.registers.taint.is_empty() {
+                    self.world.check(|checker| {
+                        checker.use_of(&frame.registers, *condition, lanes, *line)
+                    });
                 }
                 match frame.registers.holding(backend, *condition, lanes, &mut room) {
                     taken if taken == lanes => yes,
@@ -149,6 +158,12 @@ impl<'p> Machine<'_, 'p> {
         for &(to, from) in &edge.copies {
             frame.registers.copy(self.world.simulator.backend, to, from, lanes);
         }
+        if !frame.registers.taint.is_empty() {
+            for &(to, from) in &edge.copies {
+                let stains = frame.registers.taint.stains(from.key(), lanes);
+                frame.registers.taint.replace(to.key(), lanes, stains);
+            }
+        }
         match edge.to {
             None if frame.stack.depth == 1 && self.plan.is_kernel => self.world.exit(lanes),
             Some(head) if edge.ends_a_round => {
@@ -166,11 +181,10 @@ impl<'p> Machine<'_, 'p> {
     #[inline(never)]
     fn rests(&mut self, frame: &mut Frame, head: usize, lanes: &Mask) -> bool {
         let steering = Saved::of(&frame.registers, &frame.routine.blocks[head].steering, lanes);
-        let (round, last) = (
-            Round { head, steering, moment: self.world.moment() },
-            frame.rounds.pop_if(|last| last.head == head),
-        );
-        let hope = self.world.block.spin.judge(&round, last.as_ref());
+        let (moment, block) = (self.world.moment(), &mut *self.world.block);
+        let round = block.spin.end_round(head, steering, moment);
+        let last = frame.rounds.pop_if(|last| last.head == head);
+        let hope = block.spin.judge(&round, last.as_ref(), block.steps_left);
         hope.inspect(|&hope| frame.rest(head, lanes, hope, round.moment.changes));
         frame.rounds.push(round);
         hope.is_some()
@@ -191,8 +205,11 @@ impl<'p> Machine<'_, 'p> {
         }
     }
 
-    fn trace(&mut self, frame: &mut Frame, steps: &[Compute], lanes: &Mask) -> Result<()> {
+    /// The same, for a trace or while some values are stained.
+    #[inline(never)]
+    fn compute_singly(&mut self, frame: &mut Frame, steps: &[Compute], lanes: &Mask) -> Result<()> {
         for step in steps {
+            flow::through_computation(self.world.simulator, &mut frame.registers, step, lanes);
             self.compute(frame, std::slice::from_ref(step), lanes);
             if let Some(tracer) = &mut self.tracer {
                 tracer.note_computed((&frame.registers, lanes), step)?;
@@ -211,6 +228,10 @@ impl<'p> Machine<'_, 'p> {
             }
             (Some(guard), _) => frame.registers.holding(backend, guard, active, &mut room),
         };
+        if !frame.registers.taint.is_empty() {
+            self.world
+                .check(|checker| checker.follow_stains(&mut frame.registers, step, active, lanes));
+        }
         if matches!(step.effect, Effect::Load(_)) && step.operands.len() > 1 && lanes != active {
             for (&result, &default) in step.results.iter().zip(&step.operands[1..]) {
                 frame.registers.fill(backend, result, active, frame.registers.get(default, 0));
@@ -245,6 +266,10 @@ impl<'p> Machine<'_, 'p> {
             }
             None => &*active,
         };
+        if !frame.registers.taint.is_empty() {
+            self.world
+                .check(|checker| checker.follow_stains(&mut frame.registers, step, active, acting));
+        }
         match step.effect {
             Effect::Call => {
                 let callers = *acting;

@@ -7,12 +7,14 @@
 use std::ops::Range;
 
 use super::cluster::{Cluster, Host};
-use super::spin::{Hope, TICK};
+use super::spin::{Hope, Progress, TICK};
 use crate::error::{Error, Result};
 use crate::execute::checks::deadlock;
 
 /// While threads wait only for their clocks, time jumps by twice as much each round, this many times.
 const TIME_JUMPS: u32 = 50;
+/// The sleeps in a row, with nothing else between them, that are taken for an endless wait.
+const SLEEPS: u32 = 256;
 
 /// Which of some clusters to run.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,7 +30,7 @@ pub(super) enum Errand {
 pub(super) fn run(host: &mut Host, ranks: &mut Range<u64>, errand: Errand) -> Result<()> {
     let mut cluster = Cluster::new(host)?;
     while let Some(rank) = ranks.next() {
-        cluster.start(host.shape, rank);
+        cluster.start(host, rank);
         if cluster.run(host)?.is_some() {
             Residents { clusters: vec![cluster], ranks, may_interleave: errand != Errand::Ahead }
                 .run(host)?;
@@ -53,18 +55,25 @@ struct Residents<'a, 'p> {
 impl<'p> Residents<'_, 'p> {
     /// Gives each a turn, round after round, until none is left.
     fn run(&mut self, host: &mut Host<'_, 'p>) -> Result<()> {
-        let mut jumps = 0;
+        let (mut jumps, mut sleeps) = (0, 0);
         while !self.clusters.is_empty() {
             let (count, before) = (self.clusters.len(), host.workspace.ledger.changes);
             let hope = self.round(host)?;
             if hope.in_other_clusters && !self.may_interleave {
                 return Err(Error::limit("a cluster waits for another"));
             }
-            let has_grown =
-                hope.in_other_clusters && self.clusters.len() == count && self.admit(host)?;
+            // Lanes that sleep may be backing off from a poll.
+            let wants_others = hope.in_other_clusters || hope.in_time && host.shape.blocks_interact;
+            let has_grown = wants_others && self.clusters.len() == count && self.admit(host)?;
+            let blocks = self.clusters.iter_mut().flat_map(|cluster| &mut cluster.blocks);
+            match blocks.map(|(block, _)| block.spin.take_progress()).max().unwrap_or_default() {
+                Progress::Advanced => (jumps, sleeps) = (0, 0),
+                Progress::Entered => (jumps, sleeps) = (0, sleeps + 1),
+                Progress::None => (),
+            }
             if has_grown || hope.in_a_turn || host.workspace.ledger.changes != before {
-                jumps = 0;
-            } else if hope.in_time && jumps < TIME_JUMPS {
+                (jumps, sleeps) = (0, 0);
+            } else if hope.in_time && jumps < TIME_JUMPS && sleeps < SLEEPS {
                 self.pass_time(host, TICK << jumps);
                 jumps += 1;
             } else {
@@ -95,7 +104,7 @@ impl<'p> Residents<'_, 'p> {
         let room = (host.shape.resident_clusters() as usize).saturating_sub(count);
         for rank in self.ranks.by_ref().take(room.min(count)) {
             let mut cluster = Cluster::new(host)?;
-            cluster.start(host.shape, rank);
+            cluster.start(host, rank);
             self.clusters.push(cluster);
         }
         Ok(self.clusters.len() > count)

@@ -2,7 +2,7 @@
 //!
 //! Each thread takes the next *run* of clusters, and keeps their writes in a [`Journal`]. The journals
 //! are committed in order, by whichever thread finishes the run whose turn it is. It all ends at the
-//! first run that may depend on an earlier one, or that met any error.
+//! first run that may depend on an earlier one, or race with one, or that met any error.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
@@ -12,6 +12,8 @@ use std::thread;
 
 use super::cluster::Workspace;
 use crate::error::Result;
+use crate::execute::checks::shadow::Shadow;
+use crate::execute::effects::Ledger;
 use crate::execute::memory::global::Global;
 use crate::execute::memory::in_place::InPlace;
 use crate::execute::memory::journal::{Common, Footprint, Journal};
@@ -28,12 +30,12 @@ pub(crate) fn run_ahead(
     ranks: Range<u64>,
     threads: usize,
     memory: &mut InPlace,
-    findings: &mut Findings,
+    (ledger, shadow_bytes): (&mut Ledger, usize),
     run: impl Fn(&mut Workspace, &mut dyn Global, Range<u64>) -> Result<()> + Sync,
 ) -> u64 {
     let threads = (ranks.end - ranks.start).min(threads as u64) as usize;
     let memory = Common::of(memory);
-    let schedule = Mutex::new(Schedule::new(ranks, threads, findings));
+    let schedule = Mutex::new(Schedule::new(ranks, threads, ledger, shadow_bytes));
     let has_moved = Condvar::new();
     let lock = || schedule.lock().unwrap_or_else(PoisonError::into_inner);
     let take = || {
@@ -48,8 +50,9 @@ pub(crate) fn run_ahead(
                 run(&mut workspace, &mut journal.over(&memory), ranks.clone())
             }));
             let findings = std::mem::take(&mut workspace.ledger.findings);
+            let shadow = std::mem::take(&mut workspace.ledger.memo.global);
             let has_failed = !matches!(ran, Ok(Ok(())));
-            let mut due = lock().finish(Finished { ranks, journal, findings, has_failed });
+            let mut due = lock().finish(Finished { ranks, journal, findings, shadow, has_failed });
             // The copy is made without the lock, so that the others can end and take runs meanwhile.
             while let Some(run) = due {
                 run.journal.commit(&memory);
@@ -71,6 +74,7 @@ struct Finished {
     ranks: Range<u64>,
     journal: Journal,
     findings: Findings,
+    shadow: Shadow,
     has_failed: bool,
 }
 
@@ -88,11 +92,12 @@ struct Schedule<'a> {
     waiting: BTreeMap<u64, Finished>,
     /// What the last `window` runs wrote. Any before them were committed before the next one began.
     recent: VecDeque<Footprint>,
-    findings: &'a mut Findings,
+    ledger: &'a mut Ledger,
+    shadow_bytes: usize,
 }
 
 impl<'a> Schedule<'a> {
-    fn new(ranks: Range<u64>, threads: usize, findings: &'a mut Findings) -> Self {
+    fn new(ranks: Range<u64>, threads: usize, ledger: &'a mut Ledger, shadow_bytes: usize) -> Self {
         let window = 2 * threads;
         Self {
             committed: ranks.start,
@@ -103,7 +108,8 @@ impl<'a> Schedule<'a> {
             idle: (0..window).map(|_| Journal::default()).collect(),
             waiting: BTreeMap::new(),
             recent: VecDeque::new(),
-            findings,
+            ledger,
+            shadow_bytes,
         }
     }
 
@@ -131,9 +137,11 @@ impl<'a> Schedule<'a> {
     /// Takes back a run that has been committed, and gives the next that is due.
     fn retire(
         &mut self,
-        Finished { ranks, mut journal, findings, .. }: Finished,
+        Finished { ranks, mut journal, findings, shadow, .. }: Finished,
     ) -> Option<Finished> {
-        self.findings.append(findings);
+        self.ledger.findings.append(findings);
+        self.ledger.memo.global.limit(self.shadow_bytes);
+        self.ledger.memo.global.append(shadow);
         self.committed = ranks.end;
         self.recent.push_front(std::mem::take(&mut journal.written));
         self.recent.truncate(self.window);
@@ -145,7 +153,13 @@ impl<'a> Schedule<'a> {
     fn next_due(&mut self) -> Option<Finished> {
         let run = self.waiting.remove(&self.committed)?;
         let is_stale = self.recent.iter().any(|written| written.meets(&run.journal.read));
-        if run.has_failed || is_stale || self.findings.printed.len() > limits::PRINTED_BYTES {
+        // Whether that is a race can only be told in order, with the values at hand.
+        let may_race = || self.ledger.memo.global.is_met_by(&run.shadow);
+        if run.has_failed
+            || is_stale
+            || may_race()
+            || self.ledger.findings.printed.len() > limits::PRINTED_BYTES
+        {
             self.end = self.committed;
             return None;
         }

@@ -5,7 +5,10 @@ use crate::execute::tile::mask::Mask;
 
 /// It is empty if the kernel has no use for clusters.
 #[derive(Default)]
-pub(crate) struct ClusterPhase(Vec<Member>);
+pub(crate) struct ClusterPhase {
+    members: Vec<Member>,
+    has_just_completed: bool,
+}
 
 /// The threads of one block.
 #[derive(Clone, Copy, Default)]
@@ -19,12 +22,12 @@ struct Member {
 
 impl ClusterPhase {
     pub fn reset(&mut self, blocks: usize, all: &Mask) {
-        self.0.clear();
-        self.0.resize(blocks, Member { live: *all, ..Member::default() });
+        self.members.clear();
+        self.members.resize(blocks, Member { live: *all, ..Member::default() });
     }
 
     pub fn arrive(&mut self, rank: usize, lanes: &Mask) -> Result<()> {
-        let member = &mut self.0[rank];
+        let member = &mut self.members[rank];
         refuse(
             member.between.intersection(lanes),
             "arrives twice at its cluster's barrier, with no wait between",
@@ -36,7 +39,7 @@ impl ClusterPhase {
     }
 
     pub fn wait(&mut self, rank: usize, lanes: &Mask) -> Result<()> {
-        let member = &mut self.0[rank];
+        let member = &mut self.members[rank];
         refuse(
             lanes.without(&member.between),
             "waits at its cluster's barrier, but has not arrived there",
@@ -45,22 +48,25 @@ impl ClusterPhase {
         Ok(())
     }
 
-    #[inline(always)]
     pub fn exit(&mut self, rank: usize, lanes: &Mask) {
-        if let Some(member) = self.0.get_mut(rank) {
-            member.live = member.live.without(lanes);
-            self.settle();
-        }
+        self.members[rank].live = self.members[rank].live.without(lanes);
+        self.settle();
+    }
+
+    /// Whether a phase has become complete since the last time that this was asked.
+    pub fn take_completion(&mut self) -> bool {
+        std::mem::take(&mut self.has_just_completed)
     }
 
     /// The threads of a block whose phase is not complete.
     pub fn incomplete(&self, rank: usize) -> &Mask {
-        &self.0[rank].arrived
+        &self.members[rank].arrived
     }
 
     fn settle(&mut self) {
-        if self.0.iter().all(|member| member.live.without(&member.arrived).is_empty()) {
-            self.0.iter_mut().for_each(|member| member.arrived = Mask::default());
+        if self.members.iter().all(|member| member.live.without(&member.arrived).is_empty()) {
+            self.members.iter_mut().for_each(|member| member.arrived = Mask::default());
+            self.has_just_completed = true;
         }
     }
 }

@@ -58,13 +58,14 @@ impl State {
     }
 }
 
-/// Runs one thread's operation, and gives its result.
+/// Runs one thread's operation, and gives its result. It also tells whether a phase has become complete,
+/// or a test has found that it is.
 pub(crate) fn run(
     memory: &mut Memory,
     lane: usize,
     op: Mbarrier,
     [address, number]: [u64; 2],
-) -> Result<u64> {
+) -> Result<(u64, bool)> {
     let place @ (Region::Shared(_), _) = memory.check(lane, address, 8)? else {
         return Err(Error::fault("an mbarrier must be in shared memory"));
     };
@@ -73,7 +74,8 @@ pub(crate) fn run(
     let new = match op {
         // Only the current phase and the one before it can be asked for.
         Mbarrier::Test { by_parity } => {
-            return Ok(old.parity ^ if by_parity { number & 1 } else { number >> 63 });
+            let is_complete = old.parity != if by_parity { number & 1 } else { number >> 63 };
+            return Ok((is_complete.into(), is_complete));
         }
         _ if number > Mbarrier::COUNT_MASK || op == Mbarrier::Init && number == 0 => {
             return Err(Error::fault(format!("an mbarrier cannot count {number}")));
@@ -89,5 +91,5 @@ pub(crate) fn run(
         Mbarrier::Complete => old.after(0, number.wrapping_neg())?,
         Mbarrier::AfterCopies => old.after(number, 0)?,
     };
-    memory.write_checked(lane, place, 8, new.word()).map(|()| word)
+    memory.write_checked(lane, place, 8, new.word()).map(|()| (word, new.parity != old.parity))
 }

@@ -3,3 +3,4 @@
 pub(super) mod mask;
 pub(super) mod registers;
 pub(super) mod saved;
+pub(super) mod taint;

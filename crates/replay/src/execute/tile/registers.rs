@@ -7,6 +7,7 @@ use bytemuck::{Pod, cast, cast_slice, cast_slice_mut};
 use mufu::Backend;
 
 use super::mask::{Bits, CHUNK, MAX_CHUNKS, Mask, gather, spread};
+use super::taint::Taint;
 use crate::form::cooperation::WARP;
 
 /// The `u64`s that hold one chunk of 32-bit lanes.
@@ -132,6 +133,11 @@ impl Slot {
         start..start + usize::from(self.len) * UNIT
     }
 
+    /// It differs from that of every other slot.
+    pub(crate) fn key(self) -> u32 {
+        self.start
+    }
+
     /// This slot's first half, for a value that is not wide.
     pub(crate) fn narrowed(self) -> Self {
         Self { len: self.len / 2, is_wide: false, ..self }
@@ -142,6 +148,7 @@ pub(crate) struct Registers {
     storage: Vec<u64>,
     /// Where the first cache line starts.
     base: u8,
+    pub taint: Taint,
 }
 
 /// A value's chunks.
@@ -167,7 +174,7 @@ impl Registers {
         let storage = vec![0_u64; size + WINDOW * UNIT + CACHE_LINE / 8];
         let base = storage.as_ptr().addr().wrapping_neg() % CACHE_LINE / 8;
         let base = base as u8;
-        let mut registers = Self { storage, base };
+        let mut registers = Self { storage, base, taint: Taint::default() };
         for &(slot, bits) in constants {
             registers.words_mut(slot).fill(if slot.is_wide { bits } else { bits << 32 | bits });
         }
@@ -358,6 +365,9 @@ impl Registers {
         from: Slot,
         lanes: &Mask,
     ) {
+        if !(self.taint.is_empty() && source.taint.is_empty()) {
+            self.taint.replace(to.key(), lanes, source.taint.stains(from.key(), lanes));
+        }
         match to.is_wide == from.is_wide {
             true => copy(backend, self.words_mut(to), source.words(from), to.is_wide, lanes),
             false => lanes.lanes().for_each(|lane| self.set(to, lane, source.get(from, lane))),

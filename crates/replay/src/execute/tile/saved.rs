@@ -5,7 +5,7 @@ use super::registers::{Registers, Slot, Word, blend, chunks, chunks_mut};
 
 #[derive(Default, PartialEq)]
 pub(crate) struct Saved {
-    lanes: Mask,
+    pub lanes: Mask,
     /// For each slot, each of those chunks.
     words: Vec<u64>,
 }

@@ -1,11 +1,12 @@
 //! Named barriers, those of a cluster, mbarriers and fences.
 
 use super::builder::{Builder, exactly, wrong_count};
+use super::memory::scope;
 use crate::error::{Error, Result};
 use crate::form::cooperation::WarpOp;
 use crate::form::op::{IntegerOp, Relation};
 use crate::form::program::{Edge, Effect, Exit, Operand, TRUE};
-use crate::form::synchronization::{Barrier, ClusterBarrier, Mbarrier};
+use crate::form::synchronization::{Barrier, ClusterBarrier, Mbarrier, Scope};
 use crate::form::types::Type::{self, Pred, U32, U64};
 use crate::read::decode::Modifiers;
 use crate::read::syntax::Term;
@@ -159,9 +160,10 @@ impl<'a> Builder<'a, '_> {
 
     /// `fence` and `membar`, of any kind.
     pub(super) fn fence(&mut self, m: &mut Modifiers) {
-        self.linker.blocks_interact |=
-            m.one_of(&["gl", "gpu", "sys"]).is_some() && !m.flag("proxy");
+        // A proxy's fence orders no threads.
+        let scope = scope(m).filter(|_| !m.flag("proxy")).unwrap_or(Scope::Block);
+        self.linker.blocks_interact |= scope == Scope::Grid;
         m.ignore(|_| true);
-        self.effect(Effect::Fence, &[], &[]);
+        self.effect(Effect::Fence(scope), &[], &[]);
     }
 }

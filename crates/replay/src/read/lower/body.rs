@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use super::arrays::Depot;
 use super::builder::{Builder, Scope, Symbol, wrong_count};
 use super::linker::Linker;
 use crate::error::{Error, Result};
 use crate::form::op::Op;
-use crate::form::program::{Edge, Effect, Exit, Operand, Routine, TRUE};
+use crate::form::program::{Edge, Effect, Exit, Operand, Routine, TRUE, Value};
+use crate::form::site::Base;
 use crate::form::types::Type;
 use crate::read::decode::{Input, Modifiers, Recipe, decode};
 use crate::read::syntax::{Function, Instruction, Statement, Term};
@@ -15,12 +17,13 @@ use crate::read::syntax::{Function, Instruction, Statement, Term};
 /// The recipe of each opcode so far, by its number of operands.
 type Recipes<'a> = HashMap<(&'a str, usize), Recipe>;
 
-/// The routine with this index in its program. Its values are still registers.
+/// The routine with this index in its program. Its values are still registers, of which it also gives
+/// those whose base is known.
 pub(super) fn lower<'a>(
     linker: &mut Linker<'a>,
     function: &'a Function<'a>,
     index: usize,
-) -> Result<Routine> {
+) -> Result<(Routine, Vec<(Value, Base)>)> {
     let statements = function.body.as_deref().unwrap_or_default();
     let mut builder = Builder::new(linker, function, index);
     let mut scopes = builder.scopes_of(statements)?.into_iter();
@@ -47,7 +50,12 @@ pub(super) fn lower<'a>(
         read.map_err(|error| error.at(*line))?;
     }
     builder.end_block(builder.return_exit(), 0);
-    Ok(builder.routine)
+    let Builder { linker, routine, depot, mut seeds, .. } = builder;
+    seeds.extend(depot.divide(&mut linker.arrays));
+    let words = routine.blocks[0].parameters.iter().zip(0..);
+    let pointers = words.filter(|&(&word, _)| function.is_kernel && routine.types[word].is_wide());
+    seeds.extend(pointers.map(|(&word, index)| (word, Base::Argument(index))));
+    Ok((routine, seeds))
 }
 
 impl<'a> Builder<'a, '_> {
@@ -111,6 +119,13 @@ impl<'a> Builder<'a, '_> {
         if self.guard != TRUE {
             // A copy, since the instruction may write the very register that guards it.
             self.guard = self.compute(Op::Move(Type::Pred), &[self.guard]);
+        }
+        if let ("add.u64", [pointer, Term::Name(depot, 0), Term::Integer(offset)]) =
+            (opcode, operands)
+            && Depot::POINTERS.contains(depot)
+        {
+            let (_, register) = self.register(pointer)?;
+            self.depot.pointers.entry(*offset).or_default().push(register);
         }
         let key = (opcode, operands.len());
         if let Some(recipe) = recipes.get(&key) {

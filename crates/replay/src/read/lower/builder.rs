@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::arrays::Depot;
 use super::layout::{Layout, constant};
 use super::linker::{Linked, Linker};
 use crate::error::{Error, Result};
@@ -10,6 +11,7 @@ use crate::form::op::{IntegerOp, Mode, Op};
 use crate::form::program::{
     Action, BasicBlock, Effect, Instruction, Operand, Routine, TRUE, Value,
 };
+use crate::form::site::{Array, Base};
 use crate::form::types::Type;
 use crate::limits;
 use crate::read::syntax::{Declaration, Function, Term};
@@ -22,8 +24,8 @@ pub(super) enum Symbol<'a> {
     Vector(Vec<Value>),
     /// The registers that hold a parameter's words.
     Parameter(Layout, Vec<Value>),
-    /// An offset in the routine's frame of local memory.
-    Local(u64),
+    /// An offset in the routine's frame of local memory, and the variable's index among the program's arrays.
+    Local(u64, usize),
     Linked(Linked<'a>),
 }
 
@@ -52,6 +54,9 @@ pub(super) struct Builder<'a, 'l> {
     /// Of the routine, in its program.
     pub index: usize,
     pub has_vector_registers: bool,
+    pub depot: Depot,
+    /// The registers that are known to point at an argument or an array.
+    pub seeds: Vec<(Value, Base)>,
     /// The block that is being filled.
     pub block: usize,
     /// The line and the guard of the instruction that is being read.
@@ -75,6 +80,8 @@ impl<'a, 'l> Builder<'a, 'l> {
             function,
             index,
             has_vector_registers: false,
+            depot: Depot::default(),
+            seeds: Vec::new(),
             block: 0,
             line,
             guard: TRUE,
@@ -127,7 +134,7 @@ impl<'a, 'l> Builder<'a, 'l> {
                 let words: Vec<_> = (0..count).map(|_| self.routine.new_value(word)).collect();
                 (Symbol::Parameter(layout, words.clone()), words)
             }
-            ("local", None) => (Symbol::Local(self.reserve_local(layout)?), Vec::new()),
+            ("local", None) => (self.reserve_local(name, layout)?, Vec::new()),
             _ => (
                 Symbol::Linked(self.linker.variable(declaration, Some(self.function))?),
                 Vec::new(),
@@ -137,11 +144,20 @@ impl<'a, 'l> Builder<'a, 'l> {
         Ok(registers)
     }
 
-    pub fn reserve_local(&mut self, layout: Layout) -> Result<u64> {
+    pub fn reserve_local(&mut self, name: &str, layout: Layout) -> Result<Symbol<'a>> {
         let offset = self.routine.local_bytes.next_multiple_of(layout.alignment);
         self.routine.local_bytes = offset + layout.size.next_multiple_of(8);
+        let (offsets, is_depot) = (offset..self.routine.local_bytes, name.starts_with(Depot::NAME));
+        if is_depot {
+            self.depot.offsets = offsets.clone();
+        }
+        self.linker.arrays.push(Array {
+            name: (!is_depot).then(|| name.into()),
+            window: LOCAL,
+            offsets,
+        });
         match self.routine.local_bytes <= limits::LOCAL_BYTES {
-            true => Ok(offset),
+            true => Ok(Symbol::Local(offset, self.linker.arrays.len() - 1)),
             false => Err(Error::limit(format!(
                 "local memory is over the limit of {} bytes",
                 limits::LOCAL_BYTES
@@ -352,13 +368,12 @@ impl<'a, 'l> Builder<'a, 'l> {
             Symbol::Vector(_) => {
                 Err(Error::invalid("a vector register stands where one value must"))
             }
-            Symbol::Local(start) => {
+            Symbol::Local(start, array) => {
                 let frame = self.effect(Effect::Frame, &[], &[Type::U64])[0];
                 let offset = Operand::Constant(start.wrapping_add(offset));
-                Ok((
-                    Space::Window(LOCAL),
-                    self.integer(IntegerOp::Add, Type::U64, &[frame, offset]),
-                ))
+                let address = self.integer(IntegerOp::Add, Type::U64, &[frame, offset]);
+                self.seeds.extend(address.value().map(|register| (register, Base::Array(array))));
+                Ok((Space::Window(LOCAL), address))
             }
             Symbol::Register(_) => {
                 Err(Error::invalid("only an address can be a register plus an offset"))
@@ -376,7 +391,7 @@ impl Symbol<'_> {
         match self {
             Self::Register(register) => std::slice::from_ref(register),
             Self::Vector(registers) | Self::Parameter(_, registers) => registers,
-            Self::Local(_) | Self::Linked(_) => &[],
+            Self::Local(..) | Self::Linked(_) => &[],
         }
     }
 }

@@ -31,16 +31,20 @@ impl<'a> Builder<'a, '_> {
             None if is_bulk => self.copy_in_bulk(m, operands)?,
             None => self.copy_element(m, operands)?,
             Some("commit_group") => {
-                drop(self.effect(Effect::CopyGroup(CopyGroup::Commit), &[], &[]))
+                drop(self.effect(Effect::CopyGroup { op: CopyGroup::Commit, is_bulk }, &[], &[]))
             }
             Some("wait_group") => {
                 m.flag("read");
                 let pending = self.read(&exactly::<1>(operands)?[0], U32)?;
-                self.effect(Effect::CopyGroup(CopyGroup::Wait), &[pending], &[]);
+                self.effect(Effect::CopyGroup { op: CopyGroup::Wait, is_bulk }, &[pending], &[]);
             }
             Some("wait_all") => {
-                self.effect(Effect::CopyGroup(CopyGroup::Commit), &[], &[]);
-                self.effect(Effect::CopyGroup(CopyGroup::Wait), &[Operand::Constant(0)], &[]);
+                self.effect(Effect::CopyGroup { op: CopyGroup::Commit, is_bulk }, &[], &[]);
+                self.effect(
+                    Effect::CopyGroup { op: CopyGroup::Wait, is_bulk },
+                    &[Operand::Constant(0)],
+                    &[],
+                );
             }
             Some("mbarrier") if m.flag("arrive") => {
                 let ([address], arrivals) =

@@ -6,6 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::shared::SharedVariables;
 use super::variables::{Placement, declarations};
 use crate::error::{Error, Result};
+use crate::form::site::Array;
 use crate::read::syntax::{Declaration, Function, Module, Statement};
 
 /// A function or a variable.
@@ -31,6 +32,7 @@ pub(super) struct Linker<'a> {
     calls_by_pointer: bool,
     pub named_variables: BTreeSet<usize>,
     pub shared: SharedVariables<'a>,
+    pub arrays: Vec<Array>,
     pub blocks_interact: bool,
     pub has_clusters: bool,
     pub uses_reserved_shared: bool,
@@ -53,6 +55,7 @@ impl<'a> Linker<'a> {
             calls_by_pointer: false,
             named_variables: BTreeSet::new(),
             shared: SharedVariables::default(),
+            arrays: Vec::new(),
             blocks_interact: false,
             has_clusters: root.cluster.is_some() || root.needs_clusters,
             uses_reserved_shared: false,

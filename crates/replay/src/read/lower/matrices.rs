@@ -3,8 +3,9 @@
 use super::builder::{Builder, exactly};
 use super::memory::elements;
 use crate::error::Result;
+use crate::form::cooperation::WarpOp;
 use crate::form::op::{IntegerOp, Op, Relation};
-use crate::form::program::{Access, Effect, Operand};
+use crate::form::program::{Access, Effect, Operand, WHOLE_WARP};
 use crate::form::types::Type::{self, Pred, U16, U32};
 use crate::read::decode::Modifiers;
 use crate::read::syntax::Term;
@@ -90,6 +91,8 @@ impl<'a> Builder<'a, '_> {
                 _ => parts.pop(),
             });
         }
+        // All of it is one instruction of the warp, so no lane goes on before the others are done.
+        self.warp(WarpOp::Sync, WHOLE_WARP, &[], &[]);
         registers.iter().zip(loaded).try_for_each(|(term, value)| self.write(term, U32, value))
     }
 }

@@ -6,29 +6,33 @@ use crate::error::{Error, Result};
 use crate::form::address::{LOCAL, SHARED, Space};
 use crate::form::op::{IntegerOp, Op};
 use crate::form::program::{Access, Effect, Operand, Value};
-use crate::form::synchronization::Order;
+use crate::form::synchronization::{Order, Scope};
 use crate::form::types::Type::{self, U64};
 use crate::read::decode::Modifiers;
 use crate::read::syntax::Term;
 
-/// Scopes and cache hints. Accesses here happen one at a time, in program order, which all of these allow.
+/// There are no caches here to advise.
 fn is_hint(modifier: &str) -> bool {
-    const HINTS: [&str; 13] =
-        ["weak", "mmio", "cta", "cluster", "gpu", "sys", "ca", "cg", "cs", "lu", "wb", "wt", "nc"];
+    const HINTS: [&str; 9] = ["weak", "mmio", "ca", "cg", "cs", "lu", "wb", "wt", "nc"];
     HINTS.contains(&modifier) || modifier.starts_with("L1::") || modifier.starts_with("L2::")
 }
 
 fn order(m: &mut Modifiers) -> Order {
     use Order::*;
     let orders = [
-        ("volatile", Relaxed),
-        ("cv", Relaxed),
+        ("volatile", Volatile),
+        ("cv", Volatile),
         ("relaxed", Relaxed),
         ("acquire", Acquire),
         ("release", Release),
         ("acq_rel", AcquireRelease),
     ];
     m.look_up(&orders).unwrap_or(Weak)
+}
+
+pub(super) fn scope(m: &mut Modifiers) -> Option<Scope> {
+    use Scope::*;
+    m.look_up(&[("cta", Block), ("cluster", Cluster), ("gpu", Grid), ("gl", Grid), ("sys", Grid)])
 }
 
 /// Takes the instruction's state space. A function's parameter that has an address is local.
@@ -155,9 +159,9 @@ impl<'a> Builder<'a, '_> {
         address: &Term<'a>,
     ) -> Result<(Type, usize, Place)> {
         m.ignore(is_hint);
-        let (order, space) = (order(m), space(m));
+        let (order, scope, space) = (order(m), scope(m).unwrap_or(Scope::Grid), space(m));
         let (ty, elements) = shape(m)?;
-        let access = Access { order, ..Access::new(space, ty, elements) };
+        let access = Access { order, scope, ..Access::new(space, ty, elements) };
         if ty == Type::Pred || access.size() > Access::MOST_BYTES {
             return Err(m.refusal());
         }
@@ -203,9 +207,8 @@ impl<'a> Builder<'a, '_> {
     pub(super) fn spill_parameter(&mut self, name: &'a str) -> Result<()> {
         let Symbol::Parameter(layout, words) = self.symbol(name)? else { return Ok(()) };
         let ty = layout.words().0;
-        let symbol = Symbol::Local(
-            self.reserve_local(Layout { alignment: layout.alignment.max(8), ..layout })?,
-        );
+        let symbol =
+            self.reserve_local(name, Layout { alignment: layout.alignment.max(8), ..layout })?;
         let (space, address) = self.address_of(&symbol, 0)?;
         for (index, word) in words.into_iter().enumerate() {
             let access = Access { offset: (index * ty.size()) as u64, ..Access::new(space, ty, 1) };

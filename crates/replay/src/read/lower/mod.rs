@@ -1,6 +1,7 @@
 //! From syntax to a program: names are resolved, and each instruction is decoded or refused.
 
 mod addresses;
+mod arrays;
 mod atomic;
 mod barriers;
 mod body;
@@ -12,6 +13,7 @@ mod linker;
 mod matrices;
 mod memory;
 mod moves;
+mod provenance;
 mod shared;
 mod special;
 mod variables;
@@ -33,16 +35,29 @@ pub(crate) fn lower<'a>(
     root: &'a Function<'a>,
     placement: &'a Placement,
 ) -> Result<Program> {
-    let (mut linker, mut routines) = (Linker::new(module, root, placement), Vec::new());
+    let (mut linker, mut routines, mut seeds) =
+        (Linker::new(module, root, placement), Vec::new(), Vec::new());
     while let Some((function, address)) = linker.routine(routines.len()) {
-        let routine = body::lower(&mut linker, function, routines.len());
-        routines.push(Routine { address, ..routine.map_err(|error| error.at(function.line))? });
+        let (routine, own) = body::lower(&mut linker, function, routines.len())
+            .map_err(|error| error.at(function.line))?;
+        routines.push(Routine { address, ..routine });
+        seeds.push(own);
     }
     let Linker {
-        named_variables, shared, blocks_interact, has_clusters, uses_reserved_shared, ..
+        named_variables,
+        shared,
+        mut arrays,
+        blocks_interact,
+        has_clusters,
+        uses_reserved_shared,
+        ..
     } = linker;
-    let shared_bytes = shared.lay_out(&mut routines, has_clusters)?;
-    for routine in &mut routines {
+    let (shared_bytes, mut sites) =
+        (shared.lay_out(&mut routines, has_clusters, &mut arrays, &mut seeds)?, Vec::new());
+    for (routine, seeds) in routines.iter_mut().zip(&seeds) {
+        if root.is_kernel {
+            provenance::add_sites(routine, seeds, &mut sites);
+        }
         rename(routine).map_err(|error| error.at(routine.line))?;
     }
     let variables = named_variables.into_iter().collect();
@@ -53,6 +68,8 @@ pub(crate) fn lower<'a>(
         blocks_interact,
         has_clusters,
         uses_reserved_shared,
+        sites,
+        arrays,
     };
     if let Some((_, line)) =
         program.effects().find(|(effect, _)| effect.needs_a_kernel() && !root.is_kernel)

@@ -8,8 +8,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::layout::Layout;
 use crate::error::Result;
-use crate::form::address::RESERVED_SHARED;
-use crate::form::program::{Action, Effect, Operand, Position, Routine, TRUE};
+use crate::form::address::{RESERVED_SHARED, SHARED};
+use crate::form::program::{Action, Effect, Operand, Position, Routine, TRUE, Value};
+use crate::form::site::{Array, Base};
 use crate::form::special::Special;
 use crate::read::syntax::{Declaration, Function};
 
@@ -39,9 +40,16 @@ impl<'a> SharedVariables<'a> {
         self.moves.push((routine, position, place));
     }
 
-    /// Gives the moves their addresses, and tells how many bytes come before the dynamic ones.
-    pub fn lay_out(&self, routines: &mut [Routine], has_clusters: bool) -> Result<u64> {
-        let (mut starts, mut end) = (HashMap::new(), 0_u64);
+    /// Gives the moves their addresses, and tells how many bytes come before the dynamic ones. It adds the
+    /// variables to `arrays`, and the moves' results to each routine's `seeds`.
+    pub fn lay_out(
+        &self,
+        routines: &mut [Routine],
+        has_clusters: bool,
+        arrays: &mut Vec<Array>,
+        seeds: &mut [Vec<(Value, Base)>],
+    ) -> Result<u64> {
+        let (mut indices, mut end) = (HashMap::new(), 0_u64);
         for (&(_, place), declaration) in &self.named {
             let Layout { size, alignment, .. } = Layout::of(declaration)?;
             let (size, alignment) = match declaration.is_extern {
@@ -49,13 +57,22 @@ impl<'a> SharedVariables<'a> {
                 false => (size, alignment),
             };
             end = end.next_multiple_of(alignment) + size;
-            starts.insert(place, RESERVED_SHARED + end - size);
+            let offsets = RESERVED_SHARED + end - size..if declaration.is_extern {
+                u64::MAX
+            } else {
+                RESERVED_SHARED + end
+            };
+            indices.insert(place, arrays.len());
+            arrays.push(Array { name: Some(declaration.name.into()), window: SHARED, offsets });
         }
         for &(routine, (block, index), place) in &self.moves {
             let instruction = &mut routines[routine].blocks[block].instructions[index];
-            let address =
-                starts[&place].wrapping_add(instruction.operands[0].constant().unwrap_or(0));
+            let address = arrays[indices[&place]]
+                .offsets
+                .start
+                .wrapping_add(instruction.operands[0].constant().unwrap_or(0));
             instruction.operands[0] = Operand::Constant(address);
+            seeds[routine].push((instruction.results[0], Base::Array(indices[&place])));
             if has_clusters {
                 instruction.action =
                     Action::Effect(Effect::Special(Special::SharedAddress(address as u32)));

@@ -119,16 +119,21 @@ impl<'a> Job<'a> {
         })
     }
 
-    pub fn run(&mut self, simulator: Simulator, json: bool) -> Result<Outcome> {
+    pub fn run(&mut self, simulator: Simulator, is_checked: bool, json: bool) -> Result<Outcome> {
         let (CompiledKernel { kernel, origin, .. }, mut printed) = (&self.compiled, String::new());
-        self.launch.threads = rayon::current_num_threads();
+        (self.launch.threads, self.launch.is_checked) = (rayon::current_num_threads(), is_checked);
         let mut bytes: Vec<_> =
             self.buffers.iter_mut().map(|buffer| &mut buffer.bytes[..]).collect();
         let report = kernel.launch(simulator, &self.launch, &mut bytes, &mut printed);
         if report.is_err() && !json {
             printed.lines().try_for_each(|line| say!("{line}"))?;
         }
-        let notes = report?.notes.into_iter().map(|note| note.to_string());
+        let report = report?;
+        let notes = report
+            .notes
+            .iter()
+            .map(ToString::to_string)
+            .chain(self.compiled.in_words(&report.hazards));
         let notes = origin.doubt.iter().cloned().chain(notes).collect();
         let pairs = self.buffers.iter().zip(&self.recorded).enumerate();
         let mut buffers: Vec<_> = pairs

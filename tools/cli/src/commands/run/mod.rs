@@ -34,13 +34,14 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
             return job.explain(setup.simulator(), element, json).map(|()| Exit::Done);
         }
         args.out.as_deref().map(make_folder).transpose()?;
-        let mut outcome = match job.run(setup.simulator(), json).with_context(|| file.clone()) {
-            Err(fault) if files.len() > 1 && !json => {
-                print_note(&format!("{fault:#}"));
-                continue;
-            }
-            result => result?,
-        };
+        let mut outcome =
+            match job.run(setup.simulator(), !args.no_check, json).with_context(|| file.clone()) {
+                Err(fault) if files.len() > 1 && !json => {
+                    print_note(&format!("{fault:#}"));
+                    continue;
+                }
+                result => result?,
+            };
         if let Some(folder) = &args.out {
             outcome.outputs = job.save(folder)?;
         }

@@ -33,6 +33,9 @@ pub struct Args {
     /// The bytes of dynamic shared memory
     #[arg(long, value_name = "BYTES", requires = "grid")]
     pub(super) shared: Option<u32>,
+    /// Do not look for races, reads of unwritten memory and their kin
+    #[arg(long)]
+    pub(super) no_check: bool,
     /// Write each array here afterwards, as argN.npy or a variable's NAME.npy, or bufferN.npy for a recorded launch
     #[arg(long, value_name = "DIR")]
     pub(super) out: Option<PathBuf>,

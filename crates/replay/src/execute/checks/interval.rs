@@ -1,0 +1,145 @@
+//! The accesses to shared memory since the block's last barrier, by their shapes.
+//!
+//! Between two barriers, most kernels only read a tile, or write parts that lie apart. The shapes prove
+//! that for a warp or a block at once, and the next barrier drops them unread. Only if one cannot be
+//! proved harmless do they all go to the shadow, lane by lane.
+
+use std::ops::Range;
+
+use super::page::Stamp;
+use crate::execute::memory::part::{Part, Spread};
+use crate::execute::memory::region::Region;
+use crate::execute::memory::span::Distances;
+use crate::form::site::Role;
+
+/// A new part is compared with at most so many of one class.
+const MOST_COMPARED: usize = 32;
+/// With more parts than this, the shadow takes less memory.
+const MOST_PARTS: usize = 1 << 13;
+
+#[derive(Default)]
+pub(super) struct Interval {
+    /// The reads, the atomics and the stores.
+    classes: [Class; 3],
+    distances: Vec<Distances>,
+}
+
+#[derive(Default)]
+struct Class {
+    parts: Vec<Logged>,
+    /// The hull of those, and that of the ones in the shadow.
+    hull: Hull,
+    in_shadow: Hull,
+}
+
+struct Logged {
+    stamp: Stamp,
+    lane: usize,
+    address: u64,
+    size: usize,
+    hull: Hull,
+    spread: Spread<usize>,
+}
+
+#[derive(Clone, Copy)]
+struct Hull(u64, u64);
+
+impl Default for Hull {
+    fn default() -> Self {
+        Self(u64::MAX, 0)
+    }
+}
+
+impl Hull {
+    #[inline(always)]
+    fn meets(self, other: &Range<u64>) -> bool {
+        self.0 < other.end && other.start < self.1
+    }
+
+    #[inline(always)]
+    fn add(&mut self, other: Self) {
+        *self = Self(self.0.min(other.0), self.1.max(other.1));
+    }
+}
+
+const STORES: usize = 2;
+
+#[inline(always)]
+fn class_of(role: Role) -> usize {
+    if role.stores() { STORES } else { (role == Role::Atomic).into() }
+}
+
+impl Interval {
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        for class in &mut self.classes {
+            class.parts.clear();
+            (class.hull, class.in_shadow) = Default::default();
+        }
+        self.distances.clear();
+    }
+
+    /// Keeps a part if its shape shows that it races with nothing, and tells whether it did. If not, the
+    /// caller must put it in the shadow, after all that are [kept](Self::drain).
+    #[inline(always)]
+    pub fn admit(&mut self, part: &Part, stamp: &Stamp) -> bool {
+        let (own, range) = (class_of(stamp.role), part.hull());
+        let is_apart = |class: &Class| {
+            let is_harmless =
+                |old: &Logged| !old.hull.meets(&range) || part.is_in_step_with(&self.part(old));
+            !class.in_shadow.meets(&range)
+                && (!class.hull.meets(&range)
+                    || class.parts.len() <= MOST_COMPARED && class.parts.iter().all(is_harmless))
+        };
+        let is_admitted = (0..3)
+            .all(|other| other == own && own != STORES || is_apart(&self.classes[other]))
+            && (own != STORES || part.has_lanes_apart())
+            && self.classes[own].parts.len() < MOST_PARTS;
+        let (class, hull) = (&mut self.classes[own], Hull(range.start, range.end));
+        if !is_admitted {
+            class.in_shadow.add(hull);
+            return false;
+        }
+        let spread = match part.spread {
+            Spread::Even { count, stride } => Spread::Even { count, stride },
+            Spread::Listed { lanes, distances, ends } => {
+                self.distances.extend_from_slice(std::slice::from_ref(distances));
+                Spread::Listed { lanes, distances: self.distances.len() - 1, ends }
+            }
+        };
+        class.hull.add(hull);
+        class.parts.push(Logged {
+            stamp: *stamp,
+            lane: part.lane,
+            address: part.address,
+            size: part.size,
+            hull,
+            spread,
+        });
+        true
+    }
+
+    /// Gives up all the parts that it has kept, with the stores last.
+    pub fn drain(&mut self, mut visit: impl FnMut(&Part, &Stamp)) {
+        self.classes
+            .iter()
+            .flat_map(|class| &class.parts)
+            .for_each(|old| visit(&self.part(old), &old.stamp));
+        for class in &mut self.classes {
+            class.parts.clear();
+            class.in_shadow.add(std::mem::take(&mut class.hull));
+        }
+        self.distances.clear();
+    }
+
+    #[inline(always)]
+    fn part(&self, &Logged { lane, address, size, spread, .. }: &Logged) -> Part<'_> {
+        let spread = match spread {
+            Spread::Even { count, stride } => Spread::Even { count, stride },
+            Spread::Listed { lanes, distances, ends } => {
+                Spread::Listed { lanes, distances: &self.distances[distances], ends }
+            }
+        };
+        Part { region: Region::Shared(0), lane, address, size, spread }
+    }
+}

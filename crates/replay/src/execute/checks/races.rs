@@ -1,0 +1,170 @@
+//! Finds the earlier accesses that a new one races with.
+
+use super::checker::Checker;
+use super::page::Stamp;
+use super::shadow::{Encounter, Shadow, Verdict};
+use crate::execute::memory::part::{Part, Run, Spread};
+use crate::execute::memory::region::Region;
+use crate::execute::output::hazards::{Found, HazardKind};
+use crate::form::cooperation::WARP;
+use crate::form::site::Role;
+
+/// The most bytes of the shadow of one cluster's shared memory.
+const SHARED_SHADOW_BYTES: usize = 32 << 20;
+
+/// What the caller knows of two accesses that have no order.
+pub(super) enum Excuse {
+    None,
+    /// The new one stores what is there already.
+    SameValue,
+    /// The one that reads makes no use of the value, or that will show later.
+    Unused,
+}
+
+impl Checker<'_> {
+    /// Adds a part to what is remembered, and reports each race that has no `excuse`.
+    #[inline(always)]
+    pub(super) fn find_races(
+        &mut self,
+        part: &Part,
+        site: u32,
+        excuse: &mut dyn FnMut(&Encounter) -> Excuse,
+    ) {
+        let role = self.list.sites[site as usize].role;
+        let stamp =
+            Stamp { block: self.number_of(self.place.rank), time: self.launch.now, site, role };
+        match part.region {
+            _ if role == Role::Poll => (),
+            Region::Global(_) if self.list.is_contested(part.address) => {
+                self.compare(part, &stamp, excuse)
+            }
+            // The shapes do not tell one block's lanes from another's.
+            Region::Shared(_)
+                if self.shape.has_clusters || !self.cluster.interval.admit(part, &stamp) =>
+            {
+                self.compare(part, &stamp, excuse)
+            }
+            _ => (),
+        }
+    }
+
+    #[inline(never)]
+    fn compare(
+        &mut self,
+        part: &Part,
+        stamp: &Stamp,
+        excuse: &mut dyn FnMut(&Encounter) -> Excuse,
+    ) {
+        let is_global = matches!(part.region, Region::Global(_));
+        // The judge needs all of the checker but the shadow.
+        let mut shadow = std::mem::take(self.shadow(is_global));
+        shadow.limit(if is_global { self.list.shadow_bytes } else { SHARED_SHADOW_BYTES });
+        if !is_global {
+            self.cluster.interval.drain(|kept, stamp| {
+                let judge = &mut |met: Encounter| match met.earlier_lane == met.lane
+                    && met.earlier.time <= stamp.time
+                {
+                    true => after(met.earlier, stamp, true),
+                    false => Verdict::KeepBoth,
+                };
+                each_telling_run(kept, stamp, |run| shadow.add(run, stamp, false, judge));
+            });
+        }
+        let keeps_one_reader = is_global && !self.shape.blocks_interact && !self.shape.has_clusters;
+        let judge = &mut |met: Encounter| self.judge(&met, stamp, keeps_one_reader, excuse);
+        each_telling_run(part, stamp, |run| shadow.add(run, stamp, keeps_one_reader, judge));
+        *self.shadow(is_global) = shadow;
+    }
+
+    fn shadow(&mut self, is_global: bool) -> &mut Shadow {
+        if is_global { &mut self.launch.global } else { &mut self.cluster.shared }
+    }
+
+    #[inline(always)]
+    fn judge(
+        &mut self,
+        met: &Encounter,
+        new: &Stamp,
+        keeps_one_reader: bool,
+        excuse: &mut dyn FnMut(&Encounter) -> Excuse,
+    ) -> Verdict {
+        let (old, in_one_block) = (met.earlier, met.earlier.block == new.block);
+        if self.is_ordered(met, in_one_block) {
+            return after(old, new, in_one_block && met.earlier_lane == met.lane);
+        }
+        if !old.role.conflicts_with(new.role, in_one_block) {
+            let stands_for_it = keeps_one_reader && !in_one_block && old.role == new.role;
+            return if stands_for_it { Verdict::Ignore } else { Verdict::KeepBoth };
+        }
+        match excuse(met) {
+            Excuse::SameValue if old.role.stores() => Verdict::Agree,
+            Excuse::SameValue | Excuse::Unused => Verdict::KeepBoth,
+            Excuse::None => {
+                let (first, second) = (
+                    self.deed(old.block, met.earlier_lane, old.site),
+                    self.deed(new.block, met.lane, new.site),
+                );
+                self.hazards.add(Found {
+                    kind: HazardKind::Race,
+                    address: met.address,
+                    first,
+                    second: Some(second),
+                });
+                Verdict::KeepBoth
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn is_ordered(
+        &self,
+        &Encounter { earlier, earlier_lane, lane, .. }: &Encounter,
+        in_one_block: bool,
+    ) -> bool {
+        let (Stamp { block, time, role, .. }, warp) = (*earlier, earlier_lane / WARP);
+        if in_one_block {
+            return self.block.order.is_before((earlier_lane, time), lane);
+        }
+        // What is meant for other threads needs no fence of its own.
+        let is_strong = matches!(role, Role::Signal | Role::Atomic | Role::VolatileRead);
+        let [cluster, grid] = self.block.order.beyond_the_block(lane);
+        let in_cluster = self.cluster.released.get(block.wrapping_sub(self.number_of(0)) as usize);
+        time <= cluster
+            && in_cluster.is_some_and(|released| is_strong || time <= released.warps[warp])
+            || time <= grid
+                && (is_strong
+                    || self
+                        .launch
+                        .released
+                        .get(&block)
+                        .is_some_and(|released| time <= released[warp]))
+    }
+}
+
+/// What to keep of two accesses that are in order.
+#[inline(always)]
+fn after(old: &Stamp, new: &Stamp, is_same_thread: bool) -> Verdict {
+    match (old.role, new.role) {
+        (_, Role::Probe) => Verdict::KeepBoth,
+        (before, after) if after == before || after == Role::Write => Verdict::Replace,
+        (Role::Write, _) if is_same_thread && old.time == new.time => Verdict::Ignore,
+        _ => Verdict::KeepBoth,
+    }
+}
+
+/// Where many lanes read one place, the first and the last of each warp stand for the others.
+#[inline(always)]
+fn each_telling_run(part: &Part, stamp: &Stamp, mut visit: impl FnMut(Run)) {
+    match part.spread {
+        Spread::Even { count, stride: 0 } if !stamp.role.stores() => {
+            let lanes = part.lane..part.lane + count;
+            let is_telling = |&lane: &usize| {
+                lane == lanes.start || lane == lanes.end - 1 || (lane + 1) % WARP < 2
+            };
+            lanes.clone().filter(is_telling).for_each(|lane| {
+                visit(Run { lane, address: part.address, size: part.size, count: 1 })
+            });
+        }
+        _ => part.each_run(visit),
+    }
+}

@@ -1,0 +1,108 @@
+//! What the checks remember: for a launch, for a cluster, and for a block.
+
+use std::collections::HashMap;
+
+use super::interval::Interval;
+use super::order::{BlockOrder, Clock, Time};
+use super::shadow::Shadow;
+use super::written::{LocalWritten, SharedWritten};
+use crate::execute::shape::Shape;
+use crate::execute::tile::mask::Mask;
+use crate::form::cooperation::WARP;
+
+/// Each thread of the host has one.
+#[derive(Default)]
+pub(crate) struct LaunchMemo {
+    pub(super) now: Time,
+    pub global: Shadow,
+    /// For each block that has released anything to the grid, up to when it has for each warp.
+    pub(super) released: HashMap<u64, Vec<Time>>,
+    /// The arrivals at the barrier of `grid.sync()`, and when that was last complete.
+    pub(super) grid_arrivals: u64,
+    pub(super) grid_complete: Time,
+}
+
+#[derive(Default)]
+pub(crate) struct ClusterMemo {
+    pub(super) interval: Interval,
+    pub(super) shared: Shadow,
+    /// These two are by rank.
+    pub(super) written: Vec<SharedWritten>,
+    pub(super) released: Vec<Clock>,
+    /// When the cluster's barrier was last complete.
+    pub(super) barrier_complete: Time,
+    /// By their addresses.
+    pub(super) mbarriers: HashMap<u64, MbarrierMemo>,
+    pub(super) copies: Vec<Flight>,
+}
+
+#[derive(Default)]
+pub(super) struct MbarrierMemo {
+    /// What the arrivals of its own block have released: so far, and up to its latest complete phase.
+    pub arrived: Clock,
+    pub complete: Clock,
+    pub phases: u64,
+}
+
+/// A copy to shared memory that no thread has yet waited for.
+#[derive(Clone, Copy)]
+pub(super) struct Flight {
+    pub address: u64,
+    pub size: usize,
+    pub site: u32,
+    /// Of the thread that started it.
+    pub rank: usize,
+    pub lane: usize,
+    /// The groups that the thread had committed before; `None` for a bulk copy.
+    pub group: Option<u64>,
+    /// An mbarrier that counts it, and the phases of that which were complete before.
+    pub barrier: Option<(u64, u64)>,
+}
+
+#[derive(Default)]
+pub(crate) struct BlockMemo {
+    pub(super) order: BlockOrder,
+    pub(super) local: LocalWritten,
+    /// The lanes that are blocked, and those of them at a barrier, with its number for each warp.
+    pub(super) blocked: Mask,
+    pub(super) at_barrier: Mask,
+    pub(super) barriers: [u8; WARP],
+    /// The groups of copies that each lane has committed.
+    pub(super) commits: Vec<u64>,
+}
+
+impl LaunchMemo {
+    /// A block starts. What earlier ones left in its order's tables must be in its past.
+    pub fn start_block(&mut self) {
+        self.now += 1;
+    }
+}
+
+impl ClusterMemo {
+    pub fn start(&mut self, shape: &Shape, blocks: usize) {
+        self.interval.clear();
+        if !self.shared.is_empty() {
+            self.shared.clear();
+        }
+        self.written.resize_with(blocks, SharedWritten::default);
+        self.written.iter_mut().for_each(|written| written.reset(shape.shared.end as usize));
+        self.released.clear();
+        self.released.resize(if shape.has_clusters { blocks } else { 0 }, Clock::default());
+        self.barrier_complete = 0;
+        self.mbarriers.clear();
+        self.copies.clear();
+    }
+}
+
+impl BlockMemo {
+    #[inline(always)]
+    pub fn has_waiting_lanes(&self) -> bool {
+        !(self.blocked.is_empty() && self.at_barrier.is_empty())
+    }
+
+    pub fn start(&mut self, shape: &Shape) {
+        self.order.start();
+        self.local.reset(shape.threads.count());
+        self.commits.clear();
+    }
+}
