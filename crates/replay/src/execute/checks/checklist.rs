@@ -86,8 +86,10 @@ impl<'a> Checklist<'a> {
         self.is_watched[site as usize]
     }
 
+    /// A number for an address's allocation, if accesses may race there.
     #[inline(always)]
-    pub fn is_contested(&self, address: u64) -> bool {
-        self.contested.as_ref().is_none_or(|all| all.iter().any(|range| range.contains(&address)))
+    pub fn contested(&self, address: u64) -> Option<usize> {
+        let Some(all) = &self.contested else { return Some(0) };
+        all.iter().position(|range| range.contains(&address))
     }
 }

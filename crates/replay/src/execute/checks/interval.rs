@@ -41,8 +41,16 @@ struct Logged {
     spread: Spread<usize>,
 }
 
+/// From the lowest of some addresses to just beyond the highest.
 #[derive(Clone, Copy)]
-struct Hull(u64, u64);
+pub(super) struct Hull(u64, u64);
+
+impl From<Range<u64>> for Hull {
+    #[inline(always)]
+    fn from(range: Range<u64>) -> Self {
+        Self(range.start, range.end)
+    }
+}
 
 impl Default for Hull {
     fn default() -> Self {
@@ -51,22 +59,32 @@ impl Default for Hull {
 }
 
 impl Hull {
+    pub fn range(self) -> Range<u64> {
+        self.0..self.1
+    }
+
     #[inline(always)]
-    fn meets(self, other: &Range<u64>) -> bool {
+    pub fn meets(self, other: &Range<u64>) -> bool {
         self.0 < other.end && other.start < self.1
     }
 
     #[inline(always)]
-    fn add(&mut self, other: Self) {
+    pub fn add(&mut self, other: Self) {
         *self = Self(self.0.min(other.0), self.1.max(other.1));
     }
 }
 
+const READS: usize = 0;
+const ATOMICS: usize = 1;
 const STORES: usize = 2;
 
 #[inline(always)]
 fn class_of(role: Role) -> usize {
-    if role.stores() { STORES } else { (role == Role::Atomic).into() }
+    match role {
+        Role::Atomic => ATOMICS,
+        _ if role.stores() => STORES,
+        _ => READS,
+    }
 }
 
 impl Interval {
@@ -84,18 +102,13 @@ impl Interval {
     #[inline(always)]
     pub fn admit(&mut self, part: &Part, stamp: &Stamp) -> bool {
         let (own, range) = (class_of(stamp.role), part.hull());
-        let is_apart = |class: &Class| {
-            let is_harmless =
-                |old: &Logged| !old.hull.meets(&range) || part.is_in_step_with(&self.part(old));
-            !class.in_shadow.meets(&range)
-                && (!class.hull.meets(&range)
-                    || class.parts.len() <= MOST_COMPARED && class.parts.iter().all(is_harmless))
-        };
-        let is_admitted = (0..3)
-            .all(|other| other == own && own != STORES || is_apart(&self.classes[other]))
+        let [reads, atomics, stores] = &self.classes;
+        let is_admitted = self.is_apart(part, &range, stores)
+            && (own == READS || self.is_apart(part, &range, reads))
+            && (own == ATOMICS || self.is_apart(part, &range, atomics))
             && (own != STORES || part.has_lanes_apart())
             && self.classes[own].parts.len() < MOST_PARTS;
-        let (class, hull) = (&mut self.classes[own], Hull(range.start, range.end));
+        let (class, hull) = (&mut self.classes[own], Hull::from(range));
         if !is_admitted {
             class.in_shadow.add(hull);
             return false;
@@ -117,6 +130,15 @@ impl Interval {
             spread,
         });
         true
+    }
+
+    #[inline(always)]
+    fn is_apart(&self, part: &Part, hull: &Range<u64>, class: &Class) -> bool {
+        let is_harmless =
+            |old: &Logged| !old.hull.meets(hull) || part.is_in_step_with(&self.part(old));
+        !class.in_shadow.meets(hull)
+            && (!class.hull.meets(hull)
+                || class.parts.len() <= MOST_COMPARED && class.parts.iter().all(is_harmless))
     }
 
     /// Gives up all the parts that it has kept, with the stores last.

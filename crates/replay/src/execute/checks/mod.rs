@@ -2,19 +2,21 @@
 //! view's elements, and hazards.
 //!
 //! The [`checker`] follows each block. It keeps the [`order`] of threads, and [`watch`]es their accesses.
-//! Those are tested for [`races`], first by their shapes in the [`interval`] since the last barrier, and
-//! then in the [`shadow`]. A read of what is not [`written`] stains its value, which can [`flow`] to a result.
+//! Those are tested for [`races`], first by their shapes in the [`interval`] since the last barrier or
+//! at the [`frontier`], and then in the [`shadow`]. A read of what is not [`written`] stains its value, which
+//! can [`flow`] to a result.
 
 pub(super) mod checker;
 pub(super) mod checklist;
 mod copies;
 pub(super) mod deadlock;
 pub(super) mod flow;
+pub(super) mod frontier;
 mod interval;
 mod order;
 mod page;
 mod races;
-pub(super) mod shadow;
+mod shadow;
 pub(super) mod state;
 pub(super) mod views;
 pub(super) mod watch;

@@ -35,8 +35,12 @@ impl Checker<'_> {
             Stamp { block: self.number_of(self.place.rank), time: self.launch.now, site, role };
         match part.region {
             _ if role == Role::Poll => (),
-            Region::Global(_) if self.list.is_contested(part.address) => {
-                self.compare(part, &stamp, excuse)
+            Region::Global(_) => {
+                if let Some(allocation) = self.list.contested(part.address)
+                    && !self.launch.global.admit(allocation, part, &stamp, self.list.shadow_bytes)
+                {
+                    self.compare(part, &stamp, excuse)
+                }
             }
             // The shapes do not tell one block's lanes from another's.
             Region::Shared(_)
@@ -77,7 +81,7 @@ impl Checker<'_> {
     }
 
     fn shadow(&mut self, is_global: bool) -> &mut Shadow {
-        if is_global { &mut self.launch.global } else { &mut self.cluster.shared }
+        if is_global { self.launch.global.shadow() } else { &mut self.cluster.shared }
     }
 
     #[inline(always)]

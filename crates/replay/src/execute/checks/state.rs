@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::frontier::Frontier;
 use super::interval::Interval;
 use super::order::{BlockOrder, Clock, Time};
 use super::shadow::Shadow;
@@ -14,7 +15,7 @@ use crate::form::cooperation::WARP;
 #[derive(Default)]
 pub(crate) struct LaunchMemo {
     pub(super) now: Time,
-    pub global: Shadow,
+    pub global: Frontier,
     /// For each block that has released anything to the grid, up to when it has for each warp.
     pub(super) released: HashMap<u64, Vec<Time>>,
     /// The arrivals at the barrier of `grid.sync()`, and when that was last complete.

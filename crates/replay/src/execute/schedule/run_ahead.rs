@@ -12,7 +12,7 @@ use std::thread;
 
 use super::cluster::Workspace;
 use crate::error::Result;
-use crate::execute::checks::shadow::Shadow;
+use crate::execute::checks::frontier::Frontier;
 use crate::execute::effects::Ledger;
 use crate::execute::memory::global::Global;
 use crate::execute::memory::in_place::InPlace;
@@ -50,9 +50,10 @@ pub(crate) fn run_ahead(
                 run(&mut workspace, &mut journal.over(&memory), ranks.clone())
             }));
             let findings = std::mem::take(&mut workspace.ledger.findings);
-            let shadow = std::mem::take(&mut workspace.ledger.memo.global);
+            let accesses = std::mem::take(&mut workspace.ledger.memo.global);
             let has_failed = !matches!(ran, Ok(Ok(())));
-            let mut due = lock().finish(Finished { ranks, journal, findings, shadow, has_failed });
+            let mut due =
+                lock().finish(Finished { ranks, journal, findings, accesses, has_failed });
             // The copy is made without the lock, so that the others can end and take runs meanwhile.
             while let Some(run) = due {
                 run.journal.commit(&memory);
@@ -74,7 +75,7 @@ struct Finished {
     ranks: Range<u64>,
     journal: Journal,
     findings: Findings,
-    shadow: Shadow,
+    accesses: Frontier,
     has_failed: bool,
 }
 
@@ -137,11 +138,10 @@ impl<'a> Schedule<'a> {
     /// Takes back a run that has been committed, and gives the next that is due.
     fn retire(
         &mut self,
-        Finished { ranks, mut journal, findings, shadow, .. }: Finished,
+        Finished { ranks, mut journal, findings, accesses, .. }: Finished,
     ) -> Option<Finished> {
         self.ledger.findings.append(findings);
-        self.ledger.memo.global.limit(self.shadow_bytes);
-        self.ledger.memo.global.append(shadow);
+        self.ledger.memo.global.append(accesses, self.shadow_bytes);
         self.committed = ranks.end;
         self.recent.push_front(std::mem::take(&mut journal.written));
         self.recent.truncate(self.window);
@@ -151,10 +151,10 @@ impl<'a> Schedule<'a> {
 
     /// No other run is due until this one is retired, so only one thread commits at a time.
     fn next_due(&mut self) -> Option<Finished> {
-        let run = self.waiting.remove(&self.committed)?;
+        let mut run = self.waiting.remove(&self.committed)?;
         let is_stale = self.recent.iter().any(|written| written.meets(&run.journal.read));
         // Whether that is a race can only be told in order, with the values at hand.
-        let may_race = || self.ledger.memo.global.is_met_by(&run.shadow);
+        let mut may_race = || self.ledger.memo.global.is_met_by(&mut run.accesses);
         if run.has_failed
             || is_stale
             || may_race()
