@@ -69,6 +69,22 @@ __global__ void rmsnorm(const float *x, const float *weight, float *y, int colum
         y[start + i] = x[start + i] * scale * weight[i];
 }""")
 
+SIDE = 256
+cuda_product = mufu.RawKernel("""
+__global__ void product(const float *a, const float *b, float *c, int side) {
+    __shared__ float left[16][16], right[16][16];
+    int i = threadIdx.y, j = threadIdx.x, row = 16 * blockIdx.y + i, column = 16 * blockIdx.x + j;
+    float sum = 0;
+    for (int start = 0; start < side; start += 16) {
+        left[i][j] = a[row * side + start + j];
+        right[i][j] = b[(start + i) * side + column];
+        __syncthreads();
+        for (int k = 0; k < 16; k++) sum += left[i][k] * right[k][j];
+        __syncthreads();
+    }
+    c[row * side + column] = sum;
+}""")
+
 
 def numpy_softmax() -> None:
     powers = np.exp(x - x.max(axis=1, keepdims=True))
@@ -86,52 +102,64 @@ def numpy_swiglu() -> None:
     gated[...] = wide / (1 + np.exp(-wide)) * up.astype(np.float32)
 
 
-def compare(name: str, replayed: Callable[[], None], peer: Callable[[], None]) -> None:
-    """The cases take turns, and the least time of each counts.
+def numpy_product() -> None:
+    """`einsum` multiplies without BLAS, and so on one thread."""
+    a, b = x.ravel()[: 2 * SIDE**2].reshape(2, SIDE, SIDE)
+    np.einsum("ik,kj", a, b)
+
+
+def compare(name: str, replayed: Callable[[bool], None], peer: Callable[[], None]) -> None:
+    """The cases take turns, and the least time of each counts. `replayed` takes `check`.
 
     Two runs of the peer at once show what the machine's second core is worth.
     """
 
-    def seconds(work: Callable[[], None], threads: int) -> float:
+    def replay(threads: int, check: bool) -> float:
         mufu.set_num_threads(threads)
-        return timeit.timeit(work, number=1)
+        with mufu.triton.replay(check=check):
+            return timeit.timeit(lambda: replayed(check), number=1)
 
     def two_peers() -> None:
         other = helper.submit(peer)
         peer()
         other.result()
 
-    turns = [(replayed, 1), (peer, 1), (replayed, 2), (two_peers, 1)]
+    def turn() -> list[float]:
+        peers = [timeit.timeit(work, number=1) for work in (peer, two_peers)]
+        return [replay(1, True), replay(1, False), replay(2, True), *peers]
+
     with ThreadPoolExecutor(1) as helper:
-        times = [[seconds(*turn) for turn in turns] for _ in range(ROUNDS)]
-    one, numpy, two, pair = np.min(times, axis=0)
-    ratios = " | ".join(f"{ratio:.2f}" for ratio in (one / numpy, one / two, 2 * numpy / pair))
-    print(f"| {name} | {1e3 * one:.1f} | {ratios} |")
+        one, unchecked, two, numpy, pair = np.min([turn() for _ in range(ROUNDS)], axis=0)
+    ratios = (one / numpy, one / unchecked, one / two, 2 * numpy / pair)
+    print(f"| {name} | {1e3 * one:.1f} | {' | '.join(f'{ratio:.2f}' for ratio in ratios)} |")
 
 
 if __name__ == "__main__":
-    print(
-        f"| on {mufu.backend()} | ms | ratio to NumPy | gain from a second thread | NumPy's gain |"
-    )
-    print("|---|---|---|---|---|")
+    headings = "ms | to NumPy | to no checks | gain from a second thread | NumPy's gain"
+    print(f"| on {mufu.backend()} | {headings} |\n|---|---|---|---|---|---|")
     grid = (ROWS,)
-    with mufu.triton.replay():
-        compare("f32 softmax", lambda: softmax[grid](x, y, COLUMNS, COLUMNS), numpy_softmax)
-        compare(
-            "f32 RMSNorm",
-            lambda: rmsnorm[grid](x, weight, y, COLUMNS, EPSILON, COLUMNS),
-            numpy_rmsnorm,
-        )
-        compare(
-            "bf16 SwiGLU", lambda: swiglu[grid](gate, up, gated, gate.size, COLUMNS), numpy_swiglu
-        )
-        compare(
-            f"f32 RMSNorm, {ODD_COLUMNS} wide",
-            lambda: rmsnorm[grid](x, weight, y, ODD_COLUMNS, EPSILON, COLUMNS),
-            lambda: numpy_rmsnorm(ODD_COLUMNS),
-        )
+    compare("f32 softmax", lambda _: softmax[grid](x, y, COLUMNS, COLUMNS), numpy_softmax)
+    compare(
+        "f32 RMSNorm",
+        lambda _: rmsnorm[grid](x, weight, y, COLUMNS, EPSILON, COLUMNS),
+        numpy_rmsnorm,
+    )
+    compare(
+        "bf16 SwiGLU", lambda _: swiglu[grid](gate, up, gated, gate.size, COLUMNS), numpy_swiglu
+    )
+    compare(
+        f"f32 RMSNorm, {ODD_COLUMNS} wide",
+        lambda _: rmsnorm[grid](x, weight, y, ODD_COLUMNS, EPSILON, COLUMNS),
+        lambda: numpy_rmsnorm(ODD_COLUMNS),
+    )
     compare(
         "f32 RMSNorm in CUDA C++",
-        lambda: cuda_rmsnorm(grid, 256, (x, weight, y, COLUMNS, EPSILON)),
+        lambda check: cuda_rmsnorm(grid, 256, (x, weight, y, COLUMNS, EPSILON), check=check),
         numpy_rmsnorm,
+    )
+    tiles, factors = (SIDE // 16, SIDE // 16), (x, x.ravel()[SIDE**2 :])
+    compare(
+        f"f32 tiled product in CUDA C++, {SIDE} a side",
+        lambda check: cuda_product(tiles, (16, 16), (*factors, y, SIDE), check=check),
+        numpy_product,
     )

@@ -29,7 +29,7 @@ def module_of(file):
     return mufu.RawModule(path=device_kernels.FOLDER / file, options=("-arch=sm_90a",))
 
 
-@pytest.mark.filterwarnings("ignore::mufu.KernelWarning")
+@pytest.mark.filterwarnings("ignore::mufu.KernelWarning", "error:.* element ")
 @pytest.mark.parametrize("name", device_kernels.CASES)
 def test_a_kernel_gives_the_cards_bytes_on_any_threads(name):
     case = device_kernels.CASES[name]
@@ -43,6 +43,22 @@ def test_a_cupy_program_gives_the_cards_bytes():
     program = device_kernels.Program(mufu, np, mufu.address, ("-ftz=true",))
     assert " ".join(map(digest, program.results(stream=object()))) == RECORDED["module"]
     assert program.module.get_global("stats::launches").tolist() == [3, 0, 0, 0]
+
+
+def test_addresses_follow_the_order_of_the_arguments():
+    kernel = mufu.RawKernel("__global__ void below(int *a, int *b) { *a = a < b; }")
+    for is_reversed in (False, True):
+        pair = [np.zeros(1, np.int32), np.zeros(1, np.int32)]
+        a, b = sorted(pair, key=lambda array: array.ctypes.data, reverse=is_reversed)
+        kernel(1, 1, (a, b))
+        assert a[0] == 1
+
+
+def test_a_read_only_view_leaves_the_rest_of_its_array_writable():
+    kernel = mufu.RawKernel("__global__ void copy(const int *x, int **y) { (*y)[4] = *x; }")
+    x = np.arange(7, 15, dtype=np.int32)
+    kernel(1, 1, (np.broadcast_to(x[:1], 3), np.array([mufu.address(x)], np.uint64)))
+    assert x[4] == 7
 
 
 def test_grid_sync_needs_a_cooperative_launch_that_fits():

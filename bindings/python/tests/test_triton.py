@@ -48,6 +48,24 @@ def test_tables_of_pointers_waits_and_clusters_give_the_cards_bytes():
         assert y.tobytes() == recorded["after.1"].tobytes()
 
 
+@triton.jit
+def centre(x, BLOCK: tl.constexpr):
+    at = tl.arange(0, BLOCK)
+    row = tl.load(x + at)
+    tl.store(x + at, row - tl.sum(row))
+
+
+@pytest.mark.filterwarnings("error::mufu.KernelWarning")
+def test_a_race_is_a_warning_but_spare_threads_are_none():
+    x = np.arange(64, dtype=np.float32)
+    with mufu.triton.replay():
+        centre[(1,)](x, 16)
+        with pytest.warns(mufu.KernelWarning, match=r"a race .* at test_triton.py:\d+"):
+            scale[(1,)](x[1:], x, 63, 1, 2.0, BLOCK=64)
+    with mufu.triton.replay(check=False):
+        scale[(1,)](x[1:], x, 63, 1, 2.0, BLOCK=64)
+
+
 def test_alignment_is_that_of_the_view_in_its_allocation():
     x, y = np.ones(1028, np.float32), np.zeros(1024, np.float32)
     with mufu.triton.replay():

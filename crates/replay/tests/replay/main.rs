@@ -9,6 +9,7 @@ mod listings;
 mod local;
 mod optimized;
 mod properties;
+mod races;
 mod random_kernels;
 mod rules;
 mod waiting;

@@ -2,7 +2,7 @@
 //! number of threads. None of them has a race.
 
 use mufu::{Backend, Rom, Simulator};
-use mufu_replay::{Kernel, Reading};
+use mufu_replay::{HazardKind, Kernel, Reading};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -55,7 +55,9 @@ const ALONE: [&str; 31] = [
 ];
 
 /// What all of a block's threads do, though perhaps at different places.
-const TOGETHER: [&str; 9] = [
+const TOGETHER: [&str; 10] = [
+    "shfl.sync.bfly.b32 %t, A, 2, 31, -1; add.u32 %u, A, %t; shfl.sync.bfly.b32 %s, B, 2, 31, -1; shfl.sync.bfly.b32 %t, %u, 1, 31, -1;
+     add.u32 %u, %u, %t; mad.lo.u32 D, %s, 3, %u;",
     "shfl.sync.bfly.b32 %t, A, 16, 31, -1; add.f32 %u, A, %t; shfl.sync.bfly.b32 %t, %u, 4, 31, -1; add.f32 D, %u, %t;",
     "shfl.sync.down.b32 %t|%p1, A, 8, 31, -1; add.u32 %u, A, %t; shfl.sync.down.b32 %t|%p1, %u, 1, 31, -1; add.u32 D, %u, %t;",
     "shfl.sync.bfly.b32 %t, A, 2, 31, -1; max.f32 D, %t, A;",
@@ -156,7 +158,8 @@ proptest! {
             (launch.is_optimized, launch.threads) = (is_optimized, host_threads);
             let buffers = &mut arrays.each_mut().map(|array| bytemuck::cast_slice_mut(array));
             let simulator = Simulator { rom: Rom::silicon(), backend };
-            kernel.launch(simulator, &launch, buffers, &mut String::new()).unwrap();
+            let report = kernel.launch(simulator, &launch, buffers, &mut String::new()).unwrap();
+assert_eq!(report.hazards.iter().find(|hazard| hazard.kind == HazardKind::Race), None);
             arrays
         };
         let plain = run(Backend::SCALAR, false, 1);

@@ -109,6 +109,57 @@ fn a_long_loop_that_only_computes_keeps_the_blocks_in_order() {
     assert_eq!(run(body, 3, 1).unwrap()[..4], [3, 0, 1, 2]);
 }
 
+const SLEEP: &str = "{ mov.u32 %r6, %clock; nap: mov.u32 %r7, %clock; sub.u32 %r7, %r7, %r6;
+    setp.lt.u32 %p3, %r7, 50000; @%p3 bra nap; }";
+
+#[test]
+fn threads_may_sleep_by_the_clock_many_times_and_between_polls() {
+    let many = format!(
+        "again: {SLEEP} add.u32 %r5, %r5, 1; setp.lt.u32 %p1, %r5, 400; @%p1 bra again; st.global.u32 [%x], %r5;"
+    );
+    assert_eq!(run(&many, 1, 32).unwrap()[0], 400);
+
+    let body = AWAIT_THE_LAST.replace("LOAD", &format!("{SLEEP} ld.volatile.global.u32"));
+    assert_eq!(run(&body, 3, 1).unwrap()[..4], [7; 4]);
+    faults(run(&body.replace("[%x], 7", "[%x], 0"), 3, 1), &["in a loop that nothing ends"]);
+}
+
+#[test]
+fn threads_that_give_up_after_some_tries_all_get_a_lock() {
+    let body =
+        "again: atom.global.cas.b32 %r0, [%x], 0, 1; setp.eq.u32 %p1, %r0, 0; @%p1 bra locked;
+        add.u32 %r5, %r5, 1; setp.lt.u32 %p1, %r5, 1000; @%p1 bra again; ret;
+        locked: red.global.add.u32 [%x + 4], 1; atom.global.exch.b32 %r0, [%x], 0;";
+    assert_eq!(run(body, 1, 64).unwrap()[..2], [0, 64]);
+}
+
+#[test]
+fn a_wait_that_counts_in_local_memory_lets_other_blocks_run() {
+    let count = "{ .local .b32 tries; ld.local.u32 %r5, [tries]; add.u32 %r5, %r5, 1; st.local.u32 [tries], %r5; }
+        setp.gt.u32 %p2, %r5, 1000; @%p2 trap; ld.volatile.global.u32";
+    assert_eq!(run(&AWAIT_THE_LAST.replace("LOAD", count), 3, 1).unwrap()[..4], [7; 4]);
+}
+
+#[test]
+fn a_tree_of_shuffles_keeps_its_place_among_the_others_across_a_branch() {
+    let side = |op| {
+        let stage = |value, distance| {
+            format!(
+                "shfl.sync.bfly.b32 %r0, {value}, {distance}, 31, -1; {op}.u32 {value}, {value}, %r0;"
+            )
+        };
+        [stage("%r4", 2), stage("%r5", 2), stage("%r4", 1), stage("%r5", 1)].concat()
+    };
+    let body = format!(
+        "mul.lo.u32 %r4, %r3, %r3; add.u32 %r5, %r3, 100; and.b32 %r0, %r3, 1; setp.eq.u32 %p1, %r0, 0; @%p1 bra even;
+        {} bra over; even: {} over: mad.wide.u32 %rd1, %r3, 8, %x; st.global.v2.u32 [%rd1], {{%r4, %r5}};",
+        side("add"),
+        side("sub")
+    );
+    // Thread 1 adds the sum of 1 and 3 to the difference of 0 and 2.
+    assert_eq!(run(&body, 1, 32).unwrap()[2..4], [1 + 9 - 4, 101 + 103 - 2]);
+}
+
 #[test]
 fn misuse_is_a_fault() {
     let cases = [

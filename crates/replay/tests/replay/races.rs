@@ -1,0 +1,154 @@
+//! Random kernels have a race reported just if a comparison of every two accesses finds one.
+
+use std::collections::HashMap;
+
+use mufu::Simulator;
+use mufu_replay::{Hazard, HazardKind};
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+
+use crate::{kernel, launch};
+
+const BLOCKS: u32 = 3;
+const THREADS: u32 = 128;
+
+#[derive(Clone, Copy, Debug)]
+enum Step {
+    Access(Access),
+    Barrier,
+    WarpBarrier,
+}
+
+/// A thread below `threads` reaches `words` words, as the element `start + stride * (place ^ flip)`. Its
+/// place is in the block for shared memory, and in the grid for global memory.
+#[derive(Clone, Copy, Debug)]
+struct Access {
+    stores: bool,
+    is_shared: bool,
+    words: u32,
+    start: u32,
+    stride: u32,
+    flip: u32,
+    threads: u32,
+}
+
+fn step() -> impl Strategy<Value = Step> {
+    let shape = (
+        select(&[1, 1, 1, 2][..]),
+        select(&[0, 0, 0, 1, 64, 800][..]),
+        select(&[1, 1, 1, 1, 2, 0][..]),
+        select(&[0, 0, 0, 1, 32, 128][..]),
+        select(&[THREADS, THREADS, 1, 32, 70][..]),
+    );
+    let access = (prop::bool::weighted(0.4), any::<bool>(), shape).prop_map(
+        |(stores, is_shared, (words, start, stride, flip, threads))| {
+            Step::Access(Access { stores, is_shared, words, start, stride, flip, threads })
+        },
+    );
+    prop_oneof![6 => access, 2 => Just(Step::Barrier), 1 => Just(Step::WarpBarrier)]
+}
+
+/// No two stores have the same value, and every load reaches a result.
+fn ptx(steps: &[Step]) -> String {
+    let step = |(number, step): (usize, &Step)| {
+        let Access { stores, is_shared, words, start, stride, flip, threads } = match *step {
+            Step::Access(access) => access,
+            Step::Barrier => return "bar.sync 0;\n".into(),
+            Step::WarpBarrier => return "bar.warp.sync -1;\n".into(),
+        };
+        let (space, place, base) =
+            if is_shared { ("shared", "%r3", "%rd2") } else { ("global", "%i", "%x") };
+        let (ty, values) = if words == 1 { ("b32", "%r5") } else { ("v2.b32", "{%r5, %r6}") };
+        let access = match stores {
+            true => format!(
+                "mad.lo.u32 %r5, %i, 64, {number} + 1; add.u32 %r6, %r5, 32; @%p1 st.{space}.{ty} [%rd1], {values};"
+            ),
+            false => format!(
+                "@%p1 ld.{space}.{ty} {values}, [%rd1]; xor.b32 %r5, %r5, %r6; add.u32 %r0, %r0, %r5;"
+            ),
+        };
+        format!(
+            "xor.b32 %r4, {place}, {flip}; mad.lo.u32 %r4, %r4, {stride}, {start}; mad.wide.u32 %rd1, %r4, 4 * {words}, {base}; \
+            setp.lt.u32 %p1, %r3, {threads}; {access}\n"
+        )
+    };
+    format!(
+        ".shared .align 8 .b8 tile[12288]; mov.u64 %rd2, tile; mov.b32 %r0, 0; mov.b32 %r5, 0; mov.b32 %r6, 0; {}
+        mad.wide.u32 %rd1, %i, 4, %y; st.global.b32 [%rd1], %r0;",
+        String::from_iter(steps.iter().enumerate().map(step))
+    )
+}
+
+/// One thread's access to one word, with the barriers of each kind that came before.
+struct Touch {
+    stores: bool,
+    block: u32,
+    thread: u32,
+    barriers: u32,
+    warp_barriers: u32,
+}
+
+impl Touch {
+    fn races_with(&self, other: &Self) -> bool {
+        let in_one_warp = self.thread / 32 == other.thread / 32;
+        let is_ordered = self.block == other.block
+            && (self.thread == other.thread
+                || self.barriers != other.barriers
+                || in_one_warp && self.warp_barriers != other.warp_barriers);
+        (self.stores || other.stores) && !is_ordered
+    }
+}
+
+fn has_a_race(steps: &[Step]) -> bool {
+    let (mut touches, mut barriers, mut warp_barriers) = (HashMap::<_, Vec<Touch>>::new(), 0, 0);
+    for step in steps {
+        barriers += u32::from(matches!(step, Step::Barrier));
+        warp_barriers += u32::from(matches!(step, Step::WarpBarrier));
+        let &Step::Access(Access { stores, is_shared, words, start, stride, flip, threads }) = step
+        else {
+            continue;
+        };
+        for (block, thread) in
+            (0..BLOCKS).flat_map(|block| (0..threads).map(move |thread| (block, thread)))
+        {
+            let place = if is_shared { thread } else { block * THREADS + thread };
+            for word in (0..words).map(|word| words * (start + stride * (place ^ flip)) + word) {
+                let touch = Touch { stores, block, thread, barriers, warp_barriers };
+                let earlier = touches.entry((is_shared.then_some(block), word)).or_default();
+                if earlier.iter().any(|other| touch.races_with(other)) {
+                    return true;
+                }
+                earlier.push(touch);
+            }
+        }
+    }
+    false
+}
+
+fn hazards(steps: &[Step], host_threads: usize) -> Vec<Hazard> {
+    let (mut x, mut y, mut launch) =
+        ([0; 1 << 14], [0; 1 << 11], launch(BLOCKS as usize, THREADS as usize, 0));
+    launch.threads = host_threads;
+    let buffers: &mut [&mut [u8]] = &mut [&mut x, &mut y, &mut []];
+    kernel(&ptx(steps))
+        .launch(Simulator::default(), &launch, buffers, &mut String::new())
+        .unwrap()
+        .hazards
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 1500,
+        rng_seed: RngSeed::Fixed(28),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn a_race_is_reported_just_if_there_is_one(steps in prop::collection::vec(step(), 2..8)) {
+        let found = hazards(&steps, 1);
+        prop_assert_eq!(found.iter().any(|hazard| hazard.kind == HazardKind::Race), has_a_race(&steps), "{:?}", found);
+        prop_assert_eq!(hazards(&steps, 3), found);
+    }
+}
