@@ -50,7 +50,8 @@ def test_numbers_take_their_parameters_types():
 @pytest.mark.parametrize("threads", [1, 2, 7])
 def test_blocks_that_read_each_others_results_go_in_order(threads):
     chain, x = kernel("int *from, int *to", "to[i] = from[i] + 1;"), np.zeros(32 * 301, np.int32)
-    chain(300, 32, (x, x[32:]), threads=threads)
+    with pytest.warns(mufu.KernelWarning, match=r"a race .* block \(1, 0, 0\)"):
+        chain(300, 32, (x, x[32:]), threads=threads)
     assert np.array_equal(x, np.arange(301).repeat(32))
     chain(301, 32, (x, x), threads=threads)
     assert np.array_equal(x, np.arange(301).repeat(32) + 1)
@@ -63,7 +64,7 @@ def test_a_late_block_reads_what_a_distant_one_wrote(threads, distance):
     x, expected = np.zeros((4000, 32), np.int32), np.arange(4000 * 32).reshape(4000, 32)
     for block in range(3000, 4000):
         expected[block] = expected[block - distance] + 1
-    kernel("int *x, int distance", body)(4000, 32, (x, distance), threads=threads)
+    kernel("int *x, int distance", body)(4000, 32, (x, distance), threads=threads, check=False)
     assert np.array_equal(x, expected)
 
 

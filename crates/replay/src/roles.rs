@@ -1,6 +1,6 @@
 //! Tells the accesses by which threads signal to each other from those that only move data.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::form::lists::Lists;
 use crate::form::program::{
@@ -9,22 +9,31 @@ use crate::form::program::{
 use crate::form::site::{Fate, Role, Site};
 use crate::form::synchronization::Order;
 
-pub(crate) fn assign(Program { routines, sites, .. }: &mut Program) {
-    routines.iter().for_each(|routine| assign_in(routine, sites));
+/// The most bytes between two loads that are taken for members of one structure.
+const MEMBERS_APART: u64 = 16;
+
+pub(crate) fn assign(program: &mut Program) {
+    let has_atomics = program.effects().any(|(effect, _)| matches!(effect, Effect::Atomic(..)));
+    for routine in &program.routines {
+        assign_in(routine, &mut program.sites, has_atomics);
+        find_members(routine, &mut program.sites);
+    }
 }
 
-fn assign_in(routine: &Routine, sites: &mut [Site]) {
+fn assign_in(routine: &Routine, sites: &mut [Site], has_atomics: bool) {
     let sources = sources(routine);
     let (steers, fates) = (sources.reached_from(deciding(routine)), fates(routine, &sources));
-    // The last atomic at each address, and what it takes.
-    let (mut atomics, mut taken) = (HashMap::new(), Vec::new());
-    for (position, each) in routine.instructions() {
-        if let Action::Effect(Effect::Atomic(access, _)) = each.action {
-            atomics.insert(target(&access, each), position);
-            taken.extend(each.operands.iter().filter_map(|operand| operand.value()));
-        }
-    }
-    let (feeds_an_atomic, mut fence_in) = (sources.reached_from(taken), None);
+    // With `-G`, each atomic is in a function of its own.
+    let is_atomic = |each: &&Instruction| {
+        matches!(each.action, Action::Effect(Effect::Atomic(..) | Effect::Call))
+    };
+    let atomics = routine.instructions().map(|(_, each)| each).filter(is_atomic);
+    let feeds_an_atomic = sources.reached_from(
+        atomics.flat_map(|each| &each.operands).filter_map(|operand| operand.value()).collect(),
+    );
+    let mut fence_in = None;
+    let before_atomics =
+        if has_atomics { loads_before_atomics(routine, sites) } else { HashSet::new() };
     for (position, each) in routine.instructions() {
         let any = |marked: &[bool]| each.results.iter().any(|&result| marked[result]);
         let Action::Effect(effect) = &each.action else { continue };
@@ -33,12 +42,13 @@ fn assign_in(routine: &Routine, sites: &mut [Site]) {
             Effect::Atomic(access, _) => sites[access.site as usize].steers = any(&steers),
             Effect::Load(access) => {
                 let site = &mut sites[access.site as usize];
-                let precedes_an_atomic =
-                    atomics.get(&target(access, each)).is_some_and(|&atomic| position < atomic);
                 site.steers = any(&steers);
                 site.role = match access.order {
-                    Order::Weak if precedes_an_atomic && (site.steers || any(&feeds_an_atomic)) => {
-                        Role::Poll
+                    Order::Weak
+                        if before_atomics.contains(&access.site)
+                            && (site.steers || any(&feeds_an_atomic)) =>
+                    {
+                        Role::Guess
                     }
                     Order::Weak => Role::Read,
                     Order::Volatile if !site.steers => Role::VolatileRead,
@@ -64,8 +74,58 @@ fn assign_in(routine: &Routine, sites: &mut [Site]) {
     }
 }
 
-fn target(access: &Access, instruction: &Instruction) -> (Operand, u64) {
-    (instruction.operands[1], access.space.generic(access.offset))
+/// The sites from which a thread can come to an atomic on the same array, with no barrier on the way.
+fn loads_before_atomics(routine: &Routine, sites: &[Site]) -> HashSet<u32> {
+    let (predecessors, mut loads, mut seen) =
+        (routine.predecessors(), HashSet::new(), HashSet::new());
+    let mut pending =
+        Vec::from_iter(routine.instructions().filter_map(|(position, each)| match each.action {
+            Action::Effect(Effect::Atomic(access, _)) => {
+                Some((position, sites[access.site as usize].base))
+            }
+            Action::Effect(Effect::Call) => Some((position, None)),
+            _ => None,
+        }));
+    while let Some(((block, end), base)) = pending.pop() {
+        if !seen.insert((block, end, base)) {
+            continue;
+        } else if end == 0 {
+            let ends = predecessors[block]
+                .iter()
+                .map(|&from| (from, routine.blocks[from].instructions.len()));
+            pending.extend(ends.map(|position| (position, base)));
+            continue;
+        }
+        match routine.at((block, end - 1)).action {
+            Action::Effect(Effect::Barrier(_)) => continue,
+            Action::Effect(Effect::Load(Access { site, .. }))
+                if base.zip(sites[site as usize].base).is_none_or(|(one, other)| one == other) =>
+            {
+                loads.insert(site);
+            }
+            _ => (),
+        }
+        pending.push(((block, end - 1), base));
+    }
+    loads
+}
+
+fn find_members(routine: &Routine, sites: &mut [Site]) {
+    let mut by_pointer = HashMap::<_, Vec<_>>::new();
+    for (_, each) in routine.instructions() {
+        if let Action::Effect(Effect::Load(access)) = each.action {
+            let address = access.generic(each.operands[1].constant().unwrap_or(0));
+            by_pointer.entry(each.operands[1].value()).or_default().push((address, access.site));
+        }
+    }
+    for loads in by_pointer.values_mut() {
+        loads.sort_unstable();
+        for pair in
+            loads.windows(2).filter(|pair| (1..=MEMBERS_APART).contains(&(pair[1].0 - pair[0].0)))
+        {
+            pair.iter().for_each(|&(_, site)| sites[site as usize].is_among_members = true);
+        }
+    }
 }
 
 /// For each value, those that it is made from, in the thread or in its warp.

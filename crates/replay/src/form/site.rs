@@ -14,6 +14,8 @@ pub(crate) struct Site {
     pub base: Option<Base>,
     /// What it reads decides a branch, so it may be how a thread waits for a flag.
     pub steers: bool,
+    /// Another load has the same pointer and a close offset, as when a structure is copied.
+    pub is_among_members: bool,
     /// For a load, where its value can end up. For a store, that of the value which it takes.
     pub fate: Fate,
 }
@@ -32,7 +34,7 @@ pub(crate) enum Fate {
     Anywhere,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Base {
     /// The word of the kernel's arguments with this index.
     Argument(usize),
@@ -57,9 +59,11 @@ pub(crate) struct Array {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     Read,
+    /// A plain load that decides on an atomic or feeds one, as the first guess of a compare-and-swap does.
+    Guess,
     /// Of data, and not of a flag.
     VolatileRead,
-    /// It is meant to see what others write meanwhile: a flag, or the first guess of a compare-and-swap.
+    /// It is meant to see what others write meanwhile, as at a flag.
     Poll,
     Write,
     /// Several threads have written one value, in no order.
@@ -76,7 +80,7 @@ impl Role {
     pub fn conflicts_with(self, other: Self, in_one_block: bool) -> bool {
         use Role::*;
         let one_way = |pair| match pair {
-            (Write, Read | VolatileRead | Probe) | (Signal | Atomic, Read) => true,
+            (Write, Read | Guess | VolatileRead | Probe) | (Signal | Atomic, Read) => true,
             (Write | AgreedWrite, Write | AgreedWrite | Signal | Atomic) => true,
             (Signal, VolatileRead) => in_one_block,
             _ => false,

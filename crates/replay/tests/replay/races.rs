@@ -36,9 +36,9 @@ struct Access {
 fn step() -> impl Strategy<Value = Step> {
     let shape = (
         select(&[1, 1, 1, 2][..]),
-        select(&[0, 0, 0, 1, 64, 800][..]),
-        select(&[1, 1, 1, 1, 2, 0][..]),
-        select(&[0, 0, 0, 1, 32, 128][..]),
+        select(&[0, 0, 0, 1, 1, 2, 64, 800][..]),
+        select(&[1, 1, 1, 2, 2, 2, 0][..]),
+        select(&[0, 0, 0, 0, 0, 1, 32, 128][..]),
         select(&[THREADS, THREADS, 1, 32, 70][..]),
     );
     let access = (prop::bool::weighted(0.4), any::<bool>(), shape).prop_map(
@@ -139,7 +139,7 @@ fn hazards(steps: &[Step], host_threads: usize) -> Vec<Hazard> {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 1500,
+        cases: 3000,
         rng_seed: RngSeed::Fixed(28),
         failure_persistence: None,
         ..ProptestConfig::default()

@@ -107,6 +107,24 @@ KERNEL(last_block) {
     if (is_last && T < 8) y[T] = partial[T];
 }
 
+KERNEL(ticket_before_barrier) {
+    __shared__ bool is_last;
+    y[I] = x[I];
+    __threadfence();
+    FIX(__syncthreads());
+    if (T == 0) is_last = atomicInc(&arrivals, 7) == 7;
+    __syncthreads();
+    if (is_last) y[2048 + T] = y[T];
+}
+
+KERNEL(hash_table) {
+    for (int key = x[I] + 1, slot = 7 * key % 2048;; slot = (slot + 1) % 2048) {
+        int held = y[slot];
+        if (!held) EITHER(held = atomicCAS(&y[slot], 0, key), y[slot] = key);
+        if (!held || held == key) break;
+    }
+}
+
 KERNEL(flag_between_warps) {
     __shared__ int message;
     __shared__ volatile int is_sent;
@@ -174,6 +192,23 @@ KERNEL(padding) {
     __syncthreads();
     int value = *(volatile int *)&tile[T];
     y[I] = T < EITHER(100, 101) ? 3 * value : 0;
+}
+
+KERNEL(padded_structure) {
+    __shared__ struct Pair { int key; double value; } pairs[128];
+    pairs[T].key = x[I];
+    FIX(pairs[T].value = T);
+    __syncthreads();
+    ((Pair *)y)[I] = pairs[127 - T];
+}
+
+KERNEL(bit_fields) {
+    __shared__ struct { unsigned low : 4, high : 12; } fields[128];
+    fields[T].low = x[I];
+    __syncthreads();
+    FIX(fields[T ^ 1].high = x[I]);
+    __syncthreads();
+    y[I] = fields[T].low + fields[T].high;
 }
 
 KERNEL(unzeroed_sum) {

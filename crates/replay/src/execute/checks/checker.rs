@@ -145,18 +145,28 @@ impl Checker<'_> {
     #[inline(always)]
     pub(super) fn release_beyond(&mut self, scope: Scope, lanes: &Mask, now: Time) {
         if scope == Scope::Grid || scope == Scope::Cluster && self.shape.has_clusters {
-            let (past, number) =
-                (self.block.order.past_of(lanes, now), self.number_of(self.place.rank));
+            let past = self.block.order.past_of(lanes, now);
             self.cluster
                 .released
                 .get_mut(self.place.rank)
                 .into_iter()
                 .for_each(|released| released.join(&past));
             if scope == Scope::Grid {
-                let warps = self.shape.threads.count().div_ceil(WARP);
-                let released = self.launch.released.entry(number).or_insert_with(|| vec![0; warps]);
-                released.iter_mut().zip(past.warps).for_each(|(own, time)| *own = time.max(*own));
+                self.block.fenced.get_or_insert_default().join(&past);
             }
+        }
+    }
+
+    /// These lanes store, perhaps to a flag. Other blocks can learn of what was fenced and comes before it.
+    #[inline(never)]
+    pub(super) fn publish(&mut self, lanes: &Mask) {
+        let (now, number) = (self.tick(), self.number_of(self.place.rank));
+        let Some(fenced) = &self.block.fenced else { return };
+        let (past, warps) =
+            (self.block.order.past_of(lanes, now), self.shape.threads.count().div_ceil(WARP));
+        let released = self.launch.released.entry(number).or_insert_with(|| vec![0; warps]);
+        for (warp, own) in released.iter_mut().enumerate() {
+            *own = past.warps[warp].min(fenced.warps[warp]).max(*own);
         }
     }
 
@@ -251,8 +261,8 @@ impl Checker<'_> {
                 .get(&(lane, address.checked_sub(LOCAL)? as usize))
                 .filter(|_| !local.has(lane, address, 1))
         };
-        if let Some(&suspect) = arguments.into_iter().find_map(stained) {
-            self.report(suspect, Some((lane, line)));
+        if let Some(stain) = arguments.into_iter().find_map(stained) {
+            self.report(stain.suspect, Some((lane, line)));
         }
     }
 
@@ -268,7 +278,7 @@ impl Checker<'_> {
         let other =
             |site, rank: u8, lane: u16| self.deed(self.number_of(rank.into()), lane.into(), site);
         let (kind, first, second) = match doubt {
-            Doubt::Unwritten => (HazardKind::UnwrittenRead, own, used),
+            Doubt::Unwritten | Doubt::Padding => (HazardKind::UnwrittenRead, own, used),
             Doubt::Overrun => (HazardKind::Overrun, own, used),
             Doubt::Unawaited(site, rank, lane) => {
                 (HazardKind::UnawaitedCopy, other(site, rank, lane), Some(own))

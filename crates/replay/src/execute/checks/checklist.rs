@@ -62,9 +62,9 @@ impl<'a> Checklist<'a> {
                 may_meet(other) && role.conflicts_with(other_role, true)
             })
         };
-        let written = uses
-            .iter()
-            .filter(|each| !matches!(each.1, Role::Read | Role::VolatileRead) && may_race(each));
+        let written = uses.iter().filter(|each| {
+            !matches!(each.1, Role::Read | Role::Guess | Role::VolatileRead) && may_race(each)
+        });
         let contested = written.map(|(target, _)| (*target).clone()).collect();
         let is_watched = |(site, target): (&Site, &Option<Option<_>>)| match target {
             Some(known @ Some(_)) => may_race(&(known, site.role)),

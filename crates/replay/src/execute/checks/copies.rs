@@ -45,7 +45,10 @@ impl Checker<'_> {
                     address,
                 };
                 let suspect = missing.map(|address| {
-                    written.stains.get(&in_block(address)).copied().unwrap_or(unwritten(address))
+                    written
+                        .stains
+                        .get(&in_block(address))
+                        .map_or(unwritten(address), |stain| stain.suspect)
                 });
                 let is_a_result = matches!(to.region, Region::Global(_));
                 suspect

@@ -53,7 +53,11 @@ pub(crate) fn through_computation(
                     .sum(),
                 _ => op.result().mask(),
             };
-            stains.push((lane, Stain { bits, ..stain }));
+            let is_moved = matches!(reach(op, place), Reach::SameBits);
+            stains.push((
+                lane,
+                if is_moved { Stain { bits, ..stain } } else { stain.computed(bits) },
+            ));
         }
     }
     registers.taint.replace(result.key(), lanes, stains);
@@ -104,7 +108,7 @@ pub(crate) fn through_warp(registers: &mut Registers, op: WarpOp, step: &Act, la
         let read = |from: &[Option<Stain>; WARP], mode: Shuffle, lane, b, c| {
             from[mode.source_lane(lane, b, c).unwrap_or(lane) % WARP]
         };
-        let spread = |stain: Stain| Stain { bits: u32::MAX.into(), ..stain };
+        let spread = |stain: Stain| stain.computed(u32::MAX.into());
         let given: [_; WARP] = match op {
             WarpOp::Shuffle(mode) => std::array::from_fn(|lane| {
                 read(&own, mode, lane, operand(2, lane), operand(3, lane))
@@ -122,7 +126,7 @@ pub(crate) fn through_warp(registers: &mut Registers, op: WarpOp, step: &Act, la
                 Some(if matches!(op, WarpOp::Reduce(_)) {
                     spread(stain)
                 } else {
-                    Stain { bits: members, ..stain }
+                    stain.computed(members)
                 })
             }),
         };

@@ -18,6 +18,7 @@ mod page;
 mod races;
 mod shadow;
 pub(super) mod state;
+mod suspects;
 pub(super) mod views;
 pub(super) mod watch;
 mod written;

@@ -65,12 +65,7 @@ impl Checker<'_> {
         shadow.limit(if is_global { self.list.shadow_bytes } else { SHARED_SHADOW_BYTES });
         if !is_global {
             self.cluster.interval.drain(|kept, stamp| {
-                let judge = &mut |met: Encounter| match met.earlier_lane == met.lane
-                    && met.earlier.time <= stamp.time
-                {
-                    true => after(met.earlier, stamp, true),
-                    false => Verdict::KeepBoth,
-                };
+                let judge = &mut |met: Encounter| unopposed(&met, stamp);
                 each_telling_run(kept, stamp, |run| shadow.add(run, stamp, false, judge));
             });
         }
@@ -142,6 +137,17 @@ impl Checker<'_> {
                         .released
                         .get(&block)
                         .is_some_and(|released| time <= released[warp]))
+    }
+}
+
+/// What to keep of two accesses whose shapes have shown that they do not race.
+#[inline(always)]
+pub(super) fn unopposed(met: &Encounter, new: &Stamp) -> Verdict {
+    let is_same_thread = (met.earlier.block, met.earlier_lane) == (new.block, met.lane);
+    if is_same_thread && met.earlier.time <= new.time {
+        after(met.earlier, new, true)
+    } else {
+        Verdict::KeepBoth
     }
 }
 

@@ -63,6 +63,8 @@ pub(super) struct Flight {
 #[derive(Default)]
 pub(crate) struct BlockMemo {
     pub(super) order: BlockOrder,
+    /// What its fences and releases have made visible to the grid, if it has had any.
+    pub(super) fenced: Option<Box<Clock>>,
     pub(super) local: LocalWritten,
     /// The lanes that are blocked, and those of them at a barrier, with its number for each warp.
     pub(super) blocked: Mask,
@@ -103,6 +105,7 @@ impl BlockMemo {
 
     pub fn start(&mut self, shape: &Shape) {
         self.order.start();
+        self.fenced = None;
         self.local.reset(shape.threads.count());
         self.commits.clear();
     }

@@ -3,7 +3,6 @@
 use super::checker::Checker;
 use super::races::Excuse;
 use super::shadow::Encounter;
-use super::written::in_block;
 use crate::error::Result;
 use crate::execute::memory::part::{Part, Watcher};
 use crate::execute::memory::region::Region;
@@ -12,10 +11,10 @@ use crate::execute::plan::steps::Act;
 use crate::execute::tile::mask::Mask;
 use crate::execute::tile::registers::Registers;
 use crate::execute::tile::taint::{Doubt, Stain, Suspect};
-use crate::form::address::{LOCAL, SHARED};
-use crate::form::cooperation::{Update, WARP};
+use crate::form::address::Space;
+use crate::form::cooperation::WARP;
 use crate::form::program::{Access, Effect};
-use crate::form::site::{Base, Fate, Role};
+use crate::form::site::{Fate, Role};
 
 pub(crate) struct Watch<'a> {
     pub checker: Checker<'a>,
@@ -31,9 +30,7 @@ impl Watcher for Watch<'_> {
     fn see(&mut self, memory: &mut Memory, registers: &mut Registers, part: &Part) -> Result<()> {
         if !matches!(part.region, Region::Global(_)) {
             self.check_bounds(registers, part);
-            if !matches!(self.step.effect, Effect::Store(_)) {
-                self.check_written(registers, part);
-            }
+            self.check_written(registers, part);
         }
         // A race's excuse needs the memory as it is before the store.
         let mut failure = Ok(());
@@ -82,9 +79,7 @@ impl Watcher for Watch<'_> {
                 _ => Excuse::None,
             }
         });
-        if !matches!(self.step.effect, Effect::Load(_)) {
-            self.note_written(part);
-        }
+
         failure
     }
 }
@@ -125,119 +120,6 @@ fn stores_the_same(
 }
 
 impl Watch<'_> {
-    fn suspect(&self, doubt: Doubt, lane: usize, address: u64) -> Suspect {
-        let in_frame = (address as u32).wrapping_sub(self.frame as u32);
-        let address = if address < SHARED { LOCAL + u64::from(in_frame) } else { address };
-        Suspect { doubt, site: self.access.site, lane: lane as u16, address }
-    }
-
-    /// One byte of what a lane reads is suspect. A load stains its result, and an atomic is reported at once.
-    fn distrust(&mut self, registers: &mut Registers, lane: usize, byte: usize, suspect: Suspect) {
-        let size = self.access.ty.size();
-        match self.step.effect {
-            Effect::Load(_) => {
-                let stain = Stain { bits: 0xff << (8 * (byte % size)), suspect };
-                registers.taint.add(self.step.results[byte / size].key(), lane, stain)
-            }
-            _ => self.checker.report(suspect, None),
-        }
-    }
-
-    /// An address that is computed from one array must stay within it.
-    #[inline(always)]
-    fn check_bounds(&mut self, registers: &mut Registers, part: &Part) {
-        let Some(Base::Array(index)) = self.checker.list.sites[self.access.site as usize].base
-        else {
-            return;
-        };
-        let (array, hull) = (&self.checker.list.arrays[index], part.hull());
-        let offset = |address: u64| match part.region {
-            Region::Local => (address - LOCAL).wrapping_sub(self.frame),
-            _ => in_block(address) as u64,
-        };
-        let is_inside = |address: u64| array.offsets.contains(&offset(address));
-        if is_inside(hull.start) && is_inside(hull.end - 1)
-            || (part.region == Region::Local) != (array.window == LOCAL)
-        {
-            return;
-        }
-        let mut beyond = Vec::new();
-        part.each_lane(|lane, start| {
-            beyond.extend(
-                (0..part.size)
-                    .filter(|&byte| !is_inside(start + byte as u64))
-                    .map(|byte| (lane, start, byte)),
-            )
-        });
-        for (lane, start, byte) in beyond {
-            self.distrust(
-                registers,
-                lane,
-                byte,
-                self.suspect(Doubt::Overrun, lane, start + byte as u64),
-            );
-        }
-    }
-
-    #[inline(always)]
-    fn check_written(&mut self, registers: &mut Registers, part: &Part) {
-        let only_writes = matches!(self.step.effect, Effect::Atomic(_, Update::Exchange))
-            && !self.step.results_are_read;
-        let is_covered = match part.region {
-            Region::Shared(rank) => self.checker.cluster.written[rank].covers(part),
-            _ => self.checker.block.local.covers(part),
-        };
-        if !is_covered && !only_writes {
-            self.distrust_unwritten(registers, part);
-        }
-    }
-
-    #[inline(never)]
-    fn distrust_unwritten(&mut self, registers: &mut Registers, part: &Part) {
-        part.each_lane(|lane, start| {
-            for byte in 0..part.size {
-                if let Some(suspect) = self.unwritten(part.region, lane, start + byte as u64) {
-                    self.distrust(registers, lane, byte, suspect);
-                }
-            }
-        });
-    }
-
-    /// Why a byte cannot be trusted, if it cannot.
-    fn unwritten(&self, region: Region, lane: usize, address: u64) -> Option<Suspect> {
-        let Checker { cluster, block, .. } = &self.checker;
-        let stained = match region {
-            Region::Shared(rank) if cluster.written[rank].has(in_block(address)) => return None,
-            Region::Shared(rank) => cluster.written[rank].stains.get(&in_block(address)),
-            _ if block.local.has(lane, address, 1) => return None,
-            _ => block.local.stains.get(&(lane, (address - LOCAL) as usize)),
-        };
-        let on_its_way = || {
-            cluster
-                .copies
-                .iter()
-                .rfind(|copy| address.wrapping_sub(copy.address) < copy.size as u64)
-        };
-        Some(stained.copied().unwrap_or_else(|| {
-            let doubt = on_its_way().map_or(Doubt::Unwritten, |copy| {
-                Doubt::Unawaited(copy.site, copy.rank as u8, copy.lane as u16)
-            });
-            self.suspect(doubt, lane, address)
-        }))
-    }
-
-    #[inline(always)]
-    fn note_written(&mut self, part: &Part) {
-        match part.region {
-            Region::Shared(rank) => {
-                let written = &mut self.checker.cluster.written[rank];
-                part.each_run(|run| written.set(run.address, run.count * run.size, true))
-            }
-            Region::Local => self.checker.block.local.fill(part),
-            Region::Global(_) => (),
-        }
-    }
-
     /// The access has happened.
     #[inline(always)]
     pub fn finish(&mut self, memory: &mut Memory, registers: &Registers) {
@@ -246,34 +128,15 @@ impl Watch<'_> {
         }
         if !matches!(
             self.checker.list.sites[self.access.site as usize].role,
-            Role::Read | Role::Write
+            Role::Read | Role::Guess | Role::Write
         ) {
             self.checker.signal(registers, self.access, self.step, self.lanes);
         }
-    }
-
-    /// A stained value stains shared or local memory, and is a result anywhere else.
-    #[inline(never)]
-    fn follow_stored_stains(&mut self, memory: &mut Memory, registers: &Registers) {
-        let Self { checker, step, access, lanes, .. } = self;
-        let size = access.ty.size();
-        for (value, offset) in step.operands[1..].iter().zip((0..).step_by(size)) {
-            for (lane, Stain { bits, suspect }) in registers.taint.stains(value.key(), lanes) {
-                let start = access.generic(registers.get(step.operands[0], lane)) + offset;
-                for address in (0..size as u64)
-                    .filter(|byte| bits >> (8 * byte) & 0xff != 0)
-                    .map(|byte| start + byte)
-                {
-                    match memory.locate(address).map(|extent| extent.region) {
-                        Some(Region::Shared(rank)) => {
-                            checker.cluster.written[rank].set(address, 1, false);
-                            checker.cluster.written[rank].stains.insert(in_block(address), suspect);
-                        }
-                        Some(Region::Local) => checker.block.local.stain(lane, address, suspect),
-                        _ => checker.report(suspect, Some((lane, step.line))),
-                    }
-                }
-            }
+        if self.checker.block.fenced.is_some()
+            && !matches!(self.step.effect, Effect::Load(_))
+            && self.access.space == Space::Generic
+        {
+            self.checker.publish(self.lanes);
         }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::execute::memory::part::{Part, Spread};
 use crate::execute::tile::mask::{CHUNK, Mask};
-use crate::execute::tile::taint::Suspect;
+use crate::execute::tile::taint::Stain;
 use crate::form::address::{LOCAL, RANK_SHIFT, RESERVED_SHARED};
 
 /// For one block's shared memory.
@@ -14,7 +14,7 @@ pub(super) struct SharedWritten {
     /// A bit for each byte, by its offset in the block's window.
     bits: Vec<u64>,
     /// The bytes that got a stained value, by that offset. Their bits are clear.
-    pub stains: BTreeMap<usize, Suspect>,
+    pub stains: BTreeMap<usize, Stain>,
 }
 
 #[inline(always)]
@@ -73,12 +73,20 @@ impl SharedWritten {
     pub fn set(&mut self, address: u64, size: usize, is_written: bool) {
         let bytes = in_block(address)..in_block(address) + size;
         if !self.stains.is_empty() {
-            self.stains.extract_if(bytes.clone(), |_, _| true).for_each(drop);
+            while let Some((&byte, _)) = self.stains.range(bytes.clone()).next() {
+                self.stains.remove(&byte);
+            }
         }
         for (word, bits) in words(bytes) {
             self.bits[word] =
                 if is_written { self.bits[word] | bits } else { self.bits[word] & !bits };
         }
+    }
+
+    /// One byte gets a value with some stained bits.
+    pub fn stain(&mut self, address: u64, stain: Stain) {
+        self.set(address, 1, false);
+        self.stains.insert(in_block(address), stain);
     }
 }
 
@@ -89,7 +97,7 @@ pub(super) struct LocalWritten {
     words: Vec<u8>,
     lanes: usize,
     /// The bytes that got a stained value, by their lanes and their offsets. Their bits are clear.
-    pub stains: BTreeMap<(usize, usize), Suspect>,
+    pub stains: BTreeMap<(usize, usize), Stain>,
 }
 
 impl LocalWritten {
@@ -151,8 +159,8 @@ impl LocalWritten {
     }
 
     /// One byte that has just been [filled](Self::fill) has a stained value.
-    pub fn stain(&mut self, lane: usize, address: u64, suspect: Suspect) {
+    pub fn stain(&mut self, lane: usize, address: u64, stain: Stain) {
         self.places(address, 1).for_each(|(word, bits)| self.words[word + lane] &= !bits);
-        self.stains.insert((lane, (address - LOCAL) as usize), suspect);
+        self.stains.insert((lane, (address - LOCAL) as usize), stain);
     }
 }

@@ -7,6 +7,8 @@ use super::mask::Mask;
 pub(crate) enum Doubt {
     #[default]
     Unwritten,
+    /// It is unwritten too, but may be a structure's padding, for as long as it is only moved.
+    Padding,
     Overrun,
     /// Each of these has the site of the other access, its block's rank in the cluster, and its lane.
     Unawaited(u32, u8, u16),
@@ -28,6 +30,18 @@ pub(crate) struct Suspect {
 pub(crate) struct Stain {
     pub bits: u64,
     pub suspect: Suspect,
+}
+
+impl Stain {
+    /// What an operation makes of it, if that does more than move bits.
+    pub fn computed(self, bits: u64) -> Self {
+        let doubt = if let Doubt::Padding = self.suspect.doubt {
+            Doubt::Unwritten
+        } else {
+            self.suspect.doubt
+        };
+        Self { bits, suspect: Suspect { doubt, ..self.suspect } }
+    }
 }
 
 /// It is kept for each lane apart, so lanes that wait need not save theirs.

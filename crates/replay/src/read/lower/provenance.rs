@@ -75,6 +75,7 @@ pub(super) fn add_sites(routine: &mut Routine, seeds: &[(Value, Base)], sites: &
                 element,
                 base,
                 steers: false,
+                is_among_members: false,
                 fate: Fate::Anywhere,
             });
         }

@@ -1,0 +1,169 @@
+//! Stains what an access reads beyond its array or from unwritten memory, and follows stains into memory.
+
+use super::checker::Checker;
+use super::watch::Watch;
+use super::written::in_block;
+use crate::execute::memory::part::Part;
+use crate::execute::memory::region::Region;
+use crate::execute::memory::spaces::Memory;
+use crate::execute::tile::registers::Registers;
+use crate::execute::tile::taint::{Doubt, Stain, Suspect};
+use crate::form::address::{LOCAL, SHARED};
+use crate::form::cooperation::Update;
+use crate::form::program::Effect;
+use crate::form::site::Base;
+
+/// The greatest that is usual. Padding follows a member within so many aligned bytes.
+const STRUCTURE_ALIGNMENT: usize = 16;
+
+impl Watch<'_> {
+    fn suspect(&self, doubt: Doubt, lane: usize, address: u64) -> Suspect {
+        let in_frame = (address as u32).wrapping_sub(self.frame as u32);
+        let address = if address < SHARED { LOCAL + u64::from(in_frame) } else { address };
+        Suspect { doubt, site: self.access.site, lane: lane as u16, address }
+    }
+
+    /// Some bits of one byte that a lane reads are suspect.
+    fn distrust(&mut self, registers: &mut Registers, lane: usize, byte: usize, stain: Stain) {
+        let size = self.access.ty.size();
+        if let Some(result) = self.step.results.get(byte / size) {
+            registers.taint.add(
+                result.key(),
+                lane,
+                Stain { bits: stain.bits << (8 * (byte % size)), ..stain },
+            );
+        }
+    }
+
+    /// An address that is computed from one array must stay within it.
+    #[inline(always)]
+    pub(super) fn check_bounds(&mut self, registers: &mut Registers, part: &Part) {
+        let Some(Base::Array(index)) = self.checker.list.sites[self.access.site as usize].base
+        else {
+            return;
+        };
+        let (array, hull) = (&self.checker.list.arrays[index], part.hull());
+        let offset = |address: u64| match part.region {
+            Region::Local => (address - LOCAL).wrapping_sub(self.frame),
+            _ => in_block(address) as u64,
+        };
+        let is_inside = |address: u64| array.offsets.contains(&offset(address));
+        if is_inside(hull.start) && is_inside(hull.end - 1)
+            || (part.region == Region::Local) != (array.window == LOCAL)
+        {
+            return;
+        }
+        let mut beyond = Vec::new();
+        part.each_lane(|lane, start| {
+            beyond.extend(
+                (0..part.size)
+                    .filter(|&byte| !is_inside(start + byte as u64))
+                    .map(|byte| (lane, start, byte)),
+            )
+        });
+        for (lane, start, byte) in beyond {
+            let suspect = self.suspect(Doubt::Overrun, lane, start + byte as u64);
+            match self.step.effect {
+                Effect::Load(_) => {
+                    self.distrust(registers, lane, byte, Stain { bits: 0xff, suspect })
+                }
+                _ => self.checker.report(suspect, None),
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn check_written(&mut self, registers: &mut Registers, part: &Part) {
+        let Checker { cluster, block, .. } = &mut self.checker;
+        match (&self.step.effect, part.region) {
+            (Effect::Store(_), Region::Shared(rank)) => part
+                .each_run(|run| cluster.written[rank].set(run.address, run.count * run.size, true)),
+            (Effect::Store(_), _) => block.local.fill(part),
+            (_, Region::Shared(rank)) if cluster.written[rank].covers(part) => (),
+            (_, Region::Local) if block.local.covers(part) => (),
+            _ => self.distrust_unwritten(registers, part),
+        }
+    }
+
+    /// What an atomic makes of such memory is suspect in its turn, unless it only replaces that.
+    #[inline(never)]
+    fn distrust_unwritten(&mut self, registers: &mut Registers, part: &Part) {
+        part.each_lane(|lane, start| {
+            for byte in 0..part.size {
+                let Some(stain) = self.unwritten(part.region, lane, start, byte) else { continue };
+                self.distrust(registers, lane, byte, stain);
+                if let (Effect::Atomic(_, update), Region::Shared(rank)) =
+                    (&self.step.effect, part.region)
+                {
+                    let (written, address) =
+                        (&mut self.checker.cluster.written[rank], start + byte as u64);
+                    match update {
+                        Update::Exchange => written.set(address, 1, true),
+                        _ => written.stain(address, stain.computed(stain.bits)),
+                    }
+                }
+            }
+        });
+    }
+
+    fn is_written(&self, region: Region, lane: usize, address: u64) -> bool {
+        match region {
+            Region::Shared(rank) => self.checker.cluster.written[rank].has(in_block(address)),
+            _ => self.checker.block.local.has(lane, address, 1),
+        }
+    }
+
+    /// Why one byte of an access cannot be trusted, if it cannot.
+    fn unwritten(&self, region: Region, lane: usize, start: u64, byte: usize) -> Option<Stain> {
+        let (Checker { cluster, block, list, .. }, address) = (&self.checker, start + byte as u64);
+        let stained = match region {
+            _ if self.is_written(region, lane, address) => return None,
+            Region::Shared(rank) => cluster.written[rank].stains.get(&in_block(address)),
+            _ => block.local.stains.get(&(lane, (address - LOCAL) as usize)),
+        };
+        let may_be_padding = || {
+            let is_piece = list.sites[self.access.site as usize].is_among_members;
+            let reach = if is_piece { in_block(address) % STRUCTURE_ALIGNMENT } else { byte };
+            (1..=reach as u64).any(|distance| self.is_written(region, lane, address - distance))
+        };
+        let doubt = || match cluster
+            .copies
+            .iter()
+            .rfind(|copy| address.wrapping_sub(copy.address) < copy.size as u64)
+        {
+            Some(copy) => Doubt::Unawaited(copy.site, copy.rank as u8, copy.lane as u16),
+            None if may_be_padding() => Doubt::Padding,
+            None => Doubt::Unwritten,
+        };
+        Some(
+            stained.copied().unwrap_or_else(|| Stain {
+                bits: 0xff,
+                suspect: self.suspect(doubt(), lane, address),
+            }),
+        )
+    }
+
+    /// A stained value stains shared or local memory, and is a result anywhere else.
+    #[inline(never)]
+    pub(super) fn follow_stored_stains(&mut self, memory: &mut Memory, registers: &Registers) {
+        let Self { checker, step, access, lanes, .. } = self;
+        let size = access.ty.size();
+        for (value, offset) in step.operands[1..].iter().zip((0..).step_by(size)) {
+            for (lane, Stain { bits, suspect }) in registers.taint.stains(value.key(), lanes) {
+                let start = access.generic(registers.get(step.operands[0], lane)) + offset;
+                for byte in (0..size as u64).filter(|byte| bits >> (8 * byte) & 0xff != 0) {
+                    let (address, stain) =
+                        (start + byte, Stain { bits: bits >> (8 * byte) & 0xff, suspect });
+                    match memory.locate(address).map(|extent| extent.region) {
+                        Some(Region::Shared(rank)) => {
+                            checker.cluster.written[rank].stain(address, stain)
+                        }
+                        Some(Region::Local) => checker.block.local.stain(lane, address, stain),
+                        _ if matches!(suspect.doubt, Doubt::Padding) => (),
+                        _ => checker.report(suspect, Some((lane, step.line))),
+                    }
+                }
+            }
+        }
+    }
+}
