@@ -22,7 +22,7 @@ pub(crate) struct Checklist<'a> {
     contested: Option<Vec<Range<u64>>>,
     /// Some thread may wait for a flag that another of its block sets.
     pub has_flags: bool,
-    /// The frontier's list can add a quarter to it.
+    /// It leaves room for the frontier's list, and for the blocks that run ahead.
     pub shadow_bytes: usize,
 }
 
@@ -76,7 +76,7 @@ impl<'a> Checklist<'a> {
             has_flags: sites
                 .iter()
                 .any(|site| site.steers && matches!(site.role, Role::Poll | Role::Atomic)),
-            shadow_bytes: (bytes / 4 * 3).max(LEAST_SHADOW_BYTES),
+            shadow_bytes: (bytes / 8 * 5).max(LEAST_SHADOW_BYTES),
             sites,
             arrays,
         }

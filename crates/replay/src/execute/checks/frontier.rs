@@ -23,6 +23,9 @@ pub(crate) struct Frontier {
     /// So many of those are behind the window.
     passed: usize,
     shadow: Shadow,
+    /// The most bytes of the shadow. The list can add a quarter.
+    budget: usize,
+    has_forgotten: bool,
 }
 
 /// Lanes in a row, whose bytes lie evenly and apart.
@@ -72,16 +75,23 @@ impl Sweep {
 }
 
 impl Frontier {
+    pub fn new(budget: usize) -> Self {
+        Self { budget, ..Self::default() }
+    }
+
+    pub fn budget(&self) -> usize {
+        self.budget
+    }
+
+    /// Whether its shadow has gone over that, and started afresh.
+    pub fn has_forgotten(&self) -> bool {
+        self.has_forgotten
+    }
+
     /// Lists a part if its shape shows that it races with nothing, and tells whether it did. If not, the
     /// caller must put it in the [shadow](Self::shadow).
     #[inline(always)]
-    pub(super) fn admit(
-        &mut self,
-        allocation: usize,
-        part: &Part,
-        stamp: &Stamp,
-        budget: usize,
-    ) -> bool {
+    pub(super) fn admit(&mut self, allocation: usize, part: &Part, stamp: &Stamp) -> bool {
         let (range, (all, _)) = (part.hull(), self.hulls(allocation));
         let is_beyond = !all.meets(&range);
         all.add(range.into());
@@ -96,7 +106,7 @@ impl Frontier {
             count: count as u16,
         };
         if stride < part.size
-            || self.list_bytes() >= budget / 8
+            || self.list_bytes() >= self.budget / 8
             || !(is_beyond || self.is_in_step(&new))
         {
             return false;
@@ -159,6 +169,7 @@ impl Frontier {
             sweep.part().each_run(|run| self.shadow.add(run, &sweep.stamp, false, judge));
         }
         self.pass_all();
+        self.has_forgotten |= self.shadow.limit(self.budget);
         &mut self.shadow
     }
 
@@ -170,11 +181,11 @@ impl Frontier {
     }
 
     /// Takes in the accesses of some later blocks, which [do not meet](Self::is_met_by) those here.
-    pub fn append(&mut self, later: Self, budget: usize) {
-        if self.list_bytes() + later.list_bytes() >= budget / 8 {
+    pub fn append(&mut self, later: Self) {
+        if self.list_bytes() + later.list_bytes() >= self.budget / 8 {
             self.shadow();
         }
-        self.shadow.limit(budget);
+        self.has_forgotten |= self.shadow.limit(self.budget);
         self.shadow.append(later.shadow);
         self.listed.extend(later.listed);
         for (allocation, (all, _)) in later.hulls.into_iter().enumerate() {

@@ -11,6 +11,8 @@ use crate::form::site::Role;
 pub(super) const PAGE: usize = 4096;
 /// With more pieces, cells are little bigger and quicker.
 const MOST_PIECES: usize = 64;
+/// The same for pieces that are single elements, since many more of those will come.
+const MOST_SCATTERED_PIECES: usize = 8;
 /// The accesses that a cell remembers: a write, and readers from two places.
 pub(super) const DEPTH: usize = 3;
 
@@ -70,7 +72,9 @@ impl Page {
         let Self::Pieces(pieces) = self else { return false };
         let place = pieces.partition_point(|piece| piece.end <= new.start);
         let Some(old) = pieces.get_mut(place).filter(|old| old.start < new.end) else {
-            let has_room = pieces.len() < MOST_PIECES;
+            let is_scattered = new.bytes().len() >> new.shift <= 1;
+            let has_room =
+                pieces.len() < if is_scattered { MOST_SCATTERED_PIECES } else { MOST_PIECES };
             if has_room {
                 pieces.insert(place, *new);
             }

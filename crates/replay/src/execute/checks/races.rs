@@ -37,7 +37,7 @@ impl Checker<'_> {
             _ if role == Role::Poll => (),
             Region::Global(_) => {
                 if let Some(allocation) = self.list.contested(part.address)
-                    && !self.launch.global.admit(allocation, part, &stamp, self.list.shadow_bytes)
+                    && !self.launch.global.admit(allocation, part, &stamp)
                 {
                     self.compare(part, &stamp, excuse)
                 }
@@ -62,8 +62,8 @@ impl Checker<'_> {
         let is_global = matches!(part.region, Region::Global(_));
         // The judge needs all of the checker but the shadow.
         let mut shadow = std::mem::take(self.shadow(is_global));
-        shadow.limit(if is_global { self.list.shadow_bytes } else { SHARED_SHADOW_BYTES });
         if !is_global {
+            shadow.limit(SHARED_SHADOW_BYTES);
             self.cluster.interval.drain(|kept, stamp| {
                 let judge = &mut |met: Encounter| unopposed(&met, stamp);
                 each_telling_run(kept, stamp, |run| shadow.add(run, stamp, false, judge));

@@ -79,15 +79,16 @@ impl Shadow {
         self.page_bytes = 0;
     }
 
-    /// Starts afresh, if it takes more than so many of the host's bytes.
+    /// Starts afresh, if it takes more than so many of the host's bytes, and tells whether it did.
     #[inline(always)]
-    pub fn limit(&mut self, bytes: usize) {
+    pub fn limit(&mut self, bytes: usize) -> bool {
         let size = self.page_bytes
             + self.pages.len() * PAGE_OVERHEAD
             + self.stamps.all.capacity() * size_of::<Stamp>();
         if size > bytes {
             *self = Self::default();
         }
+        size > bytes
     }
 
     /// Adds the accesses of a run. `judge` is asked about each earlier one that they may race with.

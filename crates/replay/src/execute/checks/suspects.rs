@@ -14,7 +14,7 @@ use crate::form::program::Effect;
 use crate::form::site::Base;
 
 /// The greatest that is usual. Padding follows a member within so many aligned bytes.
-const STRUCTURE_ALIGNMENT: usize = 16;
+const STRUCTURE_ALIGNMENT: usize = 8;
 
 impl Watch<'_> {
     fn suspect(&self, doubt: Doubt, lane: usize, address: u64) -> Suspect {
@@ -123,7 +123,11 @@ impl Watch<'_> {
         };
         let may_be_padding = || {
             let is_piece = list.sites[self.access.site as usize].is_among_members;
-            let reach = if is_piece { in_block(address) % STRUCTURE_ALIGNMENT } else { byte };
+            let reach = (in_block(address) % STRUCTURE_ALIGNMENT).min(if is_piece {
+                usize::MAX
+            } else {
+                byte
+            });
             (1..=reach as u64).any(|distance| self.is_written(region, lane, address - distance))
         };
         let doubt = || match cluster

@@ -8,6 +8,7 @@ use super::cluster::{Host, Workspace};
 use super::residency::{self, Errand};
 use super::run_ahead::run_ahead;
 use crate::error::Result;
+use crate::execute::checks::frontier::Frontier;
 use crate::execute::memory::global::Global;
 use crate::execute::memory::in_place::InPlace;
 use crate::execute::output::findings::Findings;
@@ -37,19 +38,14 @@ impl Grid<'_> {
         let (mut left, mut may_run_ahead) =
             (0..self.shape.clusters(), threads > 1 && !self.shape.blocks_interact);
         let shadow_bytes = self.shape.checklist.as_ref().map_or(0, |list| list.shadow_bytes);
+        workspace.ledger.memo.global = Frontier::new(shadow_bytes);
         while !left.is_empty() {
             let reached = memory.count();
             if may_run_ahead && left.end - left.start > 1 {
                 let run = |workspace: &mut Workspace, memory: &mut dyn Global, mut run| {
                     self.in_order(workspace, memory, &mut run, Errand::Ahead)
                 };
-                left.start = run_ahead(
-                    left.clone(),
-                    threads,
-                    memory,
-                    (&mut workspace.ledger, shadow_bytes),
-                    run,
-                );
+                left.start = run_ahead(left.clone(), threads, memory, &mut workspace.ledger, run);
             }
             // The cluster that stopped the others may only have needed an allocation to be borrowed.
             self.in_order(

@@ -24,18 +24,21 @@ use crate::limits;
 const GROWTH: u64 = 8;
 /// What a run should write, so that its journal stays in the second-level cache.
 const USUAL_JOURNAL_BYTES: u64 = 256 << 10;
+/// What a run's record of its accesses may take, however small the buffers are.
+const LEAST_SHADOW_BYTES: usize = 1 << 20;
 
 /// Runs clusters for as long as that is safe, and gives the rank of the first that it has not run.
 pub(crate) fn run_ahead(
     ranks: Range<u64>,
     threads: usize,
     memory: &mut InPlace,
-    (ledger, shadow_bytes): (&mut Ledger, usize),
+    ledger: &mut Ledger,
     run: impl Fn(&mut Workspace, &mut dyn Global, Range<u64>) -> Result<()> + Sync,
 ) -> u64 {
     let threads = (ranks.end - ranks.start).min(threads as u64) as usize;
     let memory = Common::of(memory);
-    let schedule = Mutex::new(Schedule::new(ranks, threads, ledger, shadow_bytes));
+    let shadow_bytes = (ledger.memo.global.budget() / (8 * threads)).max(LEAST_SHADOW_BYTES);
+    let schedule = Mutex::new(Schedule::new(ranks, threads, ledger));
     let has_moved = Condvar::new();
     let lock = || schedule.lock().unwrap_or_else(PoisonError::into_inner);
     let take = || {
@@ -45,13 +48,14 @@ pub(crate) fn run_ahead(
     let work = || {
         let mut workspace = Workspace::default();
         while let Some((ranks, mut journal)) = take() {
+            workspace.ledger.memo.global = Frontier::new(shadow_bytes);
             // A panic must not leave the others waiting. It comes again when the clusters run in turn.
             let ran = catch_unwind(AssertUnwindSafe(|| {
                 run(&mut workspace, &mut journal.over(&memory), ranks.clone())
             }));
             let findings = std::mem::take(&mut workspace.ledger.findings);
             let accesses = std::mem::take(&mut workspace.ledger.memo.global);
-            let has_failed = !matches!(ran, Ok(Ok(())));
+            let has_failed = !matches!(ran, Ok(Ok(()))) || accesses.has_forgotten();
             let mut due =
                 lock().finish(Finished { ranks, journal, findings, accesses, has_failed });
             // The copy is made without the lock, so that the others can end and take runs meanwhile.
@@ -94,11 +98,10 @@ struct Schedule<'a> {
     /// What the last `window` runs wrote. Any before them were committed before the next one began.
     recent: VecDeque<Footprint>,
     ledger: &'a mut Ledger,
-    shadow_bytes: usize,
 }
 
 impl<'a> Schedule<'a> {
-    fn new(ranks: Range<u64>, threads: usize, ledger: &'a mut Ledger, shadow_bytes: usize) -> Self {
+    fn new(ranks: Range<u64>, threads: usize, ledger: &'a mut Ledger) -> Self {
         let window = 2 * threads;
         Self {
             committed: ranks.start,
@@ -110,7 +113,6 @@ impl<'a> Schedule<'a> {
             waiting: BTreeMap::new(),
             recent: VecDeque::new(),
             ledger,
-            shadow_bytes,
         }
     }
 
@@ -141,7 +143,7 @@ impl<'a> Schedule<'a> {
         Finished { ranks, mut journal, findings, accesses, .. }: Finished,
     ) -> Option<Finished> {
         self.ledger.findings.append(findings);
-        self.ledger.memo.global.append(accesses, self.shadow_bytes);
+        self.ledger.memo.global.append(accesses);
         self.committed = ranks.end;
         self.recent.push_front(std::mem::take(&mut journal.written));
         self.recent.truncate(self.window);
@@ -154,7 +156,8 @@ impl<'a> Schedule<'a> {
         let mut run = self.waiting.remove(&self.committed)?;
         let is_stale = self.recent.iter().any(|written| written.meets(&run.journal.read));
         // Whether that is a race can only be told in order, with the values at hand.
-        let mut may_race = || self.ledger.memo.global.is_met_by(&mut run.accesses);
+        let mut may_race =
+            || self.ledger.memo.global.is_met_by(&mut run.accesses) || run.accesses.has_forgotten();
         if run.has_failed
             || is_stale
             || may_race()
