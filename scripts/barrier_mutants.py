@@ -22,7 +22,7 @@ SOURCE = Path(__file__).parents[1] / "tests/data/kernels/hazards/barriers.cu"
 BLOCKS, THREADS, ELEMENTS = 4, 256, 4096
 BARRIER = re.compile(r"\b(?:bar|barrier)\.sync\s+0;")
 
-# The warp whose number is `place` ^ FLIP goes when `turn` has that place, counted on from each barrier.
+# A warp's place in the order is its number ^ FLIP. `turn` counts on from one barrier to the next.
 DECLARATIONS = """
 .reg .b32 %due, %seen; .reg .pred %is_early;
 mov.u32 %due, %tid.x; shr.u32 %due, %due, 5; xor.b32 %due, %due, FLIP;
@@ -53,7 +53,7 @@ class Count(NamedTuple):
     missed: int
 
 
-@triton.jit  # type: ignore[untyped-decorator]
+@triton.jit
 def triton_softmax(x, y):  # type: ignore[no-untyped-def]
     at = tl.program_id(0) * 1024 + tl.arange(0, 1024)
     row = tl.load(x + at)
@@ -61,13 +61,13 @@ def triton_softmax(x, y):  # type: ignore[no-untyped-def]
     tl.store(y + at, powers / tl.sum(powers))
 
 
-@triton.jit  # type: ignore[untyped-decorator]
+@triton.jit
 def triton_scan(x, y):  # type: ignore[no-untyped-def]
     at = tl.program_id(0) * 1024 + tl.arange(0, 1024)
     tl.store(y + at, tl.cumsum(tl.cumsum(tl.load(x + at), 0), 0))
 
 
-@triton.jit  # type: ignore[untyped-decorator]
+@triton.jit
 def triton_transpose(x, y):  # type: ignore[no-untyped-def]
     start, rows, columns = tl.program_id(0) * 1024, tl.arange(0, 32)[:, None], tl.arange(0, 32)
     tl.store(y + start + 32 * columns + rows, tl.load(x + start + 32 * rows + columns))
@@ -90,7 +90,7 @@ def subjects() -> Iterator[Subject]:
 
 
 def split(subject: Subject) -> tuple[str, str, str]:
-    """The PTX before the kernel's body, that body, and the module's end. Other kernels are left out."""
+    """The PTX before the kernel's body, that body, and the rest, without any other kernel."""
     ptx = re.sub(r"//.*", "", subject.ptx)
     others = rf"^\.visible \.entry (?!{subject.name}\().*?\bret;\s*(?:\$\w+:\s*)*^}}"
     ptx = re.sub(others, "", ptx, flags=re.MULTILINE | re.DOTALL)

@@ -59,7 +59,7 @@ class Buffers:
         return views
 
     def read_only(self) -> list[int]:
-        """The buffers that never had a writable view. The system may forbid a write anywhere in those."""
+        """The buffers that never had a writable view. The system may forbid any write there."""
         return [index for index, span in enumerate(self._spans) if not span.is_writable]
 
     def lend(self, address: int) -> tuple[int, int, bool] | None:

@@ -35,6 +35,8 @@ FOUND = {
     "cluster": (RACE, "the shared variable `tile`"),
     "half_a_tile": (UNWRITTEN, "the shared variable `tile`"),
     "padding": (UNWRITTEN, "the shared variable `tile`"),
+    "sine_of_padding": (UNWRITTEN, "element 100 of the shared variable `tile`"),
+    "unwritten_count": (UNWRITTEN, "the shared variable `count`"),
     "padded_structure": (UNWRITTEN, "the shared variable `pairs`"),
     "bit_fields": (UNWRITTEN, "the shared variable `fields`"),
     "unzeroed_sum": (UNWRITTEN, "the shared variable `total`"),
@@ -92,11 +94,12 @@ def test_a_report_names_both_accesses_once_for_an_unrolled_loop():
     }""")
     with pytest.warns(mufu.KernelWarning) as caught:
         kernel(1, 64, (np.arange(256, dtype=np.float32),))
-    assert [str(each.message) for each in caught] == [
+    (report,) = caught
+    assert str(report.message) == (
         "shift: a race on element 63 of the shared variable `tile`: block (0, 0, 0), thread "
         "(63, 0, 0) writes it at kernel:3, and block (0, 0, 0), thread (0, 0, 0) reads it at "
         "kernel:4, with no barrier between"
-    ]
+    )
 
 
 def test_every_mutant_whose_result_depends_on_the_order_of_warps_is_flagged():

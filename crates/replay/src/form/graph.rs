@@ -1,8 +1,14 @@
 //! A routine's flow graph: the order of its blocks, and where its values are live.
 
-use super::program::{Action, Effect, Routine, Value};
+use std::collections::BTreeSet;
+
+use super::address::{LOCAL, Space};
+use super::program::{Action, Effect, Instruction, Routine, Value};
 use crate::error::{Error, Result};
 use crate::limits;
+
+/// The most blocks between a branch and its quiet join.
+const QUIET_BLOCKS: usize = 64;
 
 impl Routine {
     /// For each block, the block that each edge into it comes from.
@@ -34,6 +40,32 @@ impl Routine {
                 predecessors.into_iter().filter(|&from| from < block).reduce(common).unwrap_or(0);
         }
         dominators
+    }
+
+    /// Where the two sides of a block's branch meet, if all that they do until then is compute that
+    /// block's parameters, as the slow path of a library function does.
+    pub fn quiet_join(&self, branch: usize) -> Option<usize> {
+        let is_quiet = |each: &Instruction| match each.action {
+            Action::Effect(Effect::Store(access)) => access.space == Space::Window(LOCAL),
+            Action::Effect(Effect::Load(_) | Effect::Special(_) | Effect::Frame) => true,
+            Action::Effect(_) => false,
+            _ => true,
+        };
+        let (mut ahead, mut block) = (BTreeSet::new(), branch);
+        for _ in 0..QUIET_BLOCKS {
+            let edges = self.blocks[block].exit.edges();
+            if edges.is_empty() || edges.iter().any(|edge| edge.to <= branch) {
+                return None;
+            }
+            ahead.extend(edges.iter().map(|edge| edge.to).filter(|&to| to > block));
+            block = ahead.pop_first()?;
+            if ahead.is_empty() {
+                return Some(block);
+            } else if !self.blocks[block].instructions.iter().all(is_quiet) {
+                return None;
+            }
+        }
+        None
     }
 
     /// For each block, which edge of its branch alone leads to long work: a loop, a call, or a

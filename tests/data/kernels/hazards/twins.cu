@@ -194,6 +194,25 @@ KERNEL(padding) {
     y[I] = T < EITHER(100, 101) ? 3 * value : 0;
 }
 
+// The sine has a branch of its own.
+KERNEL(sine_of_padding) {
+    __shared__ float tile[128];
+    if (T < 100) tile[T] = 1e3f * x[I];
+    __syncthreads();
+    int value = 100 * sinf(tile[T]);
+    asm volatile("" : "+r"(value));
+    if (T < EITHER(100, 101)) y[I] = value;
+}
+
+KERNEL(unwritten_count) {
+    __shared__ int count;
+    if (x[I] < EITHER(1000, 0) && T == 0) count = x[I] % 4;
+    __syncthreads();
+    int sum = 0;
+    for (int k = 0; k < count; k++) sum += x[k];
+    y[I] = sum;
+}
+
 KERNEL(padded_structure) {
     __shared__ struct Pair { int key; double value; } pairs[128];
     pairs[T].key = x[I];

@@ -248,7 +248,9 @@ impl Checker<'_> {
     /// Reports a value that decides something in these lanes, if it is stained.
     pub fn use_of(&mut self, registers: &Registers, slot: Slot, lanes: &Mask, line: u32) {
         for (lane, stain) in registers.taint.stains(slot.key(), lanes) {
-            self.report(stain.suspect, Some((lane, line)));
+            if !registers.taint.is_astray(lane) {
+                self.report(stain.suspect, Some((lane, line)));
+            }
         }
     }
 

@@ -281,7 +281,20 @@ fn plan_routine(mut routine: form::Routine, chunks: usize, is_kernel: bool) -> R
         let instructions = block.instructions.len() as u64;
         let steering = block.parameters.iter().filter(|&&value| steers[value]);
         let steering = steering.map(|&value| planner.slots[value]).collect();
-        blocks.push(BasicBlock { steps, instructions, live: Vec::new(), steering, exit });
+        let with_bits = |&value: &Value| (planner.slots[value], routine.types[value].mask());
+        let parameters = block.parameters.iter().map(with_bits).collect();
+        let quiet_join = (is_kernel && matches!(exit, Exit::Branch { .. }))
+            .then(|| routine.quiet_join(number))
+            .flatten();
+        blocks.push(BasicBlock {
+            steps,
+            instructions,
+            live: Vec::new(),
+            steering,
+            parameters,
+            quiet_join,
+            exit,
+        });
     }
     for (block, sides) in routine.blocks.iter().zip(detours) {
         for (edge, _) in block.exit.edges().iter().zip(sides).filter(|&(_, is_detour)| is_detour) {

@@ -37,6 +37,10 @@ pub(crate) struct BasicBlock {
     pub live: Vec<Slot>,
     /// At the head of a loop: the parameters that decide what a round does.
     pub steering: Vec<Slot>,
+    /// With the bits that each one's type has.
+    pub parameters: Vec<(Slot, u64)>,
+    /// Where the sides of its branch meet, if they only compute values.
+    pub quiet_join: Option<usize>,
     pub exit: Exit,
 }
 

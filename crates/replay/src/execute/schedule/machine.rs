@@ -121,6 +121,9 @@ impl<'p> Machine<'_, 'p> {
                     tracer.note_branch((&frame.registers, lanes), *condition, *line)?;
                 }
                 if !frame.registers.taint.is_empty() {
+                    if let Some(join) = frame.routine.blocks[index].quiet_join {
+                        frame.registers.taint.branch(condition.key(), lanes, join);
+                    }
                     self.world.check(|checker| {
                         checker.use_of(&frame.registers, *condition, lanes, *line)
                     });
@@ -162,6 +165,14 @@ impl<'p> Machine<'_, 'p> {
             for &(to, from) in &edge.copies {
                 let stains = frame.registers.taint.stains(from.key(), lanes);
                 frame.registers.taint.replace(to.key(), lanes, stains);
+            }
+            if let Some(to) = edge.to {
+                let parameters = frame.routine.blocks[to].parameters.iter();
+                frame.registers.taint.join(
+                    to,
+                    lanes,
+                    parameters.map(|&(slot, bits)| (slot.key(), bits)),
+                );
             }
         }
         match edge.to {

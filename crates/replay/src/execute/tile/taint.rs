@@ -48,6 +48,10 @@ impl Stain {
 #[derive(Default)]
 pub(crate) struct Taint(Vec<Column>);
 
+/// With the number of a basic block, it is the key of the lanes that are *astray* until there: a stained
+/// value has decided their way.
+const ASTRAY: u32 = 1 << 31;
+
 struct Column {
     /// It tells one slot from the others.
     key: u32,
@@ -114,6 +118,32 @@ impl Taint {
     pub fn stains(&self, key: u32, among: &Mask) -> Vec<(usize, Stain)> {
         let Some(column) = self.column(key) else { return Vec::new() };
         column.lanes.intersection(among).lanes().map(|lane| (lane, column.stains[lane])).collect()
+    }
+
+    pub fn is_astray(&self, lane: usize) -> bool {
+        self.0.iter().any(|column| column.key >= ASTRAY && column.lanes.contains(lane))
+    }
+
+    /// Some lanes take a branch on a slot's value, whose sides meet at `join`.
+    pub fn branch(&mut self, condition: u32, lanes: &Mask, join: usize) {
+        for (lane, stain) in self.stains(condition, lanes) {
+            self.add(ASTRAY | join as u32, lane, stain);
+        }
+    }
+
+    /// Some lanes come to a basic block. If they were astray until there, that stains its parameters,
+    /// each of which has a key and some bits.
+    pub fn join(
+        &mut self,
+        block: usize,
+        lanes: &Mask,
+        parameters: impl Iterator<Item = (u32, u64)>,
+    ) {
+        let stains = self.stains(ASTRAY | block as u32, lanes);
+        self.clean(ASTRAY | block as u32, lanes);
+        for (key, bits) in parameters {
+            stains.iter().for_each(|&(lane, stain)| self.add(key, lane, stain.computed(bits)));
+        }
     }
 
     /// Gives some lanes of a slot these stains, and no others.
