@@ -106,8 +106,8 @@ fn bad_functions_get_a_clear_message() {
     folder.write("bad.cu", ACTIVATIONS.replace("expf", "expg"));
     folder.run("eval bad.cu:silu 1").expect(2, "bad.cu(2): error");
     folder.run("eval expff 1").expect(2, "in CUDA's library, expf");
-    folder.write("video.ptx", SQUARE_LESS_X.replace("mul.f32", "vadd.s32.s32.s32"));
-    folder.run("eval video.ptx 1").expect(2, "line 7: the instruction vadd.s32.s32.s32");
+    folder.write("texture.ptx", SQUARE_LESS_X.replace("mul.f32", "tex.1d.v4.f32.s32"));
+    folder.run("eval texture.ptx 1").expect(2, "line 7: the instruction tex.1d.v4.f32.s32");
     folder.run("eval 'while (x == x) x += 1; return x;' 1").expect(2, "endless");
     without_nvrtc(&folder, "eval expf 1").expect(3, "MUFU_NVRTC");
 }

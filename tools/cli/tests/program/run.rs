@@ -214,7 +214,7 @@ fn the_command_line_sets_variables_clusters_and_cooperation() {
     run("--variable ns::sum=zeros:s32:2").expect(2, "has 4 bytes, not 8");
     run("--variable ns::sum=3").expect(2, "needs an array");
     run("--variable taps=zeros:s32:2").expect(2, "twice");
-    run("--variable sum=zeros:s32:1").expect(2, "it has ns::sum, taps");
+    run("--variable sum=zeros:s32:1").expect(2, "it has taps, ns::sum");
     run("--cluster 3").expect(2, "whole clusters");
 }
 
@@ -224,7 +224,7 @@ fn a_race_is_a_note_with_its_lines_unless_the_checks_are_off() {
     folder.write("k.cu", "__global__ void count(int *y) {\n    y[3] += threadIdx.x;\n}");
     let (run, race) =
         ("run k.cu --grid 1 --block 2 zeros:i32:4", "a race on element 3 of argument 0");
-    folder.run(run).expect(0, "thread (1, 0, 0) reads it at k.cu:2");
+    folder.run(run).expect(0, "thread (1, 0, 0) writes it at k.cu:2");
     let notes =
         |options| folder.json(&format!("{run}{options}"), 0)["launches"][0]["notes"].to_string();
     assert!(notes("").contains(race));

@@ -61,7 +61,8 @@ impl Sweep {
                 == (self.stamp, self.size, self.stride, self.origin())
     }
 
-    /// Whether their shapes show that they do not race.
+    /// Whether their shapes show that no two threads meet. Not even readers may, since which of those the
+    /// shadow keeps would then depend on when the list went there, and so on the host's threads.
     fn is_apart_from(&self, new: &Self) -> bool {
         let (gap, stride) = (new.origin() - self.origin(), i64::from(self.stride));
         let (size, new_size) = (i64::from(self.size), i64::from(new.size));
@@ -69,7 +70,6 @@ impl Sweep {
         let keeps_to_its_lanes = self.stamp.block == new.stamp.block
             && (size - stride..=stride - new_size).contains(&gap);
         !Hull::from(self.part().hull()).meets(&new.part().hull())
-            || [self.stamp.role, new.stamp.role] == [Role::Read; 2]
             || self.stride == new.stride && (keeps_to_its_lanes || interleaves())
     }
 }

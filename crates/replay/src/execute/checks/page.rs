@@ -83,9 +83,7 @@ impl Page {
         let is_same_thread = (old.stamp.block, old.lane, old.shift, old.bytes())
             == (new.stamp.block, new.lane, new.shift, new.bytes());
         match (old.stamp.role, new.stamp.role) {
-            (Role::Write, Role::Read) if is_same_thread => {
-                old.stamp.time == new.stamp.time || keeps_one_reader
-            }
+            (Role::Write, Role::Read) if is_same_thread => old.stamp.time == new.stamp.time,
             (before, after) if is_same_thread && (after == before || after == Role::Write) => {
                 old.stamp = new.stamp;
                 true
