@@ -8,7 +8,7 @@ use crate::form::address::{self, LOCAL, RANK_SHIFT, SHARED};
 use crate::form::program::{Effect, Program};
 use crate::form::site::{Array, Base, Role};
 use crate::launch::{Argument, Launch, Thread};
-use crate::module::Module;
+use crate::module::{Module, name_in_cpp};
 
 /// A mistake that the checks of a launch have found. A card may give another result there, in any run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -201,7 +201,5 @@ fn in_array(array: Option<&Array>, space: &str, offset: i64) -> (String, i64) {
 
 /// A variable's own name, without that of its function.
 fn in_source(name: &str) -> String {
-    let symbol = cpp_demangle::Symbol::new(name).ok().filter(|_| name.starts_with("_Z"));
-    let whole = symbol.and_then(|symbol| symbol.demangle(&Default::default()).ok());
-    whole.as_deref().and_then(|whole| whole.rsplit("::").next()).unwrap_or(name).into()
+    name_in_cpp(name).rsplit("::").next().unwrap_or(name).into()
 }

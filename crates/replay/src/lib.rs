@@ -33,7 +33,7 @@ pub use inquiry::{Answer, Entry, Inquiry};
 pub use instruction::instruction_ptx;
 pub use kernel::Kernel;
 pub use launch::{Argument, Launch, Note, Parameter, Thread};
-pub use module::{Module, Variable};
+pub use module::{Module, Variable, name_in_cpp};
 pub use report::Report;
 pub use signature::Signature;
 pub use view::View;

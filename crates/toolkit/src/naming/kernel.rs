@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use mufu_function::Origin;
-use mufu_replay::{Device, Entry, Hazard, Kernel, Module, Reading, Variable};
+use mufu_replay::{Device, Entry, Hazard, Kernel, Module, Reading, Variable, name_in_cpp};
 
 use super::declared::{Declared, Probe};
 use super::lines;
@@ -159,11 +159,4 @@ impl CompiledModule {
             .find(|(expression, _)| *expression == name)
             .map_or(name, |(_, lowered)| lowered)
     }
-}
-
-fn name_in_cpp(name: &str) -> String {
-    let symbol = cpp_demangle::Symbol::new(name).ok().filter(|_| name.starts_with("_Z"));
-    symbol
-        .and_then(|symbol| symbol.demangle(&Default::default()).ok())
-        .unwrap_or_else(|| name.into())
 }

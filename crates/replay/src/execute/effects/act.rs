@@ -62,7 +62,7 @@ impl World<'_> {
             Effect::Atomic(..) => step.results_are_read,
             _ => false,
         };
-        if polls && let Some(lane) = lanes.lanes().next() {
+        if polls && let Some(lane) = lanes.first_lane() {
             self.block.spin.poll(access.generic(registers.get(step.operands[0], lane)));
         }
         let (simulator, compares, address) =

@@ -252,7 +252,7 @@ impl<'p> Machine<'_, 'p> {
             return Ok(());
         }
         (self.world.act(&mut frame.registers, &mut frame.stack, step, lanes))
-            .map_err(|error| error.in_lane(lanes.lanes().next()))?;
+            .map_err(|error| error.in_lane(lanes.first_lane()))?;
         let Some(tracer) = &mut self.tracer else { return Ok(()) };
         let writer = self.world.ledger.findings.writer.take();
         tracer.note_effect(

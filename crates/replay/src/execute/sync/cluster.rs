@@ -72,7 +72,7 @@ impl ClusterPhase {
 }
 
 fn refuse(lanes: Mask, what: &str) -> Result<()> {
-    match lanes.lanes().next() {
+    match lanes.first_lane() {
         None => Ok(()),
         lane => Err(Error::fault(format!("it {what}")).in_lane(lane)),
     }

@@ -336,7 +336,7 @@ impl Registers {
             }
             true
         }
-        let (first, words) = (self.get(slot, lanes.lanes().next()?), self.words(slot));
+        let (first, words) = (self.get(slot, lanes.first_lane()?), self.words(slot));
         let is_uniform = backend.vectorize(
             #[inline(always)]
             || {
