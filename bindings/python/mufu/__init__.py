@@ -16,6 +16,7 @@ from ._kernel import RawKernel
 from ._module import RawModule
 from ._mufu import __version__
 from ._operation import Operation
+from ._tensor_map import TensorMap
 from ._threads import get_num_threads, set_num_threads
 from ._warnings import KernelWarning
 
@@ -27,6 +28,7 @@ __all__ = [
     "Operation",
     "RawKernel",
     "RawModule",
+    "TensorMap",
     "__version__",
     "accuracy",
     "address",

@@ -8,6 +8,7 @@ import numpy as np
 
 from . import _allocations, _mufu
 from ._allocations import View
+from ._tensor_map import TensorMap
 
 _FLOATS = {"f16": "float16", "bf16": "bfloat16", "f32": "float32", "f64": "float64"}
 
@@ -29,6 +30,8 @@ def passed(index: int, value: Any, parameter: Parameter) -> bytes | View:
     takes = f"the kernel takes {parameter.description} as argument {index}"
     if isinstance(value, bytes | View):
         return value
+    if isinstance(value, TensorMap):
+        return _allocations.view_of(value.array)
     if value is None and parameter.takes_an_address:
         return bytes(8)
     if _allocations.is_array(value):

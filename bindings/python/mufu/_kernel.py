@@ -12,6 +12,7 @@ import numpy as np
 from . import _allocations, _arguments, _device, _forks, _threads
 from ._buffers import Buffers
 from ._mufu import NativeModule
+from ._tensor_map import TensorMap
 from ._warnings import KernelWarning
 
 Extents = int | Sequence[int]
@@ -97,7 +98,10 @@ class RawKernel:
             raise TypeError(f"{self.name} takes {len(parameters)} argument(s), not {len(args)}")
         values = [_arguments.passed(i, arg, parameters[i]) for i, arg in enumerate(args)]
         buffers = Buffers([x for x in values if isinstance(x, _allocations.View)])
-        arguments = [x if isinstance(x, bytes) else buffers.place(x) for x in values]
+        arguments: list[Any] = [x if isinstance(x, bytes) else buffers.place(x) for x in values]
+        for index, arg in enumerate(args):
+            if isinstance(arg, TensorMap):
+                arguments[index] += (arg.fields,)
         settings = {
             "grid": _extents(grid, "grid"),
             "block": _extents(block, "block"),

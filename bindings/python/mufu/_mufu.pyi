@@ -35,7 +35,7 @@ class NativeKernel:
     def launch(
         self,
         settings: dict[str, Any],
-        arguments: Sequence[bytes | tuple[int, int]],
+        arguments: Sequence[bytes | tuple[int, int] | tuple[int, int, dict[str, Any]]],
         memory: tuple[
             Sequence[NDArray[Any]],
             Sequence[int | None],
@@ -74,6 +74,7 @@ def find(
     packages: Sequence[str],
 ) -> Native: ...
 def rounded(number: str, float: str) -> bytes: ...
+def tensor_map(fields: dict[str, Any], address: int) -> bytes: ...
 def with_decisions(
     ptx: str,
     entry: str,

@@ -15,6 +15,7 @@ use pyo3::prelude::*;
 
 use crate::device::PyLender;
 use crate::errors::{backend, loading_error, value_error};
+use crate::tensor_map::Fields;
 
 /// How often a launch looks for Ctrl-C.
 const POLL: Duration = Duration::from_millis(50);
@@ -26,6 +27,7 @@ pub struct NativeKernel(pub CompiledKernel);
 enum PyArgument {
     /// A buffer's index, and an offset there.
     Address(usize, usize),
+    TensorMap(usize, usize, Fields),
     Bytes(Vec<u8>),
 }
 
@@ -113,6 +115,9 @@ impl NativeKernel {
     ) -> PyResult<Vec<String>> {
         let arguments = arguments.into_iter().map(|argument| match argument {
             PyArgument::Address(index, offset) => Argument::Buffer { index, offset },
+            PyArgument::TensorMap(index, offset, fields) => {
+                Argument::TensorMap { index, offset, map: Box::new(fields.into()) }
+            }
             PyArgument::Bytes(bytes) => Argument::Bytes(bytes),
         });
         let (stop, mut printed) = (AtomicBool::new(false), String::new());

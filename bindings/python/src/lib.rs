@@ -8,6 +8,7 @@ mod errors;
 mod kernel;
 mod module;
 mod parallel;
+mod tensor_map;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -238,6 +239,7 @@ fn _mufu(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(catalog_name, module)?)?;
     module.add_function(wrap_pyfunction!(kernel::with_decisions, module)?)?;
     module.add_function(wrap_pyfunction!(kernel::rounded, module)?)?;
+    module.add_function(wrap_pyfunction!(tensor_map::tensor_map, module)?)?;
     module.add_function(wrap_pyfunction!(find, module)?)?;
     module.add_function(wrap_pyfunction!(cores, module)?)
 }

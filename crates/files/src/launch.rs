@@ -91,7 +91,7 @@ impl Call {
 #[serde(
     untagged,
     deny_unknown_fields,
-    expecting = "an argument needs just `bits`, or `buffer` and `offset`"
+    expecting = "an argument needs just `bits`, or `scratch`, or `buffer` and `offset` with any `tensor_map`"
 )]
 pub enum StoredArgument {
     /// In hex, with the last byte first.
@@ -100,7 +100,27 @@ pub enum StoredArgument {
         buffer: usize,
         #[serde(default)]
         offset: usize,
+        /// The kernel takes this by value, for the tensor at that place.
+        tensor_map: Option<Box<StoredTensorMap>>,
     },
+    /// The address of so many bytes of zeros. What the kernel leaves there is no result.
+    Scratch { scratch: u32 },
+}
+
+/// Every list has the outermost axis first.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct StoredTensorMap {
+    pub element: String,
+    pub shape: Vec<u64>,
+    /// In bytes.
+    pub strides: Vec<i64>,
+    #[serde(rename = "box")]
+    pub box_shape: Vec<u64>,
+    pub steps: Vec<u64>,
+    pub swizzle: u64,
+    pub fill: String,
+    pub corners: Option<[Vec<i64>; 2]>,
 }
 
 #[derive(Deserialize)]

@@ -7,7 +7,7 @@ use crate::execute::{Deed, Found, HazardKind, Shape, in_words};
 use crate::form::address::{self, LOCAL, RANK_SHIFT, SHARED};
 use crate::form::program::{Effect, Program};
 use crate::form::site::{Array, Base, Role};
-use crate::launch::{Argument, Launch, Thread};
+use crate::launch::{Launch, Thread};
 use crate::module::{Module, name_in_cpp};
 
 /// A mistake that the checks of a launch have found. A card may give another result there, in any run.
@@ -77,6 +77,15 @@ impl Hazard {
             HazardKind::UnawaitedCopy => format!(
                 "a read of an asynchronous copy that was not awaited, at {heading}: {deeds}"
             ),
+            HazardKind::EarlyOverwrite => format!(
+                "a write to what an asynchronous instruction may still be reading, at {heading}: {deeds}, with no wait between"
+            ),
+            HazardKind::UnfencedWrite => format!(
+                "an asynchronous read of a store that no fence.proxy.async has followed, at {heading}: {deeds}"
+            ),
+            HazardKind::UnawaitedProduct => {
+                format!("a use of an asynchronous product that was not awaited: {deeds}")
+            }
             HazardKind::Overrun => format!("an index out of bounds, at {heading}: {deeds}"),
         }
     }
@@ -123,6 +132,7 @@ impl Names<'_> {
             None
         };
         let (variable, offset) = match address::split(address) {
+            _ if kind == HazardKind::UnawaitedProduct => ("a product's registers".into(), 0),
             (LOCAL, offset) => in_array(own, "local", (offset as i32).into()),
             (SHARED, offset) => {
                 let offset = offset % (1 << RANK_SHIFT);
@@ -145,37 +155,46 @@ impl Names<'_> {
     }
 
     fn access(&self, Deed { block, lane, line, site }: Deed) -> HazardAccess {
-        let is_copy = |site| {
-            self.program
-                .effects()
-                .any(|(effect, _)| matches!(effect, Effect::Copy(copy) if copy.to.site == site))
+        let asynchronous = |site| {
+            self.program.effects().find_map(|(effect, _)| match effect {
+                Effect::Copy(copy) if copy.to.site == site => Some("copies to it"),
+                Effect::TensorCopy(copy)
+                    if site == if copy.is_load() { copy.tile } else { copy.tensor }.site =>
+                {
+                    Some("copies to it")
+                }
+                Effect::Product(product)
+                    if product
+                        .factors
+                        .iter()
+                        .any(|factor| factor.shared.is_some_and(|access| access.site == site)) =>
+                {
+                    Some("starts a product")
+                }
+                _ => None,
+            })
         };
-        let action = match site.map(|site| (site, self.program.sites[site as usize].role)) {
+        let plain = match site.map(|site| self.program.sites[site as usize].role) {
             None => USES,
-            Some((site, _)) if is_copy(site) => "copies to it",
-            Some((_, Role::Atomic)) => "updates it atomically",
-            Some((_, Role::Probe)) => "uses it as an mbarrier",
-            Some((_, role)) if role.stores() => "writes it",
+            Some(Role::Atomic) => "updates it atomically",
+            Some(Role::Probe) => "uses it as an mbarrier",
+            Some(role) if role.stores() => "writes it",
             Some(_) => "reads it",
         };
         let thread = Thread {
             block: self.shape.block_at(self.shape.place_of(block)),
             thread: self.shape.threads.at(lane),
         };
-        HazardAccess { action, thread, line }
+        HazardAccess { action: site.and_then(asynchronous).unwrap_or(plain), thread, line }
     }
 
     /// The argument that points closest below an address, or else a variable or the allocation itself.
     fn in_global(&self, address: u64, start: u64) -> (String, i64) {
-        let pointers =
-            self.launch.arguments.iter().enumerate().filter_map(
-                |(number, argument)| match *argument {
-                    Argument::Buffer { index, offset } if self.shape.buffers[index] == start => {
-                        Some((number, (address - start) as i64 - offset as i64))
-                    }
-                    _ => None,
-                },
-            );
+        let pointers = self.launch.arguments.iter().enumerate().filter_map(|(number, argument)| {
+            let (_, offset) =
+                argument.place().filter(|&(index, _)| self.shape.buffers[index] == start)?;
+            Some((number, (address - start) as i64 - offset as i64))
+        });
         let variable = self.module.variables().find(|variable| variable.address == start);
         let buffer = self.shape.buffers.iter().position(|&own| own == start);
         let name = match (pointers.min_by_key(|&(_, offset)| offset as u64), variable, buffer) {

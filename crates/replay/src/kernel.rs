@@ -22,7 +22,7 @@ use crate::read::source_lines::SourceLines;
 use crate::read::syntax;
 use crate::report::Report;
 use crate::view::View;
-use crate::{limits, optimize, roles};
+use crate::{early_uses, limits, optimize, roles};
 
 /// The bytes that `grid.sync()` needs.
 const GRID_BARRIER_BYTES: usize = 8;
@@ -99,6 +99,7 @@ impl Kernel {
         }
         let assembly = assemble(&mut program, text, root.name, reading)?;
         roles::assign(&mut program);
+        program.routines.iter_mut().for_each(early_uses::mark);
         Ok(Self {
             name: root.name.into(),
             parameters,
@@ -344,6 +345,9 @@ impl Kernel {
                 Argument::Bytes(bytes) => (bytes.clone(), "a value"),
                 &Argument::Buffer { index, offset } => {
                     ((addresses[index] + offset as u64).to_le_bytes().into(), "an array's address")
+                }
+                Argument::TensorMap { index, offset, map } => {
+                    (map.to_bytes(addresses[*index] + *offset as u64)?.into(), "a tensor map")
                 }
             };
             if bytes.len() as u64 != layout.size {

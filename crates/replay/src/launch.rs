@@ -7,6 +7,7 @@ use crate::error::{Error, Result};
 use crate::execute::Lender;
 use crate::form::types::Type;
 use crate::limits;
+use crate::tensor_map::TensorMap;
 use crate::view::View;
 
 /// The card's limits on a grid's extents, and on a block's.
@@ -65,6 +66,27 @@ pub enum Argument {
         /// In bytes.
         offset: usize,
     },
+    /// A `CUtensorMap` by value, of the tensor at an address in a buffer.
+    TensorMap {
+        /// Which of the launch's buffers it is.
+        index: usize,
+        /// In bytes.
+        offset: usize,
+        /// All else that it says.
+        map: Box<TensorMap>,
+    },
+}
+
+impl Argument {
+    /// The buffer that it points into, and its offset there.
+    pub(crate) fn place(&self) -> Option<(usize, usize)> {
+        match *self {
+            Self::Buffer { index, offset } | Self::TensorMap { index, offset, .. } => {
+                Some((index, offset))
+            }
+            Self::Bytes(_) => None,
+        }
+    }
 }
 
 /// A kernel's parameter.
@@ -148,11 +170,10 @@ impl Launch<'_> {
         let (grid, block) = (*grid, *block);
         let fits =
             |extents: [u32; 3], most: [u32; 3]| (0..3).all(|i| (1..=most[i]).contains(&extents[i]));
-        let is_in_buffer = |argument: &Argument| match *argument {
-            Argument::Buffer { index, offset } => {
+        let is_in_buffer = |argument: &Argument| {
+            argument.place().is_none_or(|(index, offset)| {
                 buffers.get(index).is_some_and(|bytes| offset <= bytes.len())
-            }
-            Argument::Bytes(_) => true,
+            })
         };
         let most_threads =
             most_threads.map_or(usize::MAX, |most| most as usize).min(limits::BLOCK_THREADS);
@@ -203,8 +224,7 @@ impl Launch<'_> {
 
     /// What a fault calls a buffer.
     pub(crate) fn buffer_name(&self, buffer: usize) -> String {
-        let is_in_it =
-            |x: &Argument| matches!(*x, Argument::Buffer { index, .. } if index == buffer);
+        let is_in_it = |x: &Argument| x.place().is_some_and(|(index, _)| index == buffer);
         match self.arguments.iter().position(is_in_it) {
             Some(argument) => format!("argument {argument}'s buffer"),
             None => format!("buffer {buffer}"),

@@ -3,6 +3,7 @@
 
 mod assemble;
 mod device;
+mod early_uses;
 mod error;
 mod execute;
 mod form;
@@ -20,12 +21,13 @@ mod read;
 mod report;
 mod roles;
 mod signature;
+mod tensor_map;
 mod view;
 
 pub use assemble::{Assembler, Assembly, Place, PlaceName, Reading, Rule};
 pub use device::{Device, Reservation};
 pub use error::{Error, ErrorKind};
-pub use execute::{HazardKind, Lender, Loan, TraceStep, Typed};
+pub use execute::{HazardKind, Lender, Loan, ProductStep, TraceStep, Typed};
 pub use form::types::Type;
 pub use function::{Function, Options};
 pub use hazard::{Hazard, HazardAccess};
@@ -36,4 +38,5 @@ pub use launch::{Argument, Launch, Note, Parameter, Thread};
 pub use module::{Module, Variable, name_in_cpp};
 pub use report::Report;
 pub use signature::Signature;
+pub use tensor_map::TensorMap;
 pub use view::View;

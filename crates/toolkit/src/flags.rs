@@ -92,10 +92,11 @@ pub(crate) fn without_paths(flags: &[String]) -> Vec<String> {
 }
 
 /// What a card of ours would assemble some PTX for: its own target, unless the PTX needs a later one.
+/// Tensor cores differ between cards, so PTX that uses them keeps the target that it names.
 pub(crate) fn default_target(ptx: &str) -> String {
     let own = Inquiry::target(ptx).unwrap_or_default();
     let number: u32 = own.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or(0);
-    if number >= 90 { own } else { CHECKED_TARGET }.into()
+    if number >= 90 || number >= 80 && ptx.contains("mma.") { own } else { CHECKED_TARGET }.into()
 }
 
 /// The part of NVRTC's flags that goes to the assembler, as ptxas spells it.

@@ -5,9 +5,11 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
+
 from .. import _allocations
 from .._kernel import RawKernel
-from . import _internals
+from . import _descriptors, _internals
 
 # Those of an H100.
 _PROPERTIES = {"max_num_regs": 65536, "multiprocessor_count": 132, "warpSize": 32}
@@ -50,6 +52,7 @@ def stand_in(
     )
     _internals.patch(patches, CompiledKernel, "_init_handles", _check_resources)
     _internals.patch(patches, CompiledKernel, "run", lambda *call: _launch(check(), *call))
+    _descriptors.take_any_array(patches)
 
 
 class _Pointer:
@@ -57,12 +60,12 @@ class _Pointer:
     compiles other code for one that 16 divides."""
 
     def __init__(self, array: Any) -> None:
-        self.array = array
+        self.mufu_own = array
         name = str(_allocations.as_known_array(array).dtype)
         self.dtype = _DTYPES.get(name, name)
 
     def data_ptr(self) -> int:
-        return 256 + _allocations.view_of(self.array).offset
+        return 256 + _allocations.view_of(self.mufu_own).offset
 
 
 def _each(change: Callable[[Any], Any], value: Any) -> Any:
@@ -72,11 +75,18 @@ def _each(change: Callable[[Any], Any], value: Any) -> Any:
 
 
 def _wrapped(value: Any) -> Any:
-    return _each(lambda x: _Pointer(x) if _allocations.is_array(x) else x, value)
+    def wrap(item: Any) -> Any:
+        if _descriptors.is_descriptor(item):
+            shown = _descriptors.with_base(item, wrap(item.base))
+            shown.mufu_own = item
+            return shown
+        return _Pointer(item) if _allocations.is_array(item) else item
+
+    return _each(wrap, value)
 
 
 def _unwrapped(value: Any) -> Any:
-    return _each(lambda x: x.array if isinstance(x, _Pointer) else x, value)
+    return _each(lambda x: getattr(x, "mufu_own", x), value)
 
 
 def _on_arrays(binder: Callable[..., Any]) -> Callable[..., Any]:
@@ -117,6 +127,8 @@ def _loaded(kernel: Any) -> RawKernel:
 
 
 def _passed(value: Any) -> Any:
+    if isinstance(value, _internals.Scratch):
+        value = np.zeros(value.size, np.uint8)
     # `triton.reinterpret` keeps its tensor as `base`.
     value = value.base if type(value).__name__ == "TensorWrapper" else value
     return _allocations.view_of(value) if _allocations.is_array(value) else value
@@ -128,7 +140,7 @@ def _launch(check: bool, kernel: Any, *call: Any) -> None:
     grid, (told, on_entry, on_exit), values = call[:3], call[6:9], call[9:]
     with _internals.fitting():
         _check_resources(kernel)
-        arguments = [_passed(value) for value in _internals.kernel_arguments(kernel, values)]
+        arguments = list(map(_passed, _internals.kernel_arguments(kernel, grid, values)))
         block, shared = _internals.block_of(kernel), kernel.metadata.shared
     if on_entry is not None:
         on_entry(told)

@@ -1,14 +1,16 @@
 """What both directions need of Triton's insides."""
 
 import contextlib
+import math
 import sys
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 from unittest import mock
 
 import numpy as np
 
 from .._mufu import with_decisions
+from . import _descriptors
 
 TRIED = ("3.6.0", "3.7.1", "3.8.0", "3.9.0")
 
@@ -36,21 +38,32 @@ def patch(patches: contextlib.ExitStack, owner: Any, name: str, replacement: Any
     patches.enter_context(mock.patch.object(owner, name, replacement))
 
 
-def kernel_arguments(kernel: Any, values: Iterable[Any]) -> list[Any]:
+class Scratch(NamedTuple):
+    """Memory that a launch has to itself, in which its kernel makes tensor maps."""
+
+    size: int
+
+
+def kernel_arguments(kernel: Any, programs: Iterable[int], values: Iterable[Any]) -> list[Any]:
     """A compiled kernel's arguments, from those of its Python function. A pointer stays as it is, a
     number becomes its bytes, and a constant is left out."""
     metadata = kernel.metadata
-    if metadata.global_scratch_size or metadata.profile_scratch_size:
-        raise NotImplementedError(f"{kernel.name} uses scratch memory, which is not modelled")
-    # Every kernel ends with two pointers to scratch memory.
-    return [*_flattened(kernel.src.signature.values(), values), None, None]
-
-
-def _flattened(types: Iterable[Any], values: Iterable[Any]) -> Iterator[Any]:
+    if metadata.profile_scratch_size:
+        raise NotImplementedError(f"{kernel.name} is built for a profiler, which is not modelled")
+    size = metadata.global_scratch_size * math.prod(grid_of(kernel, programs)[0])
+    maps = iter(getattr(metadata, "tensordesc_meta", None) or ())
     # torch.compile leaves the constants at the end out of its calls.
-    for ty, value in zip(types, values, strict=False):
+    typed = zip(kernel.src.signature.values(), values, strict=False)
+    # Every kernel ends with two pointers to scratch memory.
+    return [*_flattened(typed, maps), Scratch(size) if size else None, None]
+
+
+def _flattened(typed: Iterable[tuple[Any, Any]], maps: Iterator[Any]) -> Iterator[Any]:
+    for ty, value in typed:
         if isinstance(ty, tuple):
-            yield from _flattened(ty, value)
+            yield from _flattened(zip(ty, value, strict=False), maps)
+        elif ty.startswith("tensordesc"):
+            yield from _flattened(_descriptors.expanded(value, next(maps, None)), maps)
         elif ty.startswith("*"):
             yield value
         elif ty == "bf16":

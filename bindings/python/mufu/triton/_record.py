@@ -12,6 +12,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from .._tensor_map import TensorMap
 from . import _internals
 from ._scopes import Scopes
 
@@ -83,7 +84,7 @@ class _Recorder:
                 raise NotImplementedError(
                     "it was loaded before the recording, or is in a CUDA graph"
                 )
-            arguments, buffers = _described(_internals.kernel_arguments(kernel, values))
+            arguments, buffers = _described(_internals.kernel_arguments(kernel, grid, values))
             if sum(buffer.nbytes for buffer in buffers) <= self.max_bytes:
                 buffers += _pointed_to(buffers)
             if sum(buffer.nbytes for buffer in buffers) > self.max_bytes:
@@ -144,7 +145,11 @@ def _described(arguments: list[Any]) -> tuple[list[dict[str, Any]], list[Any]]:
         if argument is None or isinstance(argument, bytes):
             described.append({"bits": "0x" + (argument or bytes(8))[::-1].hex()})
             continue
-        tensor = argument if isinstance(argument, torch.Tensor) else getattr(argument, "base", None)
+        if isinstance(argument, _internals.Scratch):
+            described.append({"scratch": argument.size})
+            continue
+        array = argument.array if isinstance(argument, TensorMap) else argument
+        tensor = array if isinstance(array, torch.Tensor) else getattr(array, "base", None)
         if tensor is None:
             raise NotImplementedError("one of its pointers is not a PyTorch tensor")
         storage = tensor.untyped_storage()
@@ -153,6 +158,8 @@ def _described(arguments: list[Any]) -> tuple[list[dict[str, Any]], list[Any]]:
         buffers.setdefault(start, torch.empty(0, dtype=dtype, device=tensor.device).set_(storage))
         offset = tensor.storage_offset() * tensor.element_size()
         described.append({"buffer": list(buffers).index(start), "offset": offset})
+        if isinstance(argument, TensorMap):
+            described[-1]["tensor_map"] = argument.fields
     return described, list(buffers.values())
 
 

@@ -9,6 +9,7 @@ use mufu_replay::{Kernel, Launch, Thread};
 use serde::Serialize;
 use serde_json::json;
 
+use super::products::{self, ProductBlock};
 use super::stages::{Stage, of_step};
 use super::text::{write_places, write_stage};
 
@@ -18,6 +19,9 @@ pub struct ElementExplanation<'a> {
     pub thread: [u32; 3],
     /// The thread's instructions, up to its store. Each has its `source`, if the PTX gives that.
     pub stages: Vec<Stage>,
+    /// The steps of the tensor cores that the element comes from, each of which gives the next one's C.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub products: Vec<ProductBlock>,
     #[serde(skip)]
     origin: &'a Origin,
 }
@@ -33,14 +37,17 @@ pub fn explain_element<'a>(
     let (Thread { block, thread }, steps) = kernel
         .trace(simulator, launch, buffers, place)?
         .context("no thread stores that element")?;
+    let source_of = |line| kernel.source_line(line).map(|(file, line)| format!("{file}:{line}"));
+    let products = steps.iter().flat_map(|step| &step.products);
+    let products = products.flat_map(|step| products::blocks(step, source_of(step.line))).collect();
     let mut stages = Vec::new();
     for step in steps {
-        let source = kernel.source_line(step.line).map(|(file, line)| format!("{file}:{line}"));
+        let source = source_of(step.line);
         let mut own = of_step(&Step::replayed(simulator, step));
         own[0].values["source"] = json!(source);
         stages.append(&mut own);
     }
-    Ok(ElementExplanation { block, thread, stages, origin })
+    Ok(ElementExplanation { block, thread, stages, products, origin })
 }
 
 impl fmt::Display for ElementExplanation<'_> {
@@ -57,6 +64,7 @@ impl fmt::Display for ElementExplanation<'_> {
             }
             write_stage(f, stage, true)?;
         }
-        write_places(f, self.origin)
+        write_places(f, self.origin)?;
+        products::write_blocks(f, &self.products)
     }
 }

@@ -2,6 +2,7 @@
 //! of the real model.
 
 mod element;
+mod products;
 mod split;
 mod stages;
 mod steps;

@@ -29,9 +29,11 @@ pub(crate) use listing::Listing;
 pub(crate) use merge::drop_dead;
 pub use places::{Place, PlaceName, Reading, Rule};
 
-use crate::error::Result;
+use mufu_tensor::Architecture;
+
+use crate::error::{Error, Result};
 use crate::form::program::{Program, Routine};
-use crate::read::syntax::Module;
+use crate::read::syntax::{Module, capability};
 
 /// A quotient of constants can make the divisor of the next a constant, this many times over.
 const DIVISION_ROUNDS: usize = 8;
@@ -71,6 +73,14 @@ pub(crate) fn assemble(
         Stored::Decided(assembler, decisions) => (Some(assembler), Basis::Decisions(decisions)),
         _ => (None, Basis::Prediction),
     };
+    if let Some((own, Assembler { target, .. })) = program.tensor_cores.zip(assembler.as_ref())
+        && Architecture::of(capability(target)) != Some(own)
+    {
+        return Err(Error::invalid(format!(
+            "the PTX is for {}, and is assembled for {target}, whose tensor cores give other bits; name that in its .target",
+            module.target
+        )));
+    }
     let mut judge = Judge::new(reading, basis);
     let has_choices = rewrite(program, &mut judge);
     let [places, open] = judge.into_places()?;

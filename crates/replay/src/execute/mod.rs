@@ -10,6 +10,7 @@
 //! | `tile` | sets of lanes, and their registers |
 //! | `vector` | the host's loops, which compute |
 //! | `memory` | the heap, shared and local memory, and the ways to reach them |
+//! | `tensor` | the tensor cores, and the accelerator that copies for them |
 //! | `sync` | barriers, and the meetings of a warp's threads |
 //! | `schedule` | what runs next: in a grid, a cluster, a block and a call |
 //! | `checks` | what a launch finds wrong, beyond an access out of bounds |
@@ -24,6 +25,7 @@ mod schedule;
 mod shape;
 mod special;
 mod sync;
+mod tensor;
 mod tile;
 mod vector;
 
@@ -34,6 +36,7 @@ pub(crate) use memory::in_place::InPlace;
 pub use memory::in_place::{Lender, Loan};
 pub use output::hazards::HazardKind;
 pub(crate) use output::hazards::{Deed, Found};
+pub use output::lineage::ProductStep;
 pub(crate) use output::trace::Tracer;
 pub use output::trace::{TraceStep, Typed};
 pub(crate) use plan::planner::plan;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::op::{FloatOp, IntegerOp, Op};
+use super::op::{FloatOp, IntegerOp, Mode, Op};
 use super::types::Type;
 
 /// The threads of a warp.
@@ -93,6 +93,31 @@ pub(crate) enum Update {
     /// Counts up from 0 to the operand, and round again.
     Increment,
     Decrement,
+}
+
+impl Update {
+    /// The one that PTX calls so. `ftz` says that a sum of f32 flushes subnormals.
+    pub fn named(name: &str, ty: Type, ftz: bool) -> Option<Self> {
+        let integer = |op| ty.is_integer().then_some(Self::Combine(Op::Integer(op, ty)));
+        let float = |op| {
+            let mode = Mode { ftz: ftz && ty == Type::F32, ..Mode::NEAREST };
+            let is_arithmetic = matches!(ty.lane(), Type::F16 | Type::Bf16 | Type::F32 | Type::F64);
+            is_arithmetic.then_some(Self::Combine(Op::Float(op, ty, mode)))
+        };
+        match name {
+            "add" => integer(IntegerOp::Add).or(float(FloatOp::Add)),
+            "min" => integer(IntegerOp::Min).or(float(FloatOp::Min)),
+            "max" => integer(IntegerOp::Max).or(float(FloatOp::Max)),
+            "and" => integer(IntegerOp::And),
+            "or" => integer(IntegerOp::Or),
+            "xor" => integer(IntegerOp::Xor),
+            "exch" => Some(Self::Exchange),
+            "cas" => Some(Self::CompareAndSwap),
+            "inc" if ty == Type::U32 => Some(Self::Increment),
+            "dec" if ty == Type::U32 => Some(Self::Decrement),
+            _ => None,
+        }
+    }
 }
 
 impl fmt::Display for WarpOp {

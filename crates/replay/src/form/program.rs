@@ -3,13 +3,17 @@
 //! Each value is written once. Where paths meet, a block has parameters, and each edge into it
 //! carries their arguments.
 
+use mufu_tensor::Architecture;
+
 use super::address::Space;
 use super::chain::Chain;
 use super::cooperation::{Update, WarpOp};
 use super::op::Op;
+use super::product::Product;
 use super::site::{Array, Site};
 use super::special::Special;
-use super::synchronization::{Barrier, ClusterBarrier, CopyGroup, Mbarrier, Order, Scope};
+use super::synchronization::{Barrier, ClusterBarrier, Group, Mbarrier, Order, Queue, Scope};
+use super::tensor_copy::TensorCopy;
 use super::types::Type;
 
 #[derive(Clone, Debug, Default)]
@@ -26,6 +30,8 @@ pub(crate) struct Program {
     pub has_clusters: bool,
     /// It asks where the card's own part of shared memory is, as cooperative groups do.
     pub uses_reserved_shared: bool,
+    /// Whose tensor cores it uses, if any.
+    pub tensor_cores: Option<Architecture>,
     /// Only a kernel has these two.
     pub sites: Vec<Site>,
     pub arrays: Vec<Array>,
@@ -127,10 +133,13 @@ pub(crate) enum Effect {
     /// The rest are zeros. With a barrier, that one's address follows, and for a multicast then a bit
     /// for each block.
     Copy(Box<AsyncCopy>),
-    CopyGroup {
-        op: CopyGroup,
-        is_bulk: bool,
-    },
+    TensorCopy(Box<TensorCopy>),
+    Product(Box<Product>),
+    Group(Queue, Group),
+    /// Asynchronous products and bulk copies see what was stored to shared memory before this.
+    ProxyFence,
+    /// The next instruction uses a result of the product with this site, and no wait has come between.
+    EarlyUse(u32),
     Warp(WarpOp),
     /// Gives the lanes of the warp that run it together.
     ActiveMask,
@@ -236,7 +245,8 @@ impl Effect {
                 | Trap(_)
                 | FailedAssertion
                 | Fence(_)
-                | CopyGroup { .. }
+                | ProxyFence
+                | Group(..)
         )
     }
 }

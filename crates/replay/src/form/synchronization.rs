@@ -31,6 +31,8 @@ pub(crate) enum Barrier {
     Sync,
     /// A thread waits only for the rest of its warp.
     Arrive,
+    /// Each warpgroup has one of its own for `wgmma`, which orders no access.
+    Warpgroup,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,9 +71,17 @@ impl Mbarrier {
     pub const COUNT_MASK: u64 = (1 << 20) - 1;
 }
 
-/// An operation on the groups of a thread's asynchronous copies. Bulk copies have groups of their own.
+/// The kinds of asynchronous work, each of which a thread gathers in groups of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum CopyGroup {
+pub(crate) enum Queue {
+    Copies,
+    BulkCopies,
+    Products,
+}
+
+/// An operation on those groups.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Group {
     Commit,
     /// Its operand is the number of the latest groups that may still be on their way.
     Wait,

@@ -25,6 +25,11 @@ pub(crate) struct Module<'a> {
     pub digest: u64,
 }
 
+/// The number in the name of a target, such as 90 in `sm_90a`.
+pub(crate) fn capability(target: &str) -> u32 {
+    target.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or(0)
+}
+
 impl<'a> Module<'a> {
     /// Each name of a device function that has a body, with that one's index.
     pub fn device_functions(&self) -> impl Iterator<Item = (&'a str, usize)> {

@@ -7,7 +7,7 @@ use super::text;
 use crate::error::Result;
 use crate::form::program::Routine;
 use crate::read::lower::Layout;
-use crate::read::syntax::{Function, Module};
+use crate::read::syntax::{Function, Module, capability};
 
 /// The machine code of one kernel or device function, and of all that it may call.
 pub(crate) struct Listing<'a> {
@@ -81,7 +81,7 @@ impl<'a> Listing<'a> {
 
 /// Where each word of the parameters lies: in constant memory for a kernel, and from R4 on for a function.
 fn parameter_addresses(root: &Function, target: &str) -> Result<Vec<u32>> {
-    let first = match target.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or(0) {
+    let first = match capability(target) {
         _ if !root.is_kernel => 4 * 4,
         ..90 => 0x160,
         90..100 => 0x210,

@@ -139,6 +139,9 @@ pub(super) fn width(instruction: &MachineInstruction) -> usize {
                 .unwrap_or(1)
                 .min(4);
         }
+        "HMMA" | "IMMA" | "BMMA" | "QMMA" | "DMMA" | "HGMMA" | "IGMMA" | "BGMMA" | "QGMMA" => {
+            return product_width(instruction);
+        }
         _ if has("128") => return 4,
         "DADD" | "DMUL" | "DFMA" | "LEPC" => true,
         "CS2R" => !has("32"),
@@ -148,4 +151,22 @@ pub(super) fn width(instruction: &MachineInstruction) -> usize {
         _ => has("64") || has("WIDE"),
     };
     1 + usize::from(is_wide)
+}
+
+/// The registers of a product's result. Its shape is written as `16816`, `16x8x4` or `64x128x16`.
+fn product_width(instruction: &MachineInstruction) -> usize {
+    let starts_a_shape = |modifier: &&str| modifier.starts_with(|c: char| c.is_ascii_digit());
+    let shape = instruction.modifiers().find(starts_a_shape).unwrap_or_default();
+    let elements = match shape.strip_prefix("64x").and_then(|rest| rest.split('x').next()) {
+        Some(columns) => {
+            columns.parse::<u16>().map_or(0, |columns| usize::from(columns.min(256)) / 2)
+        }
+        None if shape.starts_with('8') => 2,
+        None => 4,
+    };
+    match instruction.mnemonic {
+        "DMMA" => 2 * elements,
+        _ if instruction.has("F16") && !instruction.has("F32") => elements / 2,
+        _ => elements,
+    }
 }

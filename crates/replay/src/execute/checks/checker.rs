@@ -50,14 +50,23 @@ impl Checker<'_> {
     /// Lanes come to a step that waits. They may be everyone that the block has left.
     #[inline(always)]
     pub fn arrive(&mut self, registers: &Registers, step: &Act, lanes: &Mask, is_everyone: bool) {
+        if self.list.has_readings
+            && !matches!(step.effect, Effect::Warp(_) | Effect::Barrier(Barrier::Warpgroup))
+        {
+            self.start_gathered();
+        }
         let now = self.tick();
         match step.effect {
-            Effect::Warp(_) if is_everyone => self.block.order.meet_in_all_warps(now),
-            Effect::Warp(_) => self.block.order.meet_in_warps(lanes, now),
+            Effect::Warp(_) | Effect::Barrier(Barrier::Warpgroup) if is_everyone => {
+                self.block.order.meet_in_all_warps(now)
+            }
+            Effect::Warp(_) | Effect::Barrier(Barrier::Warpgroup) => {
+                self.block.order.meet_in_warps(lanes, now)
+            }
             Effect::Barrier(Barrier::Sync) if is_everyone && self.is_for_all(registers, step) => {
                 self.block.order.pass_barrier_together(now);
                 // Other blocks of a cluster are not ordered by it.
-                if !self.shape.has_clusters {
+                if self.cluster.written.len() == 1 {
                     self.cluster.interval.clear();
                     if !self.cluster.shared.is_empty() {
                         self.cluster.shared.clear();
@@ -140,6 +149,10 @@ impl Checker<'_> {
         let now = self.tick();
         self.block.order.release(FLAGS, lanes, now);
         self.release_beyond(scope, lanes, now);
+    }
+
+    pub fn fence_proxies(&mut self) {
+        self.cluster.written[self.place.rank].fence();
     }
 
     #[inline(always)]
@@ -236,6 +249,7 @@ impl Checker<'_> {
             Effect::Load(_) | Effect::Store(_) | Effect::Call | Effect::Warp(_) => {
                 &step.operands[..1]
             }
+            Effect::Product(_) => &[],
             _ => &step.operands,
         };
         decisive.iter().for_each(|&slot| self.use_of(registers, slot, acting, step.line));

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use crate::execute::memory::region::Extent;
 use crate::form::address::Space;
-use crate::form::program::Program;
+use crate::form::program::{Effect, Program};
 use crate::form::site::{Array, Base, Role, Site};
 
 /// The shadow of global memory may have this many bytes even if the buffers have fewer.
@@ -22,6 +22,8 @@ pub(crate) struct Checklist<'a> {
     contested: Option<Vec<Range<u64>>>,
     /// Some thread may wait for a flag that another of its block sets.
     pub has_flags: bool,
+    /// Some product or copy reads shared memory asynchronously.
+    pub has_readings: bool,
     /// It leaves room for the frontier's list, and for the blocks that run ahead.
     pub shadow_bytes: usize,
 }
@@ -76,6 +78,12 @@ impl<'a> Checklist<'a> {
             has_flags: sites
                 .iter()
                 .any(|site| site.steers && matches!(site.role, Role::Poll | Role::Atomic)),
+            has_readings: program.effects().any(|(effect, _)| match effect {
+                Effect::Product(product) => product.is_of_a_warpgroup(),
+                Effect::TensorCopy(copy) => !copy.is_load(),
+                Effect::Copy(copy) => copy.from.space != Space::Generic,
+                _ => false,
+            }),
             shadow_bytes: (bytes / 8 * 5).max(LEAST_SHADOW_BYTES),
             sites,
             arrays,

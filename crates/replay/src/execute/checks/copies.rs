@@ -2,119 +2,225 @@
 //!
 //! The machine copies at once. For the checks, the destination stays unwritten until a thread has waited.
 
+use super::bytes::in_block;
 use super::checker::Checker;
 use super::order::Clock;
 use super::races::Excuse;
-use super::state::Flight;
-use super::written::in_block;
-use crate::execute::memory::part::Part;
+use crate::execute::memory::part::{Part, Spread};
 use crate::execute::memory::region::Region;
-use crate::execute::tile::mask::Mask;
-use crate::execute::tile::taint::{Doubt, Suspect};
+use crate::execute::memory::span::Distances;
+use crate::execute::tile::mask::{Bits, CHUNK, Mask};
 use crate::form::address::RANK_SHIFT;
-use crate::form::program::AsyncCopy;
-use crate::form::synchronization::{Mbarrier, Scope};
+use crate::form::site::Role;
+use crate::form::synchronization::{Group, Mbarrier, Queue, Scope};
 use crate::limits::BLOCK_THREADS;
 
 /// With more copies on their way than this, they all count as awaited.
-const MOST_FLIGHTS: usize = 1 << 16;
+const MOST_FLIGHTS: usize = 1 << 14;
 
-fn rank_of(address: u64) -> usize {
+/// The copies to shared memory of some lanes of one chunk, for which no thread has yet waited.
+#[derive(Clone)]
+pub(super) struct Flight {
+    /// These four are as in a [`Part`]. A bulk copy has one lane, and no distances.
+    lane: usize,
+    address: u64,
+    size: usize,
+    distances: Option<(Box<Distances>, [i32; 2])>,
+    lanes: u64,
+    pub site: u32,
+    /// Of the block that started it.
+    pub rank: usize,
+    /// The groups that the threads had committed before; `None` for a bulk copy.
+    group: Option<u64>,
+    /// An mbarrier that counts it, and the phases of that which were complete before.
+    barrier: Option<(u64, u64)>,
+}
+
+/// The groups that each lane has committed, in each queue.
+#[derive(Default)]
+pub(super) struct Commits([Vec<u64>; 3]);
+
+impl Commits {
+    pub fn clear(&mut self) {
+        self.0.iter_mut().for_each(Vec::clear);
+    }
+
+    pub fn of(&self, queue: Queue, lane: usize) -> u64 {
+        self.0[queue as usize].get(lane).copied().unwrap_or(0)
+    }
+
+    /// The lanes of a chunk that have committed over so many groups of copies.
+    fn beyond(&self, chunk: usize, groups: u64) -> u64 {
+        let counts = self.0[Queue::Copies as usize].as_chunks::<CHUNK>().0.get(chunk);
+        counts.map_or(0, |counts| {
+            counts.iter().rfold(0, |lanes, &count| lanes << 1 | u64::from(count > groups))
+        })
+    }
+}
+
+impl Flight {
+    fn part(&self) -> Part<'_> {
+        let whole = Part::of_lane(
+            Region::Shared(rank_of(self.address)),
+            self.lane,
+            self.address,
+            self.size,
+        );
+        let Some((distances, ends)) = &self.distances else { return whole };
+        Part { spread: Spread::Listed { lanes: self.lanes, distances, ends: *ends }, ..whole }
+    }
+
+    /// The lane that copies to a byte, if one does.
+    pub fn lane_at(&self, byte: u64) -> Option<usize> {
+        let (part, mut found) = (self.part(), None);
+        if part.hull().contains(&byte) {
+            part.each_lane(|lane, start| {
+                found = found.or((byte.wrapping_sub(start) < self.size as u64).then_some(lane))
+            });
+        }
+        found
+    }
+}
+
+pub(super) fn rank_of(address: u64) -> usize {
     (address as u32 >> RANK_SHIFT) as usize
 }
 
 impl Checker<'_> {
-    /// One thread's copy, with the address of any mbarrier that counts it. It may read nothing.
-    pub fn copy(
-        &mut self,
-        copy: &AsyncCopy,
-        from: Option<Part>,
-        to: Part,
-        barrier: Option<u64>,
-        line: u32,
-    ) {
-        if let Some(from) = from {
-            self.find_races(&from, copy.from.site, &mut |_| Excuse::None);
-            if let Region::Shared(rank) = from.region {
-                let written = &self.cluster.written[rank];
-                let missing = from.hull().find(|&address| !written.has(in_block(address)));
-                let unwritten = |address| Suspect {
-                    doubt: Doubt::Unwritten,
-                    site: copy.from.site,
-                    lane: from.lane as u16,
-                    address,
-                };
-                let suspect = missing.map(|address| {
-                    written
-                        .stains
-                        .get(&in_block(address))
-                        .map_or(unwritten(address), |stain| stain.suspect)
-                });
-                let is_a_result = matches!(to.region, Region::Global(_));
-                suspect
-                    .filter(|_| is_a_result)
-                    .inspect(|&suspect| self.report(suspect, Some((from.lane, line))));
+    /// A copy reads a part. One that `is_in_group` reads shared memory until that group is awaited.
+    pub fn copy_from(&mut self, part: &Part, site: u32, is_in_group: bool) {
+        match part.region {
+            Region::Shared(rank) if is_in_group && rank == self.place.rank => {
+                self.start_reading(part, site, Queue::BulkCopies)
             }
+            _ if self.list.watches(site) => self.find_races(part, site, &mut |_| Excuse::None),
+            _ => (),
         }
-        self.find_races(&to, copy.to.site, &mut |_| Excuse::None);
-        let Region::Shared(rank) = to.region else { return };
-        if self.cluster.copies.len() == MOST_FLIGHTS {
-            self.land(|_| true);
+    }
+
+    /// A copy takes some bytes of shared memory to global memory, where they are a result.
+    #[inline(always)]
+    pub fn leave_block(&mut self, lane: usize, address: u64, size: usize, site: u32, line: u32) {
+        if !self.cluster.written[rank_of(address)]
+            .bytes
+            .has_all(in_block(address)..in_block(address) + size)
+            && let Some(stain) = (address..address + size as u64)
+                .find_map(|byte| self.unwritten_in_shared(lane, byte, site))
+        {
+            self.report(stain.suspect, Some((lane, line)));
         }
+    }
+
+    /// A copy writes a part, which lies within one chunk. It may be counted by the mbarrier at an address.
+    pub fn copy_to(&mut self, part: &Part, site: u32, barrier: Option<u64>) {
+        self.find_races(part, site, &mut |_| Excuse::None);
         // Another thread may be adding to the same sums, and has no say in when this one's are done.
-        if copy.update.is_none() {
-            self.cluster.written[rank].set(to.address, to.size, false);
-            let group =
-                barrier.is_none().then(|| self.block.commits.get(to.lane).copied().unwrap_or(0));
-            let barrier = barrier.map(|address| {
-                (address, self.cluster.mbarriers.entry(address).or_default().phases)
-            });
-            let (rank, site) = (self.place.rank, copy.to.site);
-            self.cluster.copies.push(Flight {
-                address: to.address,
-                size: to.size,
-                site,
-                rank,
-                lane: to.lane,
-                group,
-                barrier,
-            });
+        let (Region::Shared(rank), Role::Write) =
+            (part.region, self.list.sites[site as usize].role)
+        else {
+            return;
+        };
+        if self.cluster.copies.len() >= MOST_FLIGHTS {
+            self.land(|_| u64::MAX);
+        }
+        self.cluster.written[rank].await_copy(part);
+        let (mut lanes, distances) = match part.spread {
+            Spread::Listed { lanes, distances, ends } => {
+                (lanes, Some((Box::new(*distances), ends)))
+            }
+            Spread::Even { .. } => (1 << (part.lane % CHUNK), None),
+        };
+        let barrier = barrier
+            .map(|address| (address, self.cluster.mbarriers.entry(address).or_default().phases));
+        let Part { lane, address, size, .. } = *part;
+        let mut flight = Flight {
+            lane,
+            address,
+            size,
+            distances,
+            lanes,
+            site,
+            rank: self.place.rank,
+            group: None,
+            barrier,
+        };
+        while barrier.is_none() {
+            let (commits, chunk) = (&self.block.commits, lane / CHUNK);
+            let group = commits.of(Queue::Copies, chunk * CHUNK + lanes.trailing_zeros() as usize);
+            let at_least =
+                group.checked_sub(1).map_or(u64::MAX, |before| commits.beyond(chunk, before));
+            (flight.group, flight.lanes) =
+                (Some(group), lanes & at_least & !commits.beyond(chunk, group));
+            lanes &= !flight.lanes;
+            if lanes == 0 {
+                break;
+            }
+            self.cluster.copies.push(flight.clone());
+        }
+        self.cluster.copies.push(flight);
+    }
+
+    /// Lanes commit a group, or wait for all their groups but the `latest` few.
+    pub fn group(&mut self, queue: Queue, op: Group, lanes: &Mask, latest: u64) {
+        self.start_gathered();
+        match (op, queue) {
+            (Group::Commit, _) => {
+                let counts = &mut self.block.commits.0[queue as usize];
+                counts.resize(BLOCK_THREADS, 0);
+                for chunk in lanes.chunks() {
+                    Bits(lanes.chunk(chunk)).for_each(|lane| counts[chunk * CHUNK + lane] += 1);
+                }
+            }
+            (Group::Wait, Queue::Copies) => self.await_copies(lanes, latest),
+            (Group::Wait, _) => self.end_readings(queue, lanes, latest),
         }
     }
 
-    pub fn commit_copies(&mut self, lanes: &Mask) {
-        self.block.commits.resize(BLOCK_THREADS, 0);
-        lanes.lanes().for_each(|lane| self.block.commits[lane] += 1);
-    }
-
-    /// Lanes wait for all their groups but the `latest` few. Each then has written what it copied, so
-    /// others still need a barrier after this.
-    pub fn await_copies(&mut self, lanes: &Mask, latest: u64) {
+    /// Each lane then has written what it copied, so others still need a barrier after this.
+    fn await_copies(&mut self, lanes: &Mask, latest: u64) {
         let (rank, commits) = (self.place.rank, std::mem::take(&mut self.block.commits));
-        let is_due = |copy: &Flight, group: u64| {
-            group + latest < commits.get(copy.lane).copied().unwrap_or(0)
-        };
+        // For each chunk, the group that was last asked about, and its lanes that are due.
+        let mut known = [None; BLOCK_THREADS / CHUNK];
         let landed = self.land(|copy| {
-            copy.rank == rank
-                && lanes.contains(copy.lane)
-                && copy.group.is_some_and(|group| is_due(copy, group))
+            let (Some(group), chunk) =
+                (copy.group.filter(|_| copy.rank == rank), copy.lane / CHUNK)
+            else {
+                return 0;
+            };
+            let due = known[chunk].filter(|&(own, _)| own == group);
+            known[chunk]
+                .insert(due.unwrap_or_else(|| {
+                    (group, commits.beyond(chunk, group + latest) & lanes.chunk(chunk))
+                }))
+                .1
         });
         self.block.commits = commits;
-        for Flight { address, size, site, lane, .. } in landed {
-            // Whatever came between has been reported as unawaited, if it matters.
-            self.find_races(
-                &Part::of_lane(Region::Shared(rank_of(address)), lane, address, size),
-                site,
-                &mut |_| Excuse::Unused,
-            );
-        }
+        // Whatever came between has been reported as unawaited, if it matters.
+        landed.iter().for_each(|copy| self.remember(&copy.part(), copy.site));
     }
 
-    fn land(&mut self, mut is_awaited: impl FnMut(&Flight) -> bool) -> Vec<Flight> {
-        let landed: Vec<_> = self.cluster.copies.extract_if(.., |copy| is_awaited(copy)).collect();
-        landed.iter().for_each(|copy| {
-            self.cluster.written[rank_of(copy.address)].set(copy.address, copy.size, true)
-        });
+    /// Takes some lanes out of each flight.
+    fn take_flights(&mut self, mut chosen: impl FnMut(&Flight) -> u64) -> Vec<Flight> {
+        let mut split = Vec::new();
+        let is_whole = |copy: &mut Flight| match chosen(copy) & copy.lanes {
+            lanes if lanes == copy.lanes => true,
+            0 => false,
+            lanes => {
+                split.push(Flight { lanes, ..copy.clone() });
+                copy.lanes &= !lanes;
+                false
+            }
+        };
+        let mut taken = Vec::from_iter(self.cluster.copies.extract_if(.., is_whole));
+        taken.append(&mut split);
+        taken
+    }
+
+    fn land(&mut self, awaited: impl FnMut(&Flight) -> u64) -> Vec<Flight> {
+        let landed = self.take_flights(awaited);
+        landed
+            .iter()
+            .for_each(|copy| self.cluster.written[rank_of(copy.address)].fill(&copy.part()));
         landed
     }
 
@@ -128,35 +234,34 @@ impl Checker<'_> {
         has_passed: bool,
     ) {
         let (Some(lane), rank) = (lanes.first_lane(), rank_of(address)) else { return };
+        let part = Part::of_lane(Region::Shared(rank), lane, address, 8);
         if let Some(site) = site.filter(|_| op != Mbarrier::Invalidate) {
-            self.find_races(
-                &Part::of_lane(Region::Shared(rank), lane, address, 8),
-                site,
-                &mut |_| Excuse::None,
-            );
+            self.find_races(&part, site, &mut |_| Excuse::None);
         }
-        let now = self.tick();
+        let (now, own_rank) = (self.tick(), self.place.rank);
         let mut memo = self.cluster.mbarriers.remove(&address).unwrap_or_default();
         match op {
-            Mbarrier::Init => self.cluster.written[rank].set(address, 8, true),
+            Mbarrier::Init => self.cluster.written[rank].fill(&part),
             Mbarrier::Test { .. } if has_passed => {
                 self.block.order.learn(lanes, &memo.complete);
-                self.land(|copy| {
-                    copy.barrier.is_some_and(|(own, phase)| own == address && phase < memo.phases)
-                });
+                let is_complete = |(own, phase)| own == address && phase < memo.phases;
+                self.land(|copy| if copy.barrier.is_some_and(is_complete) { u64::MAX } else { 0 });
             }
             Mbarrier::Test { .. } | Mbarrier::Invalidate => (),
             _ => {
-                let own = self
-                    .cluster
-                    .copies
-                    .iter_mut()
-                    .filter(|copy| copy.rank == self.place.rank && lanes.contains(copy.lane));
-                own.filter(|_| op == Mbarrier::AfterCopies)
-                    .for_each(|copy| _ = copy.barrier.get_or_insert((address, memo.phases)));
+                if op == Mbarrier::AfterCopies {
+                    let is_free = |copy: &Flight| copy.rank == own_rank && copy.barrier.is_none();
+                    let own = self.take_flights(|copy| {
+                        if is_free(copy) { lanes.chunk(copy.lane / CHUNK) } else { 0 }
+                    });
+                    let barrier = Some((address, memo.phases));
+                    self.cluster
+                        .copies
+                        .extend(own.into_iter().map(|copy| Flight { barrier, ..copy }));
+                }
                 let past = self.block.order.past_of(lanes, now);
                 // The warps of another block are not this one's.
-                memo.arrived.join(&if rank == self.place.rank {
+                memo.arrived.join(&if rank == own_rank {
                     past
                 } else {
                     Clock { warps: [0; _], ..past }

@@ -6,6 +6,7 @@ use crate::execute::schedule::frame::{Frame, Stalled};
 use crate::execute::shape::{Shape, in_words};
 use crate::execute::tile::mask::Mask;
 use crate::form::program::Effect;
+use crate::form::synchronization::Barrier;
 
 /// The most places that it lists.
 const MOST_PLACES: usize = 8;
@@ -74,6 +75,9 @@ fn awaited(block: &Block, effect: Option<&Effect>, lanes: &Mask) -> String {
     let barrier = lanes.first_lane().and_then(|lane| block.waits.barrier_of(lane));
     match (effect, barrier) {
         (None, _) => "in a loop that nothing ends".into(),
+        (Some(Effect::Barrier(Barrier::Warpgroup)), _) => {
+            "for the rest of a wgmma's 128 threads".into()
+        }
         (_, Some(number)) => format!("at barrier {number}"),
         (Some(Effect::Warp(_)), _) => "for the other members of a warp's instruction".into(),
         _ => "at the cluster's barrier".into(),

@@ -64,7 +64,7 @@ pub(crate) fn through_computation(
 }
 
 /// Which bits of a result some bits of an operand can change.
-enum Reach {
+pub(crate) enum Reach {
     /// Each bit of the result has one bit of the operand for its source, or none.
     SameBits,
     /// Any, unless another operand is zero.
@@ -73,7 +73,7 @@ enum Reach {
     All,
 }
 
-fn reach(op: Op, place: usize) -> Reach {
+pub(crate) fn reach(op: Op, place: usize) -> Reach {
     use IntegerOp::*;
     match (op, place) {
         (Op::Move(_) | Op::Select(_) | Op::Extract { .. } | Op::Pack(_), _)

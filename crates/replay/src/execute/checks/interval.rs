@@ -1,11 +1,13 @@
 //! The accesses to shared memory since the block's last barrier, by their shapes.
 //!
 //! Between two barriers, most kernels only read a tile, or write parts that lie apart. The shapes prove
-//! that for a warp or a block at once, and the next barrier drops them unread. Only if one cannot be
-//! proved harmless do they all go to the shadow, lane by lane.
+//! that for a warp or a block at once, and the next barrier drops them unread. Where shapes interleave, as
+//! with a swizzle, their bytes can still prove it. Only if one cannot be proved harmless do they all go to the
+//! shadow, lane by lane.
 
 use std::ops::Range;
 
+use super::bytes::{ByteSet, hull_in_block, in_block};
 use super::page::Stamp;
 use crate::execute::memory::part::{Part, Spread};
 use crate::execute::memory::region::Region;
@@ -22,6 +24,8 @@ pub(super) struct Interval {
     /// The reads, the atomics and the stores.
     classes: [Class; 3],
     distances: Vec<Distances>,
+    /// It is empty between uses.
+    scratch: ByteSet,
 }
 
 #[derive(Default)]
@@ -30,6 +34,21 @@ struct Class {
     /// The hull of those, and that of the ones in the shadow.
     hull: Hull,
     in_shadow: Hull,
+    /// The bytes of its first `marked` parts. They are marked only once a hull tells too little.
+    bytes: ByteSet,
+    marked: usize,
+}
+
+impl Class {
+    fn clear(&mut self) {
+        if std::mem::take(&mut self.marked) > 0 {
+            let bytes = in_block(self.hull.0)..in_block(self.hull.1 - 1) + 1;
+            self.bytes.reserve(bytes.end);
+            self.bytes.set(bytes, false);
+        }
+        self.parts.clear();
+        self.hull = Hull::default();
+    }
 }
 
 struct Logged {
@@ -91,8 +110,8 @@ impl Interval {
     #[inline(always)]
     pub fn clear(&mut self) {
         for class in &mut self.classes {
-            class.parts.clear();
-            (class.hull, class.in_shadow) = Default::default();
+            class.clear();
+            class.in_shadow = Hull::default();
         }
         self.distances.clear();
     }
@@ -102,14 +121,21 @@ impl Interval {
     #[inline(always)]
     pub fn admit(&mut self, part: &Part, stamp: &Stamp) -> bool {
         let (own, range) = (class_of(stamp.role), part.hull());
-        let [reads, atomics, stores] = &self.classes;
-        let is_admitted = self.is_apart(part, &range, stores)
-            && (own == READS || self.is_apart(part, &range, reads))
-            && (own == ATOMICS || self.is_apart(part, &range, atomics))
-            && (own != STORES || part.has_lanes_apart())
-            && self.classes[own].parts.len() < MOST_PARTS;
-        let (class, hull) = (&mut self.classes[own], Hull::from(range));
-        if !is_admitted {
+        let is_harmless = self.is_apart(part, &range, STORES)
+            && (own == READS || self.is_apart(part, &range, READS))
+            && (own == ATOMICS || self.is_apart(part, &range, ATOMICS))
+            && (own != STORES || part.has_lanes_apart() || self.has_lanes_apart(part));
+        if !is_harmless {
+            self.classes[own].in_shadow.add(range.into());
+        }
+        is_harmless && self.keep(part, stamp)
+    }
+
+    /// The same, whatever it may race with.
+    #[inline(always)]
+    pub fn keep(&mut self, part: &Part, stamp: &Stamp) -> bool {
+        let (class, hull) = (&mut self.classes[class_of(stamp.role)], Hull::from(part.hull()));
+        if class.parts.len() >= MOST_PARTS {
             class.in_shadow.add(hull);
             return false;
         }
@@ -133,12 +159,33 @@ impl Interval {
     }
 
     #[inline(always)]
-    fn is_apart(&self, part: &Part, hull: &Range<u64>, class: &Class) -> bool {
-        let is_harmless =
-            |old: &Logged| !old.hull.meets(hull) || part.is_in_step_with(&self.part(old));
+    fn is_apart(&mut self, part: &Part, hull: &Range<u64>, index: usize) -> bool {
+        let class = &self.classes[index];
+        let is_harmless = |old: &Logged| {
+            !old.hull.meets(hull) || part.is_in_step_with(&old.part(&self.distances))
+        };
         !class.in_shadow.meets(hull)
             && (!class.hull.meets(hull)
-                || class.parts.len() <= MOST_COMPARED && class.parts.iter().all(is_harmless))
+                || class.parts.len() <= MOST_COMPARED && class.parts.iter().all(is_harmless)
+                || self.misses_bytes(part, index))
+    }
+
+    #[inline(never)]
+    fn misses_bytes(&mut self, part: &Part, index: usize) -> bool {
+        let Class { parts, hull, bytes, marked, .. } = &mut self.classes[index];
+        bytes.reserve(hull_in_block(part).end.max(in_block(hull.1 - 1) + 1));
+        for old in &parts[std::mem::replace(marked, parts.len())..] {
+            bytes.insert(&old.part(&self.distances));
+        }
+        !bytes.meets(part)
+    }
+
+    #[inline(never)]
+    fn has_lanes_apart(&mut self, part: &Part) -> bool {
+        self.scratch.reserve(hull_in_block(part).end);
+        let is_apart = !part.is_dense() && self.scratch.insert(part);
+        self.scratch.remove(part);
+        is_apart
     }
 
     /// Gives up all the parts that it has kept, with the stores last.
@@ -146,20 +193,23 @@ impl Interval {
         self.classes
             .iter()
             .flat_map(|class| &class.parts)
-            .for_each(|old| visit(&self.part(old), &old.stamp));
+            .for_each(|old| visit(&old.part(&self.distances), &old.stamp));
         for class in &mut self.classes {
-            class.parts.clear();
-            class.in_shadow.add(std::mem::take(&mut class.hull));
+            class.in_shadow.add(class.hull);
+            class.clear();
         }
         self.distances.clear();
     }
+}
 
+impl Logged {
     #[inline(always)]
-    fn part(&self, &Logged { lane, address, size, spread, .. }: &Logged) -> Part<'_> {
+    fn part<'a>(&self, all_distances: &'a [Distances]) -> Part<'a> {
+        let Self { lane, address, size, spread, .. } = *self;
         let spread = match spread {
             Spread::Even { count, stride } => Spread::Even { count, stride },
             Spread::Listed { lanes, distances, ends } => {
-                Spread::Listed { lanes, distances: &self.distances[distances], ends }
+                Spread::Listed { lanes, distances: &all_distances[distances], ends }
             }
         };
         Part { region: Region::Shared(0), lane, address, size, spread }

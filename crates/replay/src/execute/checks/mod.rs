@@ -4,8 +4,9 @@
 //! The [`checker`] follows each block. It keeps the [`order`] of threads, and [`watch`]es their accesses.
 //! Those are tested for [`races`], first by their shapes in the [`interval`] since the last barrier or
 //! at the [`frontier`], and then in the [`shadow`]. A read of what is not [`written`] stains its value, which
-//! can [`flow`] to a result.
+//! can [`flow`] to a result. Asynchronous [`copies`] and [`products`] write, and have [`readings`], until a wait.
 
+mod bytes;
 pub(super) mod checker;
 pub(super) mod checklist;
 mod copies;
@@ -15,7 +16,9 @@ pub(super) mod frontier;
 mod interval;
 mod order;
 mod page;
+mod products;
 mod races;
+mod readings;
 mod shadow;
 pub(super) mod state;
 mod suspects;

@@ -31,8 +31,13 @@ impl Checker<'_> {
         excuse: &mut dyn FnMut(&Encounter) -> Excuse,
     ) {
         let role = self.list.sites[site as usize].role;
-        let stamp =
-            Stamp { block: self.number_of(self.place.rank), time: self.launch.now, site, role };
+        if let Region::Shared(rank) = part.region
+            && self.list.has_readings
+            && (role.stores() || role == Role::Atomic)
+        {
+            self.find_overwrites(part, site, rank);
+        }
+        let stamp = self.stamp(site);
         match part.region {
             _ if role == Role::Poll => (),
             Region::Global(_) => {
@@ -44,12 +49,26 @@ impl Checker<'_> {
             }
             // The shapes do not tell one block's lanes from another's.
             Region::Shared(_)
-                if self.shape.has_clusters || !self.cluster.interval.admit(part, &stamp) =>
+                if self.cluster.written.len() > 1 || !self.cluster.interval.admit(part, &stamp) =>
             {
                 self.compare(part, &stamp, excuse)
             }
             _ => (),
         }
+    }
+
+    /// Adds a part of shared memory to what is remembered, and looks for no race.
+    pub(super) fn remember(&mut self, part: &Part, site: u32) {
+        let stamp = self.stamp(site);
+        if self.cluster.written.len() > 1 || !self.cluster.interval.keep(part, &stamp) {
+            self.compare(part, &stamp, &mut |_| Excuse::Unused);
+        }
+    }
+
+    #[inline(always)]
+    fn stamp(&self, site: u32) -> Stamp {
+        let role = self.list.sites[site as usize].role;
+        Stamp { block: self.number_of(self.place.rank), time: self.launch.now, site, role }
     }
 
     #[inline(never)]

@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 
+use super::copies::{Commits, Flight};
 use super::frontier::Frontier;
 use super::interval::Interval;
 use super::order::{BlockOrder, Clock, Time};
+use super::readings::Readings;
 use super::shadow::Shadow;
 use super::written::{LocalWritten, SharedWritten};
 use crate::execute::shape::Shape;
@@ -27,7 +29,8 @@ pub(crate) struct LaunchMemo {
 pub(crate) struct ClusterMemo {
     pub(super) interval: Interval,
     pub(super) shared: Shadow,
-    /// These two are by rank.
+    /// These three are by rank.
+    pub(super) readings: Vec<Readings>,
     pub(super) written: Vec<SharedWritten>,
     pub(super) released: Vec<Clock>,
     /// When the cluster's barrier was last complete.
@@ -45,21 +48,6 @@ pub(super) struct MbarrierMemo {
     pub phases: u64,
 }
 
-/// A copy to shared memory that no thread has yet waited for.
-#[derive(Clone, Copy)]
-pub(super) struct Flight {
-    pub address: u64,
-    pub size: usize,
-    pub site: u32,
-    /// Of the thread that started it.
-    pub rank: usize,
-    pub lane: usize,
-    /// The groups that the thread had committed before; `None` for a bulk copy.
-    pub group: Option<u64>,
-    /// An mbarrier that counts it, and the phases of that which were complete before.
-    pub barrier: Option<(u64, u64)>,
-}
-
 #[derive(Default)]
 pub(crate) struct BlockMemo {
     pub(super) order: BlockOrder,
@@ -70,8 +58,7 @@ pub(crate) struct BlockMemo {
     pub(super) blocked: Mask,
     pub(super) at_barrier: Mask,
     pub(super) barriers: [u8; WARP],
-    /// The groups of copies that each lane has committed.
-    pub(super) commits: Vec<u64>,
+    pub(super) commits: Commits,
 }
 
 impl LaunchMemo {
@@ -89,6 +76,8 @@ impl ClusterMemo {
         }
         self.written.resize_with(blocks, SharedWritten::default);
         self.written.iter_mut().for_each(|written| written.reset(shape.shared.end as usize));
+        self.readings.resize_with(blocks, Readings::default);
+        self.readings.iter_mut().for_each(Readings::clear);
         self.released.clear();
         self.released.resize(if shape.has_clusters { blocks } else { 0 }, Clock::default());
         self.barrier_complete = 0;

@@ -1,8 +1,9 @@
 //! Stains what an access reads beyond its array or from unwritten memory, and follows stains into memory.
 
+use super::bytes::in_block;
 use super::checker::Checker;
+use super::copies::rank_of;
 use super::watch::Watch;
-use super::written::in_block;
 use crate::execute::memory::part::Part;
 use crate::execute::memory::region::Region;
 use crate::execute::memory::spaces::Memory;
@@ -74,12 +75,16 @@ impl Watch<'_> {
 
     #[inline(always)]
     pub(super) fn check_written(&mut self, registers: &mut Registers, part: &Part) {
-        let Checker { cluster, block, .. } = &mut self.checker;
+        let Checker { cluster, block, list, .. } = &mut self.checker;
         match (&self.step.effect, part.region) {
-            (Effect::Store(_), Region::Shared(rank)) => part
-                .each_run(|run| cluster.written[rank].set(run.address, run.count * run.size, true)),
+            (Effect::Store(_), Region::Shared(rank)) => {
+                cluster.written[rank].fill(part);
+                if list.has_readings {
+                    cluster.written[rank].await_fence(part);
+                }
+            }
             (Effect::Store(_), _) => block.local.fill(part),
-            (_, Region::Shared(rank)) if cluster.written[rank].covers(part) => (),
+            (_, Region::Shared(rank)) if cluster.written[rank].bytes.covers(part) => (),
             (_, Region::Local) if block.local.covers(part) => (),
             _ => self.distrust_unwritten(registers, part),
         }
@@ -98,7 +103,9 @@ impl Watch<'_> {
                     let (written, address) =
                         (&mut self.checker.cluster.written[rank], start + byte as u64);
                     match update {
-                        Update::Exchange => written.set(address, 1, true),
+                        Update::Exchange => {
+                            written.fill(&Part::of_lane(part.region, lane, address, 1))
+                        }
                         _ => written.stain(address, stain.computed(stain.bits)),
                     }
                 }
@@ -108,7 +115,7 @@ impl Watch<'_> {
 
     fn is_written(&self, region: Region, lane: usize, address: u64) -> bool {
         match region {
-            Region::Shared(rank) => self.checker.cluster.written[rank].has(in_block(address)),
+            Region::Shared(rank) => self.checker.cluster.written[rank].bytes.has(in_block(address)),
             _ => self.checker.block.local.has(lane, address, 1),
         }
     }
@@ -130,12 +137,8 @@ impl Watch<'_> {
             });
             (1..=reach as u64).any(|distance| self.is_written(region, lane, address - distance))
         };
-        let doubt = || match cluster
-            .copies
-            .iter()
-            .rfind(|copy| address.wrapping_sub(copy.address) < copy.size as u64)
-        {
-            Some(copy) => Doubt::Unawaited(copy.site, copy.rank as u8, copy.lane as u16),
+        let doubt = || match self.checker.unawaited(address) {
+            Some(doubt) => doubt,
             None if may_be_padding() => Doubt::Padding,
             None => Doubt::Unwritten,
         };
@@ -169,5 +172,31 @@ impl Watch<'_> {
                 }
             }
         }
+    }
+}
+
+impl Checker<'_> {
+    /// The doubt about a byte, if a copy to it is on its way.
+    fn unawaited(&self, address: u64) -> Option<Doubt> {
+        let mut copies = self.cluster.copies.iter().rev();
+        copies.find_map(|copy| {
+            Some(Doubt::Unawaited(copy.site, copy.rank as u8, copy.lane_at(address)? as u16))
+        })
+    }
+
+    /// Why a byte of shared memory that a product or a copy reads cannot be trusted, if it cannot.
+    pub(super) fn unwritten_in_shared(
+        &self,
+        lane: usize,
+        address: u64,
+        site: u32,
+    ) -> Option<Stain> {
+        let written = &self.cluster.written[rank_of(address)];
+        let fresh = || {
+            let doubt = self.unawaited(address).unwrap_or(Doubt::Unwritten);
+            Stain { bits: 0xff, suspect: Suspect { doubt, site, lane: lane as u16, address } }
+        };
+        let stain = || written.stains.get(&in_block(address)).copied().unwrap_or_else(fresh);
+        (!written.bytes.has(in_block(address))).then(stain)
     }
 }

@@ -3,89 +3,74 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::bytes::{ByteSet, hull_in_block, in_block};
 use crate::execute::memory::part::{Part, Spread};
 use crate::execute::tile::mask::{CHUNK, Mask};
 use crate::execute::tile::taint::Stain;
-use crate::form::address::{LOCAL, RANK_SHIFT, RESERVED_SHARED};
+use crate::form::address::{LOCAL, RESERVED_SHARED};
 
 /// For one block's shared memory.
 #[derive(Default)]
 pub(super) struct SharedWritten {
-    /// A bit for each byte, by its offset in the block's window.
-    bits: Vec<u64>,
-    /// The bytes that got a stained value, by that offset. Their bits are clear.
+    pub bytes: ByteSet,
+    /// The bytes that got a stained value, by their offsets in the block's window. They count as unwritten.
     pub stains: BTreeMap<usize, Stain>,
-}
-
-#[inline(always)]
-pub(super) fn in_block(address: u64) -> usize {
-    address as usize % (1 << RANK_SHIFT)
-}
-
-/// The word and the bits of each part of a range of a bitmap.
-#[inline(always)]
-fn words(bytes: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
-    let last = bytes.end - 1;
-    (bytes.start / 64..last / 64 + 1).map(move |word| {
-        let from_start =
-            if word == bytes.start / 64 { u64::MAX << (bytes.start % 64) } else { u64::MAX };
-        (
-            word,
-            if word == last / 64 { from_start & u64::MAX >> (63 - last % 64) } else { from_start },
-        )
-    })
+    /// Those that plain stores have written since the block's last `fence.proxy.async`, and their hull.
+    pub unfenced: ByteSet,
+    unfenced_hull: Option<Range<usize>>,
 }
 
 impl SharedWritten {
     pub fn reset(&mut self, bytes: usize) {
-        self.bits.clear();
-        self.bits.resize(bytes.div_ceil(64), 0);
+        self.fence();
+        self.unfenced.reserve(bytes);
+        self.bytes.reset(bytes.max(RESERVED_SHARED as usize));
         self.stains.clear();
         // What lies there is the business of CUDA's own libraries.
-        self.bits.iter_mut().take(RESERVED_SHARED as usize / 64).for_each(|word| *word = u64::MAX);
+        self.bytes.set(0..RESERVED_SHARED as usize, true);
     }
 
     #[inline(always)]
-    pub fn has(&self, byte: usize) -> bool {
-        self.bits[byte / 64] >> (byte % 64) & 1 == 1
+    pub fn fill(&mut self, part: &Part) {
+        self.drop_stains(part);
+        self.bytes.insert(part);
     }
 
-    /// Whether all that a part reaches is written.
-    #[inline(always)]
-    pub fn covers(&self, part: &Part) -> bool {
-        let (hull, mut missing) = (part.hull(), 0);
-        let has_all = |bytes| {
-            words(bytes).fold(0, |missing, (word, bits)| missing | bits & !self.bits[word]) == 0
-        };
-        if has_all(in_block(hull.start)..in_block(hull.end - 1) + 1) {
-            return true;
-        } else if part.is_dense() {
-            return false;
+    /// A copy starts to write a part.
+    pub fn await_copy(&mut self, part: &Part) {
+        self.drop_stains(part);
+        self.bytes.remove(part);
+        if self.unfenced_hull.is_some() {
+            self.unfenced.remove(part);
         }
-        // These accesses are aligned to their size, which is at most 32 bytes.
-        part.each_lane(|_, address| {
-            missing |= !self.bits[in_block(address) / 64] >> (address % 64)
-        });
-        missing & u64::MAX >> (64 - part.size) == 0
     }
 
     #[inline(always)]
-    pub fn set(&mut self, address: u64, size: usize, is_written: bool) {
-        let bytes = in_block(address)..in_block(address) + size;
+    fn drop_stains(&mut self, part: &Part) {
         if !self.stains.is_empty() {
-            while let Some((&byte, _)) = self.stains.range(bytes.clone()).next() {
-                self.stains.remove(&byte);
-            }
+            part.each_run(|run| {
+                let bytes = in_block(run.address)..in_block(run.address) + run.count * run.size;
+                while let Some((&byte, _)) = self.stains.range(bytes.clone()).next() {
+                    self.stains.remove(&byte);
+                }
+            });
         }
-        for (word, bits) in words(bytes) {
-            self.bits[word] =
-                if is_written { self.bits[word] | bits } else { self.bits[word] & !bits };
-        }
+    }
+
+    pub fn await_fence(&mut self, part: &Part) {
+        let own = hull_in_block(part);
+        let hull = self.unfenced_hull.get_or_insert(own.clone());
+        *hull = hull.start.min(own.start)..hull.end.max(own.end);
+        self.unfenced.insert(part);
+    }
+
+    pub fn fence(&mut self) {
+        self.unfenced_hull.take().into_iter().for_each(|hull| self.unfenced.set(hull, false));
     }
 
     /// One byte gets a value with some stained bits.
     pub fn stain(&mut self, address: u64, stain: Stain) {
-        self.set(address, 1, false);
+        self.bytes.set(in_block(address)..in_block(address) + 1, false);
         self.stains.insert(in_block(address), stain);
     }
 }

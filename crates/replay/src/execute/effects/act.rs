@@ -15,7 +15,7 @@ use crate::execute::tile::registers::Registers;
 use crate::form::address::{self, LOCAL, Space};
 use crate::form::cooperation::WARP;
 use crate::form::program::{Access, Effect};
-use crate::form::synchronization::{CopyGroup, Order};
+use crate::form::synchronization::Order;
 
 use super::world::World;
 
@@ -125,14 +125,21 @@ impl World<'_> {
                 self.block.spin.has_polled = true;
                 self.check(|checker| checker.fence(*scope, lanes));
             }
-            // Each copy has ended already. A bulk copy in a group goes to global memory, where nothing awaits it.
-            Effect::CopyGroup { op, is_bulk } => self.check(|checker| match (op, is_bulk) {
-                (CopyGroup::Commit, false) => checker.commit_copies(lanes),
-                (CopyGroup::Wait, false) => {
-                    checker.await_copies(lanes, registers.get(operands[0], lanes.extent().start))
-                }
-                (_, true) => (),
-            }),
+            // All asynchronous work has ended already, so these three matter only to the checks.
+            Effect::Group(queue, op) => {
+                let latest =
+                    operands.first().map_or(0, |&slot| registers.get(slot, lanes.extent().start));
+                self.check(|checker| checker.group(*queue, *op, lanes, latest))
+            }
+            Effect::ProxyFence => self.check(|checker| checker.fence_proxies()),
+            Effect::EarlyUse(site) => {
+                self.check(|checker| checker.use_product(lanes, *site, step.line))
+            }
+            Effect::Product(product) => self.multiply(registers, product, step, lanes)?,
+            Effect::TensorCopy(copy) => lanes.lanes().try_for_each(|lane| {
+                self.copy_tensor(registers, copy, step, lane)
+                    .map_err(|error| error.in_lane(Some(lane)))
+            })?,
             Effect::Mbarrier(access, op) => self.mbarrier(registers, (access, *op), step, lanes)?,
             Effect::Copy(copy) => self.copy(registers, copy, step, lanes)?,
             Effect::Print | Effect::Malloc | Effect::Free => {

@@ -2,7 +2,9 @@
 
 mod act;
 mod asynchronous;
+mod products;
 mod services;
+mod tensor_copies;
 mod waiting;
 mod world;
 

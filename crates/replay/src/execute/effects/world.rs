@@ -10,11 +10,13 @@ use crate::execute::memory::global::Global;
 use crate::execute::memory::shared::SharedMemory;
 use crate::execute::memory::spaces::{Memory, Recent};
 use crate::execute::output::findings::Findings;
+use crate::execute::output::lineage::Event;
 use crate::execute::schedule::block::Block;
 use crate::execute::schedule::spin::{Moment, Spin};
 use crate::execute::shape::Shape;
 use crate::execute::sync::cluster::ClusterPhase;
 use crate::execute::sync::waits::{Context, Waits};
+use crate::execute::tensor::multiply::Strips;
 use crate::form::cooperation::Update;
 use crate::form::op::{IntegerOp, Op};
 
@@ -46,6 +48,9 @@ pub(crate) struct Ledger {
     pub changes: u64,
     pub findings: Findings,
     pub memo: LaunchMemo,
+    /// What the running step has done, while it is traced.
+    pub events: Option<Vec<Event>>,
+    pub(super) strips: Option<Box<Strips>>,
     recent: Recent,
 }
 

@@ -1,4 +1,4 @@
-//! One thread's asynchronous copy.
+//! The bytes that asynchronous copies move.
 
 use mufu::Simulator;
 
@@ -6,8 +6,12 @@ use super::atomic::updated;
 use super::part::Part;
 use super::region::Region;
 use super::spaces::Memory;
+use super::span::Span;
 use crate::error::{Error, Result};
+use crate::execute::tile::mask::{Bits, CHUNK};
+use crate::form::cooperation::Update;
 use crate::form::program::AsyncCopy;
+use crate::form::types::Type;
 
 /// Its generic addresses, the bytes that it writes, and how many of those it reads.
 #[derive(Clone, Copy)]
@@ -54,18 +58,47 @@ pub(crate) fn run(
     }
     let (region, range) = place(memory, to, size)?;
     bytes.resize(size, 0);
-    if let Some(update) = copy.update {
-        let element_size = copy.to.ty.size();
-        for (element, offset) in
-            bytes.chunks_mut(element_size).zip(range.clone().step_by(element_size))
+    put(simulator, memory, (region, range.start), bytes, copy.update.zip(Some(copy.to.ty)))?;
+    Ok([source, Some(Part::of_lane(region, lane, to, size))])
+}
+
+/// Writes some bytes at a checked place. With an update, it combines their elements with those that are there.
+pub(crate) fn put(
+    simulator: Simulator,
+    memory: &mut Memory,
+    (region, start): (Region, usize),
+    bytes: &mut [u8],
+    update: Option<(Update, Type)>,
+) -> Result<()> {
+    if let Some((update, ty)) = update {
+        for (element, offset) in bytes.chunks_exact_mut(ty.size()).zip((start..).step_by(ty.size()))
         {
             let own = element.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
-            let old = memory.read_checked(lane, (region, offset), element_size)?;
+            let old = memory.read_checked(0, (region, offset), ty.size())?;
             element.copy_from_slice(
-                &updated(simulator, update, region, old, own).to_le_bytes()[..element_size],
+                &updated(simulator, update, region, old, own).to_le_bytes()[..ty.size()],
             );
         }
     }
-    memory.bytes_mut(region, range)?.copy_from_slice(bytes);
-    Ok([source, Some(Part::of_lane(region, lane, to, size))])
+    memory.bytes_mut(region, start..start + bytes.len())?.copy_from_slice(bytes);
+    Ok(())
+}
+
+/// The `cp.async` of some lanes of a chunk, each of `SIZE` bytes. Those that are not in the source's span copy zeros.
+#[inline(always)]
+pub(crate) fn run_in_spans<const SIZE: usize>(
+    memory: &mut Memory,
+    to: &Span,
+    from: Option<&Span>,
+) -> Result<()> {
+    let mut rows = [[0; SIZE]; CHUNK];
+    if let Some(from) = from {
+        let (range, places) = (from.range(SIZE), from.places(SIZE));
+        let source = memory.bytes(from.region, range.clone())?[range].as_chunks().0;
+        Bits(from.lanes).for_each(|lane| rows[lane] = source[places[lane] as usize]);
+    }
+    let (target, places) =
+        (memory.bytes_mut(to.region, to.range(SIZE))?.as_chunks_mut().0, to.places(SIZE));
+    Bits(to.lanes).for_each(|lane| target[places[lane] as usize] = rows[lane]);
+    Ok(())
 }

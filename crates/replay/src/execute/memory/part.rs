@@ -48,8 +48,16 @@ impl<'a> Part<'a> {
         Self { region, lane, address, size, spread: Spread::Even { count: 1, stride: size } }
     }
 
+    /// With its lanes listed, however evenly they lie.
     #[inline(always)]
-    pub(super) fn of_span(span: &Span<'a>, size: usize) -> Self {
+    pub fn listed(span: &Span<'a>, size: usize) -> Self {
+        let Span { chunk, lanes, region, address, distances, ends, .. } = *span;
+        let lane = chunk * CHUNK + lanes.trailing_zeros() as usize;
+        Self { region, lane, address, size, spread: Spread::Listed { lanes, distances, ends } }
+    }
+
+    #[inline(always)]
+    pub fn of_span(span: &Span<'a>, size: usize) -> Self {
         let Span { lanes, distances, ends, .. } = *span;
         let (first, count) = (lanes.trailing_zeros() as usize, lanes.count_ones() as usize);
         let stride = if count > 1 { distances[(first + 1) % CHUNK] } else { size as i32 };
@@ -57,16 +65,12 @@ impl<'a> Part<'a> {
             && i64::from(ends[1]) == i64::from(stride) * (count as i64 - 1)
             && ends[0] == 0
             && (ends[1] == 0 || rises_by(&distances[first..first + count], stride));
-        let spread = match is_even {
-            true => Spread::Even { count, stride: stride as usize },
-            false => Spread::Listed { lanes, distances, ends },
-        };
-        Self {
-            region: span.region,
-            lane: span.chunk * CHUNK + first,
-            address: span.address,
-            size,
-            spread,
+        match is_even {
+            true => Self {
+                spread: Spread::Even { count, stride: stride as usize },
+                ..Self::listed(span, size)
+            },
+            false => Self::listed(span, size),
         }
     }
 

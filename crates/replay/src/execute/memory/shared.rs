@@ -24,6 +24,10 @@ impl SharedMemory {
         }
     }
 
+    pub fn of_block(&self, rank: usize) -> &[u8] {
+        &self.blocks[rank]
+    }
+
     pub fn release(&mut self, rank: usize) {
         self.blocks[rank].clear();
     }

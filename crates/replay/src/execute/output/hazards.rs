@@ -16,6 +16,12 @@ pub enum HazardKind {
     UnawaitedCopy,
     /// An index goes beyond its shared or local array, to where another lies.
     Overrun,
+    /// Shared memory is written while an asynchronous product or copy may still be reading it.
+    EarlyOverwrite,
+    /// Such a product or copy reads what a plain store wrote, with no `fence.proxy.async` between.
+    UnfencedWrite,
+    /// A result of `wgmma` is used before any wait for that.
+    UnawaitedProduct,
 }
 
 /// What one thread does.

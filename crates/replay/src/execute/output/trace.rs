@@ -2,6 +2,7 @@
 
 use mufu::Operation;
 
+use super::lineage::{Lineage, ProductStep};
 use crate::error::{Error, Result};
 use crate::execute::plan::steps::{Act, Compute};
 use crate::execute::tile::mask::Mask;
@@ -9,7 +10,7 @@ use crate::execute::tile::registers::{Registers, Slot};
 use crate::execute::vector::Work;
 use crate::form::op::Op;
 use crate::form::program::{Access, Effect};
-use crate::form::synchronization::{Barrier, CopyGroup};
+use crate::form::synchronization::{Barrier, Group, Queue};
 use crate::form::types::Type;
 use crate::limits;
 
@@ -27,6 +28,9 @@ pub struct TraceStep {
     pub results: Vec<Typed>,
     /// For an approximate instruction, the operation of the unit's model that gave the result.
     pub unit: Option<&'static Operation>,
+    /// For the last step of a kernel's trace: the tensor cores' products that the watched byte comes from, from
+    /// the earliest. Each one's C comes from the one before.
+    pub products: Vec<ProductStep>,
 }
 
 /// A value with its type.
@@ -47,11 +51,12 @@ pub(crate) struct Tracer {
     pub steps: Vec<TraceStep>,
     /// The number of steps up to the lane's last write to the watched address.
     watched_end: usize,
+    pub(crate) lineage: Lineage,
 }
 
 impl Tracer {
     pub fn of(lane: usize) -> Self {
-        Self { lane, steps: Vec::new(), watched_end: 0 }
+        Self { lane, steps: Vec::new(), watched_end: 0, lineage: Lineage::default() }
     }
 
     pub(crate) fn through_watched_write(mut self) -> Vec<TraceStep> {
@@ -83,15 +88,16 @@ impl Tracer {
         self.note(state, line, ("bra".into(), vec![(Type::Pred, condition)], Vec::new()), None)
     }
 
-    /// If it `is_watched`, the lane has written the watched address in this step.
+    /// If the lane has written the watched address in this step, it is given the `products` behind that.
     pub(crate) fn note_effect(
         &mut self,
         state: (&Registers, &Mask),
         step: &Act,
-        is_watched: bool,
+        products: Option<Vec<ProductStep>>,
     ) -> Result<()> {
         describe(step).map_or(Ok(()), |described| self.note(state, step.line, described, None))?;
-        if is_watched {
+        if let Some((products, last)) = products.zip(self.steps.last_mut()) {
+            last.products = products;
             self.watched_end = self.steps.len();
         }
         Ok(())
@@ -124,6 +130,7 @@ impl Tracer {
                 operands: values(operands),
                 results: values(results),
                 unit,
+                products: Vec::new(),
             });
         }
         Ok(())
@@ -165,11 +172,19 @@ fn describe(step: &Act) -> Option<(String, Slots, Slots)> {
         Effect::ClusterBarrier(_) => ("barrier.cluster".into(), Vec::new(), Vec::new()),
         Effect::Mbarrier(_, op) => (op.to_string(), as_held(after_first), as_held(results)),
         Effect::Copy(_) => ("cp.async".into(), words(&step.operands[2..3]), Vec::new()),
-        Effect::CopyGroup { op: CopyGroup::Commit, .. } => {
-            ("cp.async.commit_group".into(), Vec::new(), Vec::new())
+        Effect::TensorCopy(copy) => (
+            "cp.async.bulk.tensor".into(),
+            typed(Type::S32, &step.operands[2..2 + copy.rank]),
+            Vec::new(),
+        ),
+        Effect::Product(product) => {
+            let name = if product.is_of_a_warpgroup() { "wgmma" } else { "mma" };
+            (name.into(), Vec::new(), Vec::new())
         }
-        Effect::CopyGroup { op: CopyGroup::Wait, .. } => {
-            ("cp.async.wait_group".into(), words(&step.operands), Vec::new())
+        Effect::Group(queue, op) => {
+            let stem = if *queue == Queue::Products { "wgmma" } else { "cp.async" };
+            let name = if *op == Group::Commit { "commit_group" } else { "wait_group" };
+            (format!("{stem}.{name}"), words(&step.operands), Vec::new())
         }
         Effect::Malloc => ("malloc".into(), as_held(&step.operands), as_held(results)),
         Effect::Call => ("call".into(), Vec::new(), Vec::new()),

@@ -143,9 +143,14 @@ impl Planner<'_> {
     }
 }
 
-/// A store takes its elements at their own width. For any other operand, an effect takes either.
+/// A store takes its elements at their own width, and a product its registers. For any other operand, an
+/// effect takes either.
 fn is_constant_wide(effect: &Effect, place: usize) -> bool {
-    !matches!(effect, Effect::Store(access) if place > 0 && !access.ty.is_wide())
+    match effect {
+        Effect::Store(access) => place == 0 || access.ty.is_wide(),
+        Effect::Product(product) => product.takes_a_descriptor_at(place),
+        _ => true,
+    }
 }
 
 fn warp_loop(instruction: &Instruction, types: &[Type]) -> Option<WarpLoop> {

@@ -17,7 +17,7 @@ impl<'p> Machine<'_, 'p> {
         mut lanes: Mask,
     ) -> Result<Mask> {
         if let Some(tracer) = &mut self.tracer {
-            tracer.note_effect((&caller.registers, &lanes), step, false)?;
+            tracer.note_effect((&caller.registers, &lanes), step, None)?;
         }
         let (backend, pointer, mut returned) =
             (self.world.simulator.backend, step.operands[0], Mask::NONE);

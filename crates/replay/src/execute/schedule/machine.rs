@@ -161,6 +161,9 @@ impl<'p> Machine<'_, 'p> {
         for &(to, from) in &edge.copies {
             frame.registers.copy(self.world.simulator.backend, to, from, lanes);
         }
+        if let Some(tracer) = self.tracer.as_mut().filter(|_| frame.stack.depth == 1) {
+            edge.copies.iter().for_each(|&(to, from)| tracer.lineage.copy(to, from, lanes));
+        }
         if !frame.registers.taint.is_empty() {
             for &(to, from) in &edge.copies {
                 let stains = frame.registers.taint.stains(from.key(), lanes);
@@ -223,6 +226,9 @@ impl<'p> Machine<'_, 'p> {
             flow::through_computation(self.world.simulator, &mut frame.registers, step, lanes);
             self.compute(frame, std::slice::from_ref(step), lanes);
             if let Some(tracer) = &mut self.tracer {
+                if frame.stack.depth == 1 {
+                    tracer.lineage.compute(self.world.simulator, &frame.registers, step, lanes);
+                }
                 tracer.note_computed((&frame.registers, lanes), step)?;
             }
         }
@@ -251,15 +257,12 @@ impl<'p> Machine<'_, 'p> {
         if lanes.is_empty() {
             return Ok(());
         }
+        if self.tracer.is_some() {
+            self.world.ledger.events = Some(Vec::new());
+        }
         (self.world.act(&mut frame.registers, &mut frame.stack, step, lanes))
             .map_err(|error| error.in_lane(lanes.first_lane()))?;
-        let Some(tracer) = &mut self.tracer else { return Ok(()) };
-        let writer = self.world.ledger.findings.writer.take();
-        tracer.note_effect(
-            (&frame.registers, lanes),
-            step,
-            writer == Some((self.world.block.place, tracer.lane)),
-        )
+        trace(&mut self.tracer, &mut self.world, frame, (step, lanes))
     }
 
     /// Runs a step that may keep some of its lanes, or let go some that were parked there.
@@ -285,6 +288,9 @@ impl<'p> Machine<'_, 'p> {
             Effect::Call => {
                 let callers = *acting;
                 let returned = self.call_each(frame, position, step, callers)?;
+                if let Some(tracer) = self.tracer.as_mut().filter(|_| frame.stack.depth == 1) {
+                    step.results.iter().for_each(|&result| tracer.lineage.clear(result, &returned));
+                }
                 if returned != callers {
                     *active = active.without(&callers).union(&returned);
                 }
@@ -300,9 +306,7 @@ impl<'p> Machine<'_, 'p> {
                 if !self.world.block.waits.is_quiet() || frame.has_parked() {
                     self.trade_lanes(frame, position, step, active);
                 }
-                if let Some(tracer) = &mut self.tracer {
-                    tracer.note_effect((&frame.registers, active), step, false)?;
-                }
+                trace(&mut self.tracer, &mut self.world, frame, (step, active))?;
             }
         }
         Ok(())
@@ -326,6 +330,24 @@ impl<'p> Machine<'_, 'p> {
         *active = active.without(&held).union(&released);
         waits.deliver(&mut frame.registers, step, active);
     }
+}
+
+/// Adds an effect that has just run to the trace, if there is one.
+#[inline(always)]
+fn trace(
+    tracer: &mut Option<&mut Tracer>,
+    World { ledger, shape, block, .. }: &mut World,
+    frame: &Frame,
+    (step, lanes): (&Act, &Mask),
+) -> Result<()> {
+    let Some(tracer) = tracer else { return Ok(()) };
+    let events = ledger.events.take().unwrap_or_default();
+    let products = match frame.stack.depth {
+        1 => tracer.lineage.act(&frame.registers, (step, lanes), events, shape.watched),
+        _ => Vec::new(),
+    };
+    let is_writer = ledger.findings.writer.take() == Some((block.place, tracer.lane));
+    tracer.note_effect((&frame.registers, lanes), step, is_writer.then_some(products))
 }
 
 #[cold]

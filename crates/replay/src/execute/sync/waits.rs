@@ -15,6 +15,7 @@ use crate::execute::plan::steps::Act;
 use crate::execute::tile::mask::{Bits, Mask};
 use crate::execute::tile::registers::Registers;
 use crate::form::cooperation::{WARP, WarpOp};
+use crate::form::product::WARPGROUP;
 use crate::form::synchronization::Barrier;
 use crate::limits;
 
@@ -95,6 +96,9 @@ impl Waits {
         lanes: &Mask,
     ) -> Result<()> {
         let [number, count, predicate] = [0, 1, 2].map(|place| step.operands[place]);
+        if kind == Barrier::Warpgroup && lanes.has_whole_warpgroups() {
+            return Ok(());
+        }
         let is_plain = kind == Barrier::Sync
             && step.results.is_empty()
             && number.is_constant()
@@ -114,6 +118,8 @@ impl Waits {
                 );
                 return Err(Error::fault(problem).in_lane(Some(first)));
             }
+            let number =
+                if kind == Barrier::Warpgroup { BARRIERS + first / WARPGROUP } else { number };
             let voters = Bits(if step.results.is_empty() { 0 } else { present.into() });
             let ayes = voters.fold(0, |ayes, lane| {
                 ayes | (registers.get(predicate, warp * WARP + lane) as u32) << lane

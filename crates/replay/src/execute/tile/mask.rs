@@ -125,6 +125,12 @@ impl Mask {
         self.chunks().all(|chunk| is_whole(self.chunk(chunk)))
     }
 
+    /// The same for each warpgroup, which is two chunks.
+    #[inline(always)]
+    pub(crate) fn has_whole_warpgroups(&self) -> bool {
+        self.chunks().all(|chunk| self.chunk(chunk) & self.chunk(chunk ^ 1) == u64::MAX)
+    }
+
     /// The warps that hold a lane, each with its lanes.
     pub(crate) fn warps(&self) -> impl Iterator<Item = (usize, u32)> {
         (0..self.chunks_in_use() * CHUNK / WARP)

@@ -3,7 +3,8 @@
 use super::modifiers::Modifiers;
 use super::recipe::{A, B, C, Input, Recipe};
 use crate::form::op::FloatOp::{self, *};
-use crate::form::op::{Mode, Op, Relation, Rounding, UnitOp};
+use crate::form::op::{IntegerOp, Mode, Op, Relation, Rounding, UnitOp};
+use crate::form::tensor_copy::FILLING_NAN;
 use crate::form::types::Type::{self, Bf16, F16, F32, F64};
 
 pub(super) fn decode(m: &mut Modifiers, ty: Type, sources: Option<usize>) -> Option<Recipe> {
@@ -30,7 +31,31 @@ pub(super) fn decode(m: &mut Modifiers, ty: Type, sources: Option<usize>) -> Opt
     if matches!(op, Min | Max) && ty == F32 && sources == Some(3) {
         return Some(extreme_of_three(op, mode, m.flag("abs")));
     }
+    if op == Fma && matches!(lane, F16 | Bf16) && m.flag("oob") {
+        return Some(fma_within_bounds(ty, mode));
+    }
     Some(Recipe::single(Op::Float(op, ty, mode)))
+}
+
+/// It gives zero where a factor is the NaN, of either sign, that a tensor's copy gives beyond the edges.
+fn fma_within_bounds(ty: Type, mode: Mode) -> Recipe {
+    let (mut r, whole) = (Recipe::taking(&[ty; 3]), Type::integer(ty.bits(), false));
+    let mut result = r.step(Op::Float(Fma, ty, mode), &[A, B, C]);
+    let is_equal = Op::Compare { relation: Relation(Relation::EQUAL), ty: whole, ftz: false };
+    for shift in (0..ty.bits()).step_by(16) {
+        let constant = |half: u16| Input::Constant(u64::from(half) << shift);
+        for factor in [A, B] {
+            let magnitude = r.integer(IntegerOp::And, whole, &[factor, constant(0x7fff)]);
+            let is_beyond = r.step(is_equal, &[magnitude, constant(FILLING_NAN)]);
+            let cleared = r.integer(
+                IntegerOp::And,
+                whole,
+                &[result, Input::Constant(whole.mask() ^ 0xffff << shift)],
+            );
+            result = r.step(Op::Select(whole), &[cleared, result, is_beyond]);
+        }
+    }
+    r.giving(result, ty)
 }
 
 fn mode(m: &mut Modifiers, op: FloatOp, lane: Type) -> Option<Mode> {

@@ -59,7 +59,7 @@ impl<'a> Modifiers<'a> {
     /// The error for an instruction that is not modelled at all.
     pub fn refusal(&self) -> Error {
         let stem = self.opcode.split('.').next().unwrap_or_default();
-        let is_tensor = ["mma", "wmma", "wgmma", "tcgen05", "ldmatrix", "stmatrix"].contains(&stem);
+        let is_tensor = stem.ends_with("mma") || stem.ends_with("matrix") || stem == "tcgen05";
         let kind = if is_tensor { "tensor-core instruction" } else { "instruction" };
         Error::not_modelled(format!("the {kind} {:.80}", self.opcode))
     }

@@ -160,6 +160,9 @@ impl<'a> Builder<'a, '_> {
 
     /// `fence` and `membar`, of any kind.
     pub(super) fn fence(&mut self, m: &mut Modifiers) {
+        if m.find(|name| name.starts_with("async").then_some(())).is_some() {
+            self.effect(Effect::ProxyFence, &[], &[]);
+        }
         // A proxy's fence orders no threads.
         let scope = scope(m).filter(|_| !m.flag("proxy")).unwrap_or(Scope::Block);
         self.linker.blocks_interact |= scope == Scope::Grid;

@@ -166,6 +166,11 @@ impl<'a> Builder<'a, '_> {
             "activemask" => self.active_mask(m, operands)?,
             "atom" | "red" => self.atomic(m, operands)?,
             "ldmatrix" | "stmatrix" => self.move_matrices(m, operands)?,
+            "movmatrix" => self.transpose_matrix(m, operands)?,
+            "mma" => self.mma(m, operands)?,
+            "wmma" => self.wmma(m, operands)?,
+            "wgmma" => self.wgmma(m, operands)?,
+            "tensormap" => self.tensor_map(m, operands)?,
             "cp" if m.flag("async") => self.copy_async(m, operands)?,
             // There are no caches, pools of registers, counters or other grids here, and no time to pass.
             "prefetch" | "prefetchu" | "createpolicy" | "applypriority" | "discard"

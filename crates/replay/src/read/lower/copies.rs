@@ -1,25 +1,26 @@
 //! The asynchronous copies and stores.
 
-use super::atomic::update;
 use super::builder::{Builder, exactly};
 use super::memory::{space, without_cache_policy};
 use crate::error::{Error, Result};
 use crate::form::address::{SHARED, Space};
+use crate::form::cooperation::Update;
 use crate::form::op::Op;
 use crate::form::program::{Access, Action, AsyncCopy, Effect, Operand};
-use crate::form::synchronization::{CopyGroup, Mbarrier};
+use crate::form::synchronization::{Group, Mbarrier, Queue};
 use crate::form::types::Type::{self, Pred, U8, U16, U32, U64};
 use crate::read::decode::Modifiers;
 use crate::read::syntax::Term;
 
 /// The modifier by which an instruction tells an mbarrier of its bytes.
-const COUNTS_BYTES: &str = "mbarrier::complete_tx::bytes";
+pub(super) const COUNTS_BYTES: &str = "mbarrier::complete_tx::bytes";
 const BULK_ALIGNMENT: usize = 16;
 
 impl<'a> Builder<'a, '_> {
     /// Any instruction that starts with `cp.async` or `cp.reduce.async`.
     pub(super) fn copy_async(&mut self, m: &mut Modifiers, operands: &[Term<'a>]) -> Result<()> {
         let (is_bulk, operands) = (m.flag("bulk"), without_cache_policy(m, operands));
+        let queue = if is_bulk { Queue::BulkCopies } else { Queue::Copies };
         match m.one_of(&[
             "commit_group",
             "wait_group",
@@ -31,20 +32,16 @@ impl<'a> Builder<'a, '_> {
             None if is_bulk => self.copy_in_bulk(m, operands)?,
             None => self.copy_element(m, operands)?,
             Some("commit_group") => {
-                drop(self.effect(Effect::CopyGroup { op: CopyGroup::Commit, is_bulk }, &[], &[]))
+                drop(self.effect(Effect::Group(queue, Group::Commit), &[], &[]))
             }
             Some("wait_group") => {
                 m.flag("read");
                 let pending = self.read(&exactly::<1>(operands)?[0], U32)?;
-                self.effect(Effect::CopyGroup { op: CopyGroup::Wait, is_bulk }, &[pending], &[]);
+                self.effect(Effect::Group(queue, Group::Wait), &[pending], &[]);
             }
             Some("wait_all") => {
-                self.effect(Effect::CopyGroup { op: CopyGroup::Commit, is_bulk }, &[], &[]);
-                self.effect(
-                    Effect::CopyGroup { op: CopyGroup::Wait, is_bulk },
-                    &[Operand::Constant(0)],
-                    &[],
-                );
+                self.effect(Effect::Group(queue, Group::Commit), &[], &[]);
+                self.effect(Effect::Group(queue, Group::Wait), &[Operand::Constant(0)], &[]);
             }
             Some("mbarrier") if m.flag("arrive") => {
                 let ([address], arrivals) =
@@ -52,12 +49,18 @@ impl<'a> Builder<'a, '_> {
                 self.on_mbarrier(m, Mbarrier::AfterCopies, address, arrivals, &[])?;
             }
             Some("prefetch") => m.ignore(|_| true),
+            Some("tensor") if is_bulk => self.copy_tensor(m, operands)?,
             Some(_) => return Err(m.refusal()),
         }
         Ok(())
     }
 
-    fn pointer(&mut self, space: Space, ty: Type, address: &Term<'a>) -> Result<(Access, Operand)> {
+    pub(super) fn pointer(
+        &mut self,
+        space: Space,
+        ty: Type,
+        address: &Term<'a>,
+    ) -> Result<(Access, Operand)> {
         self.address(Access::new(space, ty, 1), address)?.in_memory()
     }
 
@@ -97,8 +100,9 @@ impl<'a> Builder<'a, '_> {
         let (ty, update) = match m.flag("reduce") {
             true => {
                 // The card keeps subnormals here, though the manual says that it flushes those of an f32.
-                let typed =
-                    m.ty().and_then(|ty| Some((ty, Some(m.find(|name| update(name, ty, false))?))));
+                let typed = m.ty().and_then(|ty| {
+                    Some((ty, Some(m.find(|name| Update::named(name, ty, false))?)))
+                });
                 typed.ok_or_else(|| m.refusal())?
             }
             false => (U8, None),

@@ -3,6 +3,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use mufu_tensor::Architecture;
+
 use super::shared::SharedVariables;
 use super::variables::{Placement, declarations};
 use crate::error::{Error, Result};
@@ -36,6 +38,7 @@ pub(super) struct Linker<'a> {
     pub blocks_interact: bool,
     pub has_clusters: bool,
     pub uses_reserved_shared: bool,
+    pub tensor_cores: Option<Architecture>,
 }
 
 impl<'a> Linker<'a> {
@@ -59,11 +62,16 @@ impl<'a> Linker<'a> {
             blocks_interact: false,
             has_clusters: root.cluster.is_some() || root.needs_clusters,
             uses_reserved_shared: false,
+            tensor_cores: None,
         }
     }
 
     pub fn routine(&self, index: usize) -> Option<(&'a Function<'a>, u64)> {
         self.routines.get(index).copied()
+    }
+
+    pub fn target(&self) -> &'a str {
+        self.module.target
     }
 
     pub fn is_for_a_kernel(&self) -> bool {

@@ -203,6 +203,12 @@ impl<'a> Builder<'a, '_> {
         })
     }
 
+    /// An address that may be in a register of 32 bits, as a `u64`.
+    pub(super) fn as_wide_address(&mut self, address: Operand) -> Operand {
+        let ty = address.value().map_or(U64, |register| self.routine.types[register]);
+        self.resize(address, ty, U64)
+    }
+
     /// Moves a parameter whose address is taken from its registers into local memory.
     pub(super) fn spill_parameter(&mut self, name: &'a str) -> Result<()> {
         let Symbol::Parameter(layout, words) = self.symbol(name)? else { return Ok(()) };

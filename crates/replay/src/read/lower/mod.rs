@@ -10,12 +10,12 @@ mod control;
 mod copies;
 mod layout;
 mod linker;
-mod matrices;
 mod memory;
 mod moves;
 mod provenance;
 mod shared;
 mod special;
+mod tensor;
 mod variables;
 mod video;
 mod warp;
@@ -50,6 +50,7 @@ pub(crate) fn lower<'a>(
         blocks_interact,
         has_clusters,
         uses_reserved_shared,
+        tensor_cores,
         ..
     } = linker;
     let (shared_bytes, mut sites) =
@@ -68,6 +69,7 @@ pub(crate) fn lower<'a>(
         blocks_interact,
         has_clusters,
         uses_reserved_shared,
+        tensor_cores,
         sites,
         arrays,
     };

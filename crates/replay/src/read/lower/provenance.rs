@@ -50,22 +50,35 @@ pub(super) fn add_sites(routine: &mut Routine, seeds: &[(Value, Base)], sites: &
     for Instruction { action, operands, line, .. } in
         routine.blocks.iter_mut().flat_map(|block| &mut block.instructions)
     {
+        // Each with its role, and with the place of its address among the operands, if that is there.
         let accesses = match action {
-            Action::Effect(Effect::Load(access)) => vec![(access, Role::Read)],
+            Action::Effect(Effect::Load(access)) => vec![(access, Role::Read, Some(1))],
             Action::Effect(Effect::Store(access) | Effect::Mbarrier(access, Mbarrier::Init)) => {
-                vec![(access, Role::Write)]
+                vec![(access, Role::Write, Some(1))]
             }
-            Action::Effect(Effect::Atomic(access, _)) => vec![(access, Role::Atomic)],
-            Action::Effect(Effect::Mbarrier(access, _)) => vec![(access, Role::Probe)],
+            Action::Effect(Effect::Atomic(access, _)) => vec![(access, Role::Atomic, Some(1))],
+            Action::Effect(Effect::Mbarrier(access, _)) => vec![(access, Role::Probe, Some(1))],
             Action::Effect(Effect::Copy(copy)) => {
                 let role = if copy.update.is_some() { Role::Atomic } else { Role::Write };
-                vec![(&mut copy.to, role), (&mut copy.from, Role::Read)]
+                vec![(&mut copy.to, role, Some(1)), (&mut copy.from, Role::Read, Some(2))]
+            }
+            Action::Effect(Effect::TensorCopy(copy)) => {
+                let role = if copy.reduction.is_some() { Role::Atomic } else { Role::Write };
+                let [tile, tensor] =
+                    if copy.is_load() { [role, Role::Read] } else { [Role::Read, role] };
+                vec![(&mut copy.tile, tile, Some(1)), (&mut copy.tensor, tensor, None)]
+            }
+            Action::Effect(Effect::Product(product)) => {
+                let shared = product.factors.iter_mut().filter_map(|factor| factor.shared.as_mut());
+                shared.map(|access| (access, Role::Read, None)).collect()
             }
             _ => continue,
         };
-        for ((access, role), &address) in accesses.into_iter().zip(&operands[1..]) {
-            let base =
-                if let Origin::From(base) = origins.get(address) { Some(base) } else { None };
+        for (access, role, place) in accesses {
+            let base = match place.map(|place| origins.get(operands[place])) {
+                Some(Origin::From(base)) => Some(base),
+                _ => None,
+            };
             let (line, space, element) = (*line, access.space, access.ty.size() as u8);
             access.site = sites.len() as u32;
             sites.push(Site {

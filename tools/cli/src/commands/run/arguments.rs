@@ -4,9 +4,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use mufu_files::array::{Layout, Reader, TextOptions};
-use mufu_files::launch::{Buffer, StoredArgument};
+use mufu_files::launch::{Buffer, StoredArgument, StoredTensorMap};
 use mufu_numbers::Type;
-use mufu_replay::{Argument, Kernel, Parameter};
+use mufu_replay::{Argument, Kernel, Parameter, TensorMap};
 use mufu_toolkit::{CompiledKernel, Declared};
 
 use super::values::{hex_bytes, named_type, stated_type, types, value, whole_array};
@@ -26,12 +26,39 @@ fn check_count(kernel: &Kernel, given: usize) -> Result<()> {
     Ok(())
 }
 
-pub fn recorded(kernel: &Kernel, stored: &[StoredArgument]) -> Result<Vec<Argument>> {
+/// Any scratch memory is added to the `buffers`.
+pub fn recorded(
+    kernel: &Kernel,
+    stored: &[StoredArgument],
+    buffers: &mut Vec<Buffer>,
+) -> Result<Vec<Argument>> {
     check_count(kernel, stored.len())?;
     let argument =
         |(index, (stored, parameter)): (usize, (&StoredArgument, &Parameter))| match stored {
-            &StoredArgument::Buffer { buffer, offset } => {
+            &StoredArgument::Buffer { buffer, offset, tensor_map: None } => {
                 Ok(Argument::Buffer { index: buffer, offset })
+            }
+            &StoredArgument::Buffer { buffer, offset, tensor_map: Some(ref stored) } => {
+                let StoredTensorMap {
+                    element,
+                    shape,
+                    strides,
+                    box_shape,
+                    steps,
+                    swizzle,
+                    fill,
+                    corners,
+                } = *stored.clone();
+                let map =
+                    TensorMap { element, shape, strides, box_shape, steps, swizzle, fill, corners };
+                Ok(Argument::TensorMap { index: buffer, offset, map: map.into() })
+            }
+            &StoredArgument::Scratch { scratch } => {
+                buffers.push(Buffer {
+                    ty: Type::Unsigned { bits: 8 },
+                    bytes: vec![0; scratch as usize],
+                });
+                Ok(Argument::Buffer { index: buffers.len() - 1, offset: 0 })
             }
             StoredArgument::Bits { bits } => {
                 hex_bytes(bits, parameter.size).with_context(|| format!("argument {index}"))

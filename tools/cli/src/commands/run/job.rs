@@ -34,7 +34,7 @@ pub struct Job<'a> {
 
 impl<'a> Job<'a> {
     pub fn recorded(file: &'a str, naming: &Naming) -> Result<Self> {
-        let LaunchFile { ptx, call, before, after, records_a_change } =
+        let LaunchFile { ptx, call, mut before, after, records_a_change } =
             LaunchFile::read(Path::new(file))?;
         let source = KernelSource { file, text: &ptx, entry: Some(&call.entry) };
         ensure!(source.is_ptx(), "{file}: its tensor named ptx is not PTX");
@@ -44,8 +44,8 @@ impl<'a> Job<'a> {
         let loading = Loading { placed: &Vec::from_iter(placed), ..Loading::default() };
         let module = naming.module(&source, loading).with_context(|| file.to_owned())?;
         let compiled = module.kernel(source.entry).with_context(|| file.to_owned())?;
-        let arguments =
-            arguments::recorded(&compiled.kernel, &call.args).with_context(|| file.to_owned())?;
+        let arguments = arguments::recorded(&compiled.kernel, &call.args, &mut before)
+            .with_context(|| file.to_owned())?;
         let mut launch = Launch::new(call.grid, call.block, arguments);
         (launch.shared_bytes, launch.cluster, launch.is_cooperative) =
             (call.shared, call.cluster, call.cooperative);
@@ -60,7 +60,7 @@ impl<'a> Job<'a> {
         let output = |(index, buffer): (usize, &Buffer)| {
             Some((format!("buffer{index}.npy"), Layout::flat(buffer.elements().len() as u64)))
         };
-        let outputs = before.iter().enumerate().map(output).collect();
+        let outputs = after.iter().enumerate().map(output).collect();
         Ok(Self {
             file,
             compiled,

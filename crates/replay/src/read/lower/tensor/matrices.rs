@@ -1,13 +1,13 @@
-//! `ldmatrix` and `stmatrix`.
+//! `ldmatrix`, `stmatrix` and `movmatrix`.
 
-use super::builder::{Builder, exactly};
-use super::memory::elements;
 use crate::error::Result;
 use crate::form::cooperation::WarpOp;
 use crate::form::op::{IntegerOp, Op, Relation};
 use crate::form::program::{Access, Effect, Operand, WHOLE_WARP};
 use crate::form::types::Type::{self, Pred, U16, U32};
 use crate::read::decode::Modifiers;
+use crate::read::lower::builder::{Builder, exactly};
+use crate::read::lower::memory::elements;
 use crate::read::syntax::Term;
 
 impl<'a> Builder<'a, '_> {
@@ -35,7 +35,11 @@ impl<'a> Builder<'a, '_> {
     /// `ldmatrix` and `stmatrix`, as shuffles and plain accesses. Lane 8m + r has the address of row
     /// r of matrix m. Lane 4i + j holds the elements 2j and 2j + 1 of row i, or with `.trans`, of
     /// column i.
-    pub(super) fn move_matrices(&mut self, m: &mut Modifiers, operands: &[Term<'a>]) -> Result<()> {
+    pub(in crate::read::lower) fn move_matrices(
+        &mut self,
+        m: &mut Modifiers,
+        operands: &[Term<'a>],
+    ) -> Result<()> {
         let (is_load, is_transposed) = (m.mnemonic == "ldmatrix", m.flag("trans"));
         let count = m.look_up(&[("x1", 1), ("x2", 2), ("x4", 4)]);
         let count = count.filter(|_| m.flag("sync") && m.flag("aligned") && m.flag("m8n8"));
@@ -70,29 +74,67 @@ impl<'a> Builder<'a, '_> {
         let registers = elements(registers, count)?;
         let mut loaded = Vec::new();
         for (matrix, register) in (0..).zip(registers) {
-            let mut parts = Vec::new();
+            let mut addresses = Vec::new();
             for index in 0..32 / part.bits() {
                 let down = constant(8 * matrix + u64::from(index));
                 let owner = self.integer(IntegerOp::Add, U32, &[row, down]);
                 let start = self.in_lane(address, owner, width);
-                let at = self.integer(IntegerOp::Add, width, &[start, column_bytes]);
-                if is_load {
-                    parts.extend(self.effect(Effect::Load(access), &[at], &[part]));
-                } else {
-                    let mut value = self.read(register, U32)?;
-                    if is_transposed {
-                        value = self.compute(Op::Extract { part, whole: U32, index }, &[value]);
-                    }
-                    self.effect(Effect::Store(access), &[at, value], &[]);
-                }
+                addresses.push(self.integer(IntegerOp::Add, width, &[start, column_bytes]));
             }
-            loaded.extend(match parts[..] {
-                [_, _] => Some(self.compute(Op::Pack(U16), &parts)),
-                _ => parts.pop(),
-            });
+            if is_load {
+                loaded.push(self.load_parts(access, &addresses));
+            } else {
+                let value = self.read(register, U32)?;
+                self.store_parts(access, &addresses, value);
+            }
         }
         // All of it is one instruction of the warp, so no lane goes on before the others are done.
         self.warp(WarpOp::Sync, WHOLE_WARP, &[], &[]);
         registers.iter().zip(loaded).try_for_each(|(term, value)| self.write(term, U32, value))
+    }
+
+    /// One register, from an address for each of its parts.
+    pub(super) fn load_parts(&mut self, access: Access, addresses: &[Operand]) -> Operand {
+        let load = |&address| self.effect(Effect::Load(access), &[address], &[access.ty])[0];
+        let (mut parts, mut ty) = (Vec::from_iter(addresses.iter().map(load)), access.ty);
+        while parts.len() > 1 {
+            parts = parts.chunks(2).map(|pair| self.compute(Op::Pack(ty), pair)).collect();
+            ty = Op::Pack(ty).result();
+        }
+        parts[0]
+    }
+
+    pub(super) fn store_parts(&mut self, access: Access, addresses: &[Operand], value: Operand) {
+        for (&address, index) in addresses.iter().zip(0..) {
+            let part = match addresses {
+                [_] => value,
+                _ => self.compute(Op::Extract { part: access.ty, whole: U32, index }, &[value]),
+            };
+            self.effect(Effect::Store(access), &[address, part], &[]);
+        }
+    }
+
+    /// `movmatrix`. Lane 4i + j gets element i of the rows 2j and 2j + 1.
+    pub(in crate::read::lower) fn transpose_matrix(
+        &mut self,
+        m: &mut Modifiers,
+        operands: &[Term<'a>],
+    ) -> Result<()> {
+        if !["sync", "aligned", "m8n8", "trans", "b16"].iter().all(|name| m.flag(name)) {
+            return Err(m.refusal());
+        }
+        let ([destination, source], lane, constant) =
+            (exactly(operands)?, self.lane(), Operand::Constant);
+        let source = self.read(source, U32)?;
+        let [j, is_odd, word] = [(0, 2), (2, 1), (3, 2)].map(|(start, length)| {
+            self.integer(IntegerOp::Bfe, U32, &[lane, constant(start), constant(length)])
+        });
+        let upper = self.integer(IntegerOp::MadLo, U32, &[j, constant(8), word]);
+        let lower = self.integer(IntegerOp::Add, U32, &[upper, constant(4)]);
+        let [upper, lower] = [upper, lower].map(|holder| self.in_lane(source, holder, U32));
+        let selector =
+            self.integer(IntegerOp::MadLo, U32, &[is_odd, constant(0x2222), constant(0x5410)]);
+        let pair = self.integer(IntegerOp::Prmt, U32, &[upper, lower, selector]);
+        self.write(destination, U32, pair)
     }
 }

@@ -1,0 +1,197 @@
+//! What asynchronous products and copies are reading from shared memory.
+//!
+//! The machine reads at once. For the checks, the read lasts from its instruction until its thread has waited.
+
+use std::ops::Range;
+
+use super::bytes::{ByteSet, hull_in_block, in_block};
+use super::checker::Checker;
+use super::order::Clock;
+use super::races::Excuse;
+use crate::execute::memory::part::Part;
+use crate::execute::memory::region::Region;
+use crate::execute::output::hazards::{Deed, Found, HazardKind};
+use crate::execute::tile::mask::Mask;
+use crate::form::address::{RANK_SHIFT, SHARED};
+use crate::form::cooperation::WARP;
+use crate::form::product::WARPGROUP;
+use crate::form::synchronization::Queue;
+use crate::tensor_map::UNIT;
+
+/// With more on their way than this, they all count as ended.
+const MOST_READINGS: usize = 1 << 12;
+
+/// One block's.
+#[derive(Default)]
+pub(super) struct Readings {
+    started: Vec<Reading>,
+    /// The products of one group mostly read whole tiles between them, in short pieces. So those are only
+    /// gathered at first, by their lanes and their sides, each with the site of the first.
+    gathered: Vec<Gathered>,
+    joined: ByteSet,
+}
+
+#[derive(Default)]
+struct Gathered {
+    site: u32,
+    /// The offset of each 16 bytes.
+    units: Vec<u32>,
+}
+
+struct Reading {
+    bytes: Range<usize>,
+    site: u32,
+    lane: usize,
+    queue: Queue,
+    /// The groups that the thread had committed before.
+    group: u64,
+}
+
+impl Readings {
+    pub fn clear(&mut self) {
+        self.started.clear();
+        self.gathered.iter_mut().for_each(|each| each.units.clear());
+    }
+
+    /// The list of what a warp reads of A, which is side 0, or of B.
+    pub fn gather(&mut self, warp: usize, side: usize, site: u32) -> &mut Vec<u32> {
+        self.gathered.resize_with(self.gathered.len().max(2 * warp + 2), Gathered::default);
+        let own = &mut self.gathered[2 * warp + side];
+        own.site = if own.units.is_empty() { site } else { own.site };
+        &mut own.units
+    }
+}
+
+impl Checker<'_> {
+    /// Some bytes of the block's own shared memory.
+    pub(super) fn shared_part(&self, lane: usize, bytes: Range<usize>) -> Part<'static> {
+        let address = SHARED + ((self.place.rank as u64) << RANK_SHIFT) + bytes.start as u64;
+        Part::of_lane(Region::Shared(self.place.rank), lane, address, bytes.len())
+    }
+
+    pub(super) fn start_reading(&mut self, part: &Part, site: u32, queue: Queue) {
+        self.find_races(part, site, &mut |_| Excuse::None);
+        let (rank, start) = (self.place.rank, in_block(part.address));
+        let unfenced = &self.cluster.written[rank].unfenced;
+        if unfenced.meets(part) {
+            let byte = (0..part.size).find(|byte| unfenced.has(start + byte)).unwrap_or(0);
+            let (address, first) =
+                (part.address + byte as u64, self.deed(self.number_of(rank), part.lane, site));
+            self.hazards.add(Found {
+                kind: HazardKind::UnfencedWrite,
+                address,
+                first,
+                second: None,
+            });
+        }
+        let (group, started) =
+            (self.block.commits.of(queue, part.lane), &mut self.cluster.readings[rank].started);
+        if started.len() == MOST_READINGS {
+            started.clear();
+        }
+        started.push(Reading {
+            bytes: start..start + part.size,
+            site,
+            lane: part.lane,
+            queue,
+            group,
+        });
+    }
+
+    /// Starts the readings of all the products that have been gathered.
+    pub(super) fn start_gathered(&mut self) {
+        let Readings { gathered, joined, .. } = &mut self.cluster.readings[self.place.rank];
+        let mut runs = Vec::new();
+        for (index, Gathered { site, units }) in
+            gathered.iter_mut().enumerate().filter(|(_, each)| !each.units.is_empty())
+        {
+            let (least, greatest) = units
+                .iter()
+                .fold((u32::MAX, 0), |(low, high), &unit| (low.min(unit), high.max(unit)));
+            joined.reserve(greatest as usize + UNIT);
+            units.drain(..).for_each(|unit| {
+                joined.set(unit as usize & !(UNIT - 1)..(unit as usize & !(UNIT - 1)) + UNIT, true)
+            });
+            joined.drain(least as usize..greatest as usize + UNIT, |bytes| {
+                runs.push((index / 2 * WARP, *site, bytes))
+            });
+        }
+        for (lane, site, bytes) in runs {
+            self.start_reading(&self.shared_part(lane, bytes), site, Queue::Products);
+        }
+    }
+
+    /// Reports a write to what is being read in the block with this rank.
+    #[inline(never)]
+    pub(super) fn find_overwrites(&mut self, part: &Part, site: u32, rank: usize) {
+        self.start_gathered();
+        let hull = hull_in_block(part);
+        let readings = self.cluster.readings[rank].started.iter();
+        for Reading { bytes, site: read_at, lane: reader, .. } in
+            readings.filter(|each| each.bytes.start < hull.end && hull.start < each.bytes.end)
+        {
+            let mut met = None;
+            part.each_lane(|lane, address| {
+                let beyond = bytes.start.saturating_sub(in_block(address));
+                if beyond < part.size && in_block(address) < bytes.end {
+                    met.get_or_insert((lane, address + beyond as u64));
+                }
+            });
+            if let Some((lane, address)) = met {
+                let first = self.deed(self.number_of(rank), *reader, *read_at);
+                let second = Some(self.deed(self.number_of(self.place.rank), lane, site));
+                self.hazards.add(Found {
+                    kind: HazardKind::EarlyOverwrite,
+                    address,
+                    first,
+                    second,
+                });
+            }
+        }
+    }
+
+    /// Lanes wait for all their groups in a queue but the `latest` few.
+    pub(super) fn end_readings(&mut self, queue: Queue, lanes: &Mask, latest: u64) {
+        let commits = &self.block.commits;
+        let is_due = |each: &mut Reading| {
+            each.queue == queue
+                && lanes.contains(each.lane)
+                && each.group + latest < commits.of(queue, each.lane)
+        };
+        let ended =
+            Vec::from_iter(self.cluster.readings[self.place.rank].started.extract_if(.., is_due));
+        for Reading { bytes, site, lane, .. } in &ended {
+            self.remember(&self.shared_part(*lane, bytes.clone()), *site);
+        }
+        if queue != Queue::Products || ended.is_empty() {
+            return;
+        }
+        // A product ends for its whole warpgroup at once, so any one thread can then hand its memory on.
+        let now = self.tick();
+        for (warp, present) in lanes.warps() {
+            let mut past = Clock::default();
+            past.warps[warp * WARP / WARPGROUP * (WARPGROUP / WARP)..][..WARPGROUP / WARP]
+                .fill(now);
+            self.block.order.learn(&Mask::of_warp(warp, present), &past);
+        }
+    }
+
+    /// Lanes use what a product gives, where no wait can have come between.
+    pub fn use_product(&mut self, lanes: &Mask, site: u32, line: u32) {
+        self.start_gathered();
+        let block = self.number_of(self.place.rank);
+        let mut readings = self.cluster.readings[self.place.rank].started.iter();
+        if let Some(&Reading { lane, .. }) =
+            readings.find(|each| each.queue == Queue::Products && lanes.contains(each.lane))
+        {
+            let first = self.deed(block, lane, site);
+            let second = Some(Deed { block, lane, line, site: None });
+            self.hazards.add(Found {
+                kind: HazardKind::UnawaitedProduct,
+                address: 0,
+                first,
+                second,
+            });
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! The registers of x86-64.
+
+use std::arch::x86_64::*;
+
+use super::registers::Registers;
+
+pub(super) struct Avx2;
+pub(super) struct Avx512;
+
+// SAFETY: the types have those sizes, and any bits are valid for them.
+unsafe impl Registers for Avx2 {
+    type Words = [__m256; 2];
+    type Halves = __m256i;
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    unsafe fn greater_exponents(largest: __m256i, a: __m256i, b: u32) -> __m256i {
+        _mm256_max_epi16(largest, _mm256_add_epi16(a, _mm256_set1_epi32(b as i32)))
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    unsafe fn add_terms(
+        totals: Self::Words,
+        a: Self::Words,
+        b: f32,
+        scales: Self::Words,
+    ) -> Self::Words {
+        let half = |i: usize| {
+            let terms = _mm256_mul_ps(_mm256_mul_ps(a[i], _mm256_set1_ps(b)), scales[i]);
+            let sums = _mm256_add_epi32(_mm256_castps_si256(totals[i]), _mm256_cvttps_epi32(terms));
+            _mm256_castsi256_ps(sums)
+        };
+        [half(0), half(1)]
+    }
+}
+
+// SAFETY: as for AVX2.
+unsafe impl Registers for Avx512 {
+    type Words = __m512;
+    type Halves = __m256i;
+
+    #[inline]
+    #[target_feature(enable = "avx512f")]
+    unsafe fn greater_exponents(largest: __m256i, a: __m256i, b: u32) -> __m256i {
+        // SAFETY: AVX-512 includes AVX2.
+        unsafe { Avx2::greater_exponents(largest, a, b) }
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx512f")]
+    unsafe fn add_terms(totals: __m512, a: __m512, b: f32, scales: __m512) -> __m512 {
+        let terms = _mm512_mul_ps(_mm512_mul_ps(a, _mm512_set1_ps(b)), scales);
+        _mm512_castsi512_ps(_mm512_add_epi32(
+            _mm512_castps_si512(totals),
+            _mm512_cvttps_epi32(terms),
+        ))
+    }
+}
