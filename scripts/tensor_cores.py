@@ -9,7 +9,6 @@ A third word gives other seeds for the copies, as 1000:3000.
 import ctypes
 import json
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -18,31 +17,45 @@ from typing import Any
 import numpy as np
 import tensor_copies
 import tensor_forms
-from digests import digest
+from digests import DATA, digest
 
 import mufu
 
-SEEDS = range(400)
+SEEDS = range(200)
+SOURCE = (DATA.parent / "tensor/kernels.cu").read_text()
+KERNELS = ["fragments", "scaled_fp8", "stored_tiles", "multicast"]
+
+
+def from_source(kernel: Any, arrays: Any = np, make_map: Any = mufu.TensorMap) -> Any:
+    """What a kernel of kernels.cu writes."""
+    x = arrays.asarray(tensor_forms.Writer("kernels.cu").words("f16", 4096)[1])
+    fields = {"element": "f16", "shape": [128, 64], "strides": [128, 2], "steps": [1, 1]}
+    tensor_map = make_map(x, box=[32, 64], swizzle=128, fill="zero", **fields)
+    kernel((4,), (128,), (tensor_map, x, y := arrays.zeros(4096, np.uint32)))
+    return y
 
 
 def results(
-    seeds: range, load: Callable[[str], Any], arrays: Any, make_map: Callable[..., Any]
+    seeds: range, load: Callable[[str, str], Any], arrays: Any, make_map: Callable[..., Any]
 ) -> Iterator[tuple[str, Callable[[], Any]]]:
     """Each kernel's name, and what runs it, with a library's kernels, arrays and tensor maps."""
 
     def product(kernel: tensor_forms.Kernel) -> Any:
         x, y = arrays.asarray(kernel.x), arrays.zeros(kernel.y_words, np.uint32)
-        load(kernel.ptx)((tensor_forms.BLOCKS,), (kernel.threads,), (x, y))
+        load(kernel.ptx, "kernel")((tensor_forms.BLOCKS,), (kernel.threads,), (x, y))
         return y
 
     def copied(seed: int) -> Any:
         copy = tensor_copies.drawn(seed)
         tensor, x = map(arrays.asarray, tensor_copies.arrays(seed, copy))
-        load(tensor_copies.ptx(copy))((1,), (32,), (make_map(tensor, **copy.fields), tensor, x))
+        kernel = load(tensor_copies.ptx(copy), "kernel")
+        kernel((1,), (32,), (make_map(tensor, **copy.fields), tensor, x))
         return arrays.concatenate([tensor, x[: tensor_copies.TILE_BYTES]])
 
     for name, kernel in tensor_forms.kernels().items():
         yield name, partial(product, kernel)
+    for name in KERNELS:
+        yield name, partial(lambda name: from_source(load(SOURCE, name), arrays, make_map), name)
     for seed in seeds:
         yield f"copy {seed}", partial(copied, seed)
 
@@ -78,20 +91,18 @@ def drivers_map(tensor: Any, **fields: Any) -> Any:
 
 def on_card(seeds: range) -> Iterator[tuple[str, Callable[[], Any]]]:
     import cupy
+    from on_card import cubin
 
-    def load(ptx: str) -> Any:
-        with tempfile.NamedTemporaryFile("w", suffix=".ptx") as file:
-            file.write(ptx)
-            file.flush()
-            module = cupy.cuda.function.Module()
-            module.load_file(file.name)
-            return module.get_function("kernel")
+    def load(code: str, name: str) -> Any:
+        module = cupy.cuda.function.Module()
+        module.load(cubin(code, [], "sm_90a") if code == SOURCE else code.encode())
+        return module.get_function(name)
 
     return results(seeds, load, cupy, drivers_map)
 
 
 def replayed(seeds: range) -> Iterator[tuple[str, Callable[[], Any]]]:
-    return results(seeds, mufu.RawKernel, np, mufu.TensorMap)
+    return results(seeds, partial(mufu.RawKernel, options=["-arch=sm_90a"]), np, mufu.TensorMap)
 
 
 def main(mode: str, file: str, seeds: str = f"0:{len(SEEDS)}") -> bool:

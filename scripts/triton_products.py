@@ -20,6 +20,7 @@ from torch.nn.attention.flex_attention import create_block_mask, flex_attention
 
 import mufu
 
+ATTEMPTS = 6
 HALVES = [torch.float16, torch.bfloat16]
 
 
@@ -126,14 +127,17 @@ def record(tutorials: Path, seed: int, folder: Path) -> None:
     """It keeps one launch of each distinct PTX."""
     from safetensors import safe_open
 
-    kind, seen = KINDS[seed % len(KINDS)], set()
+    kind, draw, seen = KINDS[seed % len(KINDS)], random.Random(seed), set()
     torch.manual_seed(seed)
     torch.compiler.reset()
     with mufu.triton.record(folder / f"{seed}_{kind.__name__}") as paths:
-        try:
-            kind(tutorials, random.Random(seed))
-        except Exception as error:
-            print(f"{seed}: {kind.__name__} fails on the card: {str(error)[:200]}")
+        # Triton cannot compile every configuration for every size.
+        for _ in range(ATTEMPTS):
+            try:
+                kind(tutorials, draw)
+                break
+            except Exception as error:
+                print(f"{seed}: {kind.__name__} fails on the card: {str(error)[:200]}")
     for path in paths:
         with safe_open(path, "np") as file:
             ptx = file.get_tensor("ptx").tobytes()

@@ -1,5 +1,7 @@
-//! Moves of 64 words between lanes. They are public only for the crate `mufu-replay`.
+//! Moves of words between lanes. They are public only for the crate `mufu-replay`.
 #![allow(unsafe_code)]
+
+use core::array::from_fn;
 
 use super::choice::{Backend, Kind};
 use crate::vector::shuffles;
@@ -50,6 +52,33 @@ impl Backend {
         // SAFETY: as for `transpose`.
         unsafe { shuffles::interleave(columns, rows) };
         true
+    }
+
+    /// The four columns of eight rows of little-endian words.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn columns_of(self, rows: &[[u8; 16]; 8]) -> [[u32; 8]; 4] {
+        match self.0 {
+            Kind::Scalar | Kind::Neon => {
+                from_fn(|i| from_fn(|row| u32::from_le_bytes(rows[row].as_chunks().0[i])))
+            }
+            // SAFETY: as for `compress`.
+            _ => unsafe { shuffles::columns_of(rows) },
+        }
+    }
+
+    /// The reverse of [`columns_of`](Self::columns_of).
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn write_rows(self, columns: [&[u32; 8]; 4], rows: &mut [[u8; 16]; 8]) {
+        match self.0 {
+            Kind::Scalar | Kind::Neon => {
+                *rows =
+                    from_fn(|row| from_fn(|byte| columns[byte / 4][row].to_le_bytes()[byte % 4]))
+            }
+            // SAFETY: as for `compress`.
+            _ => unsafe { shuffles::write_rows(columns, rows) },
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use mufu::Backend;
 use crate::integers::IntegerRule;
 use crate::rule::Rule;
 use crate::strip::{DEPTH, LINES, Strip};
-use crate::vector;
+use crate::vector::{self, Room};
 
 /// The rule of one instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,10 +57,17 @@ impl Arithmetic {
     ///
     /// # Panics
     /// If the columns are more than a strip has, or no multiple of 8.
-    pub fn multiply(&self, backend: Backend, a: &Strip, b: &Strip, columns: &mut [[u32; LINES]]) {
+    pub fn multiply(
+        &self,
+        backend: Backend,
+        a: &Strip,
+        b: &Strip,
+        columns: &mut [[u32; LINES]],
+        room: &mut Room,
+    ) {
         assert!(columns.len() <= LINES && columns.len().is_multiple_of(vector::COLUMNS));
         match self {
-            Self::Floats(rule) => vector::multiply(backend, rule, a, b, columns),
+            Self::Floats(rule) => vector::multiply(backend, rule, a, b, columns, room),
             Self::Integers(rule) => backend.vectorize(
                 #[inline(always)]
                 || rule.multiply(a, b, columns),

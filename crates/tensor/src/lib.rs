@@ -15,3 +15,4 @@ pub use format::Format;
 pub use integers::{Integer, IntegerRule};
 pub use rule::{Block, Rule, Term};
 pub use strip::{LINES, Strip, WORDS};
+pub use vector::Room;

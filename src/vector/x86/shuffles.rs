@@ -1,6 +1,7 @@
 //! Moves of 64 words between lanes, for which a compiler does not find good code. All use AVX2.
 
 use core::arch::x86_64::*;
+use core::mem::transmute;
 
 /// For each set of eight lanes, a byte for each lane that says where its word comes from.
 struct Sources {
@@ -82,19 +83,38 @@ fn transpose_halves([a, b, c, d]: [__m256; 4]) -> [__m256; 4] {
     ]
 }
 
-/// Rows four apart share a register, so that no shuffle has to cross its halves.
+/// The four columns of eight rows. Rows four apart share a register, so that no shuffle has to cross its halves.
+#[inline]
+#[target_feature(enable = "avx2")]
+pub(crate) fn columns_of(rows: &[[u8; 16]; 8]) -> [[u32; 8]; 4] {
+    // SAFETY: a row has 16 bytes, and a register is any eight words.
+    unsafe {
+        let pair =
+            |i: usize| _mm256_loadu2_m128(rows[i + 4].as_ptr().cast(), rows[i].as_ptr().cast());
+        transmute(transpose_halves([pair(0), pair(1), pair(2), pair(3)]))
+    }
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+pub(crate) fn write_rows(columns: [&[u32; 8]; 4], rows: &mut [[u8; 16]; 8]) {
+    // SAFETY: each load is of eight words, and each store is to two rows.
+    unsafe {
+        let words = |i: usize| _mm256_loadu_ps(columns[i].as_ptr().cast());
+        for (i, pair) in
+            transpose_halves([words(0), words(1), words(2), words(3)]).into_iter().enumerate()
+        {
+            _mm256_storeu2_m128(rows[i + 4].as_mut_ptr().cast(), rows[i].as_mut_ptr().cast(), pair);
+        }
+    }
+}
+
 #[inline]
 #[target_feature(enable = "avx2")]
 pub(crate) fn transpose(rows: &[[u8; 16]; 64], mut columns: [&mut [u32; 64]; 4]) {
-    for (group, rows) in rows.as_chunks::<8>().0.iter().enumerate() {
-        // SAFETY: a row has 16 bytes, and each store is to a slice of eight words.
-        unsafe {
-            let pair =
-                |i: usize| _mm256_loadu2_m128(rows[i + 4].as_ptr().cast(), rows[i].as_ptr().cast());
-            let transposed = transpose_halves([pair(0), pair(1), pair(2), pair(3)]);
-            for (column, words) in columns.iter_mut().zip(transposed) {
-                _mm256_storeu_ps(column[8 * group..][..8].as_mut_ptr().cast(), words);
-            }
+    for (group, rows) in rows.as_chunks().0.iter().enumerate() {
+        for (column, words) in columns.iter_mut().zip(columns_of(rows)) {
+            column.as_chunks_mut().0[group] = words;
         }
     }
 }
@@ -102,20 +122,8 @@ pub(crate) fn transpose(rows: &[[u8; 16]; 64], mut columns: [&mut [u32; 64]; 4])
 #[inline]
 #[target_feature(enable = "avx2")]
 pub(crate) fn interleave(columns: [&[u32; 64]; 4], rows: &mut [[u8; 16]; 64]) {
-    for (group, rows) in rows.as_chunks_mut::<8>().0.iter_mut().enumerate() {
-        // SAFETY: each load is from a slice of eight words, and each store is to two rows.
-        unsafe {
-            let words = |i: usize| _mm256_loadu_ps(columns[i][8 * group..][..8].as_ptr().cast());
-            let [a, b, c, d] = transpose_halves([words(0), words(1), words(2), words(3)]);
-            let pairs = [
-                _mm256_permute2f128_ps::<0x20>(a, b),
-                _mm256_permute2f128_ps::<0x20>(c, d),
-                _mm256_permute2f128_ps::<0x31>(a, b),
-                _mm256_permute2f128_ps::<0x31>(c, d),
-            ];
-            for (two, pair) in rows.as_chunks_mut::<2>().0.iter_mut().zip(pairs) {
-                _mm256_storeu_ps(two.as_mut_ptr().cast(), pair);
-            }
-        }
+    for (group, rows) in rows.as_chunks_mut().0.iter_mut().enumerate() {
+        let words = |i: usize| &columns[i].as_chunks().0[group];
+        write_rows([words(0), words(1), words(2), words(3)], rows);
     }
 }

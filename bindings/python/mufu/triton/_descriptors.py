@@ -10,7 +10,20 @@ from .. import _allocations
 from .._tensor_map import TensorMap
 
 # By their numbers in `tensormap.replace`, as Triton has them.
-_ELEMENTS = ("u8", "u16", "u32", "s32", "u64", "s64", "f16", "f32", "f32.ftz", "f64", "bf16", "tf32")
+_ELEMENTS = (
+    "u8",
+    "u16",
+    "u32",
+    "s32",
+    "u64",
+    "s64",
+    "f16",
+    "f32",
+    "f32.ftz",
+    "f64",
+    "bf16",
+    "tf32",
+)
 _SWIZZLES = (0, 32, 64, 128)
 
 

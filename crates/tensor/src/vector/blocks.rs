@@ -13,8 +13,8 @@ use crate::strip::{DEPTH, LINES, Strip};
 pub(crate) const COLUMNS: usize = 8;
 const RESULTS: usize = COLUMNS * LINES;
 
-/// The exponent of an infinite C.
-const INFINITE: i32 = 128;
+/// The greatest exponent of an f32.
+const GREATEST_BLOCK: i32 = 127;
 /// From this exponent on, a product that is not cut off wholly is a normal f32, and so is the result.
 const LEAST_BLOCK: i32 = -100;
 /// A block's products add up to less than 2^31 last places, and C is below 2^26 of them. So a sum that has
@@ -22,6 +22,23 @@ const LEAST_BLOCK: i32 = -100;
 const WRAPPED: u32 = (1 << 31) - (1 << 26);
 
 const INFINITY: u32 = 0x7f80_0000;
+/// The bits of an f32.
+const ONE: i32 = 127 << 23;
+
+/// Working memory for [products](crate::Arithmetic::multiply). It is the caller's, so that it is cleared only once.
+#[derive(Clone)]
+#[repr(align(64))]
+pub struct Room {
+    scales: [i32; RESULTS],
+    totals: [i32; RESULTS],
+    before: [u32; RESULTS],
+}
+
+impl Default for Room {
+    fn default() -> Self {
+        Self { scales: [0; RESULTS], totals: [0; RESULTS], before: [0; RESULTS] }
+    }
+}
 
 /// Some columns of a product, and the k of one block.
 struct Pass<'a> {
@@ -40,8 +57,9 @@ pub(super) unsafe fn multiply<R: Registers>(
     a: &Strip,
     b: &Strip,
     columns: &mut [[u32; LINES]],
+    room: &mut Room,
 ) {
-    let depth = (a.words().len() * 32 / rule.factors[0].bits() as usize).min(DEPTH);
+    let depth = ((a.words().len() * 32) >> rule.factors[0].bits().ilog2()).min(DEPTH);
     for (index, sums) in columns.as_flattened_mut().as_chunks_mut().0.iter_mut().enumerate() {
         let mut start = 0;
         while start < depth {
@@ -51,8 +69,8 @@ pub(super) unsafe fn multiply<R: Registers>(
             // SAFETY: the caller's promise carries over.
             unsafe {
                 match rule.sum {
-                    Format::F16 => pass.add_to::<R, true>(sums),
-                    _ => pass.add_to::<R, false>(sums),
+                    Format::F16 => pass.add_to::<R, true>(sums, room),
+                    _ => pass.add_to::<R, false>(sums, room),
                 }
             }
         }
@@ -62,43 +80,55 @@ pub(super) unsafe fn multiply<R: Registers>(
 impl Pass<'_> {
     /// `HALF` says that the sums are f16.
     #[inline(always)]
-    unsafe fn add_to<R: Registers, const HALF: bool>(&self, sums: &mut [u32; RESULTS]) {
+    unsafe fn add_to<R: Registers, const HALF: bool>(
+        &self,
+        sums: &mut [u32; RESULTS],
+        Room { scales, totals, before }: &mut Room,
+    ) {
         // SAFETY: the caller's promise carries over.
-        let (before, products) = (*sums, unsafe { self.largest_exponents::<R>() });
+        let products = unsafe { self.largest_exponents::<R>() };
         let (term_bits, floor) = (self.rule.term_bits as i32, self.rule.floor.max(LEAST_BLOCK));
-        let (mut scales, mut totals) = ([0.0; RESULTS], [0; RESULTS]);
-        let (mut infinities, mut doubts) = ([0.0; RESULTS], [0; RESULTS]);
+        let mut extremes = Extremes::NONE;
         for i in 0..RESULTS {
-            let c = if HALF { widened(before[i]) } else { before[i] };
-            let magnitude = (c & !SIGN) as i32;
-            let own =
-                if HALF { ((magnitude >> 23) - 127).max(-14) } else { (magnitude >> 23) - 127 };
-            let largest = i32::from(products[i]).max(if magnitude == 0 { ZERO } else { own });
-            let is_tiny = (largest > ZERO / 2) & (largest < LEAST_BLOCK);
-            doubts[i] = -i32::from(is_tiny | (largest > INFINITE) | (magnitude > INFINITY as i32));
-            scales[i] = power_of_two(term_bits - largest.max(floor).min(INFINITE));
-            let finite = f32::from_bits(magnitude.min(INFINITY as i32 - 1) as u32 | c & SIGN);
-            infinities[i] = f32::from_bits(c) - finite;
+            let start = Start::of::<HALF>(sums[i], products[i], term_bits);
+            extremes = extremes.and(start.extremes());
+            let binades = term_bits - start.exponent.max(floor).min(GREATEST_BLOCK);
+            // The lowest bit marks a block that is dropped, whose scale does not matter.
+            scales[i] = binades << 23 | i32::from(start.is_swamping);
             // SAFETY: it is finite, and the scale brings it below 2^26.
-            totals[i] = unsafe { (finite * scales[i]).to_int_unchecked() };
+            totals[i] = unsafe { (start.c * power_of_two(binades)).to_int_unchecked() };
         }
         // SAFETY: as above.
-        unsafe { self.add_products::<R>(&scales, &mut totals) };
-
-        let (kept, mut any_doubt) = (u32::MAX << 23_u32.saturating_sub(self.rule.result_bits), 0);
-        for i in 0..RESULTS {
-            let magnitude = totals[i].unsigned_abs();
-            doubts[i] |= -i32::from(magnitude >= WRAPPED);
-            any_doubt |= doubts[i];
-            let rounded = if HALF { to_odd(magnitude) } else { toward_zero(magnitude) & kept };
-            let signed = f32::from_bits(rounded | totals[i] as u32 & SIGN);
-            // The reciprocal of a power of two.
-            let unit = f32::from_bits((254 << 23) - scales[i].to_bits());
-            let result = (signed * unit + infinities[i]).to_bits();
-            sums[i] = if HALF { narrowed(result) } else { result };
+        unsafe {
+            match extremes.greatest <= term_bits {
+                true => self.add_products::<R, true>(scales, totals),
+                false => self.add_products::<R, false>(&scales.map(|scale| scale + ONE), totals),
+            }
         }
-        if any_doubt != 0 {
-            self.settle(&before, &doubts, sums);
+        let (kept, mut widest) = (u32::MAX << 23_u32.saturating_sub(self.rule.result_bits), 0);
+        for i in 0..RESULTS {
+            before[i] = sums[i];
+            let is_swamping = scales[i] & 1 == 1;
+            let magnitude = if is_swamping { 0 } else { totals[i].unsigned_abs() };
+            widest = magnitude.max(widest);
+            let rounded = if HALF { to_odd(magnitude) } else { toward_zero(magnitude) };
+            let signed = f32::from_bits(rounded | totals[i] as u32 & SIGN);
+            let result = (signed * f32::from_bits((ONE - scales[i]) as u32)).to_bits();
+            sums[i] = match HALF {
+                true if is_swamping => before[i],
+                true => narrowed(result),
+                false => kept & if is_swamping { before[i] } else { result },
+            };
+        }
+        if extremes.are_doubted() || widest >= WRAPPED {
+            let is_doubted = |i: usize| {
+                let start = Start::of::<HALF>(before[i], products[i], term_bits);
+                start.extremes().are_doubted()
+                    || !start.is_swamping && totals[i].unsigned_abs() >= WRAPPED
+            };
+            (0..RESULTS)
+                .filter(|&i| is_doubted(i))
+                .for_each(|i| sums[i] = self.settled(i, before[i]));
         }
     }
 
@@ -122,9 +152,9 @@ impl Pass<'_> {
 
     /// Two columns at a time, whose totals and scales fit AVX2's registers.
     #[inline(always)]
-    unsafe fn add_products<R: Registers>(
+    unsafe fn add_products<R: Registers, const RAISES: bool>(
         &self,
-        scales: &[f32; RESULTS],
+        scales: &[i32; RESULTS],
         totals: &mut [i32; RESULTS],
     ) {
         let (rows, columns) =
@@ -139,7 +169,7 @@ impl Pass<'_> {
                     (transmute_copy(totals), transmute_copy(scales));
                 for (rows, columns) in rows.iter().zip(columns) {
                     for i in 0..2 {
-                        own[i] = R::add_terms(
+                        own[i] = R::add_terms::<RAISES>(
                             own[i],
                             transmute_copy(rows),
                             columns[first + i],
@@ -152,15 +182,83 @@ impl Pass<'_> {
         }
     }
 
+    /// One result, by the specification.
     #[cold]
-    fn settle(&self, before: &[u32; RESULTS], doubts: &[i32; RESULTS], sums: &mut [u32; RESULTS]) {
+    fn settled(&self, index: usize, c: u32) -> u32 {
         let (bits, mut factors) = (self.rule.factors[0].bits(), [[0; 2]; DEPTH]);
-        for i in (0..RESULTS).filter(|&i| doubts[i] != 0) {
-            let (row, column) =
-                (self.a.line(i % LINES, bits), self.b.line(self.first_column + i / LINES, bits));
-            factors.iter_mut().zip(row.zip(column)).for_each(|(pair, (a, b))| *pair = [a, b]);
-            sums[i] = self.rule.dot(&factors[self.along.clone()], before[i]);
+        let (row, column) = (
+            self.a.line(index % LINES, bits),
+            self.b.line(self.first_column + index / LINES, bits),
+        );
+        factors.iter_mut().zip(row.zip(column)).for_each(|(pair, (a, b))| *pair = [a, b]);
+        self.rule.dot(&factors[self.along.clone()], c)
+    }
+}
+
+/// What one result's block starts from.
+struct Start {
+    /// C is large, and so far above the products that it is the result, as a masked score is. Such a block is
+    /// computed as a harmless one, and that is dropped.
+    is_swamping: bool,
+    /// The largest among its terms.
+    exponent: i32,
+    /// It is finite.
+    c: f32,
+    /// C's own bits, without their sign.
+    magnitude: i32,
+}
+
+/// Of some blocks: all that tells whether any is doubted.
+#[derive(Clone, Copy)]
+struct Extremes {
+    greatest: i32,
+    /// Counted from half of `ZERO`, so that a block of zeros wraps round to the top.
+    least: u32,
+    magnitude: i32,
+}
+
+impl Start {
+    #[inline(always)]
+    fn of<const HALF: bool>(c: u32, products: i16, term_bits: i32) -> Self {
+        let (c, products) = (if HALF { widened(c) } else { c }, i32::from(products));
+        let magnitude = (c & !SIGN) as i32;
+        let own = (magnitude >> 23) - 127;
+        // A product is below 2 to its exponent plus 2.
+        let is_swamping = own > term_bits + (products + 1).max(0);
+        let own = if HALF { own.max(-14) } else { own };
+        let exponent = products.max(if magnitude == 0 { ZERO } else { own });
+        // An infinity or a NaN that does not swamp stands beside an irregular factor.
+        let c = f32::from_bits(if is_swamping | (exponent > GREATEST_BLOCK) { 0 } else { c });
+        Self { is_swamping, exponent: if is_swamping { 0 } else { exponent }, c, magnitude }
+    }
+
+    #[inline(always)]
+    fn extremes(&self) -> Extremes {
+        Extremes {
+            greatest: self.exponent,
+            least: (self.exponent - ZERO / 2) as u32,
+            magnitude: self.magnitude,
         }
+    }
+}
+
+impl Extremes {
+    const NONE: Self = Self { greatest: ZERO, least: u32::MAX, magnitude: 0 };
+
+    #[inline(always)]
+    fn and(self, other: Self) -> Self {
+        Self {
+            greatest: self.greatest.max(other.greatest),
+            least: self.least.min(other.least),
+            magnitude: self.magnitude.max(other.magnitude),
+        }
+    }
+
+    #[inline(always)]
+    fn are_doubted(self) -> bool {
+        self.greatest > GREATEST_BLOCK
+            || self.least < (LEAST_BLOCK - ZERO / 2) as u32
+            || self.magnitude > INFINITY as i32
     }
 }
 

@@ -14,6 +14,7 @@ mod registers;
 mod x86;
 
 pub(crate) use blocks::COLUMNS;
+pub use blocks::Room;
 pub(crate) use decode::decode;
 use mufu::Backend;
 use registers::Portable;
@@ -26,8 +27,8 @@ const ZERO: i32 = -1000;
 /// That of a factor which is not finite, or is above `GREATEST_FACTOR`. Its value counts as zero, and a
 /// product's exponent is above that of an infinity just if it has such a factor.
 const IRREGULAR: i32 = 2000;
-/// No block of such factors can overflow, or cancel the greatest f32.
-const GREATEST_FACTOR: i32 = 55;
+/// Beside an infinite C, every product of such factors is cut off wholly.
+const GREATEST_FACTOR: i32 = 49;
 
 const SIGN: u32 = 1 << 31;
 
@@ -43,13 +44,14 @@ pub(crate) fn multiply(
     a: &Strip,
     b: &Strip,
     columns: &mut [[u32; LINES]],
+    room: &mut Room,
 ) {
     macro_rules! with {
         ($registers:ty) => {
             backend.vectorize(
                 #[inline(always)]
                 // SAFETY: a `Backend` exists only if the CPU supports it.
-                || unsafe { blocks::multiply::<$registers>(rule, a, b, columns) },
+                || unsafe { blocks::multiply::<$registers>(rule, a, b, columns, room) },
             )
         };
     }

@@ -20,14 +20,21 @@ unsafe impl Registers for Neon {
 
     #[inline]
     #[target_feature(enable = "neon")]
-    unsafe fn add_terms(
+    unsafe fn add_terms<const RAISES: bool>(
         totals: Self::Words,
         a: Self::Words,
         b: f32,
         scales: Self::Words,
     ) -> Self::Words {
         let quarter = |i: usize| {
-            let terms = vmulq_f32(vmulq_n_f32(a[i], b), scales[i]);
+            let products = vmulq_n_f32(a[i], b);
+            let terms = match RAISES {
+                true => vreinterpretq_f32_s32(vaddq_s32(
+                    vreinterpretq_s32_f32(products),
+                    vreinterpretq_s32_f32(scales[i]),
+                )),
+                false => vmulq_f32(products, scales[i]),
+            };
             vreinterpretq_f32_s32(vaddq_s32(vreinterpretq_s32_f32(totals[i]), vcvtq_s32_f32(terms)))
         };
         [quarter(0), quarter(1), quarter(2), quarter(3)]

@@ -19,7 +19,9 @@ pub(super) unsafe trait Registers {
     unsafe fn greater_exponents(largest: Self::Halves, a: Self::Halves, b: u32) -> Self::Halves;
 
     /// Adds `a` · `b` · `scales`, which are floats, to the integers in `totals`. Each such term is cut toward zero.
-    unsafe fn add_terms(
+    /// If `RAISES`, each scale is a number of binades from 0 to 125, in the place of an f32's exponent. A
+    /// processor has more units for that sum of integers than for a product.
+    unsafe fn add_terms<const RAISES: bool>(
         totals: Self::Words,
         a: Self::Words,
         b: f32,
@@ -40,13 +42,17 @@ unsafe impl Registers for Portable {
     }
 
     #[inline(always)]
-    unsafe fn add_terms(
+    unsafe fn add_terms<const RAISES: bool>(
         totals: Self::Words,
         a: Self::Words,
         b: f32,
         scales: Self::Words,
     ) -> Self::Words {
-        let [a, scales]: [[f32; LINES]; 2] = cast([a, scales]);
-        from_fn(|i| totals[i].wrapping_add((a[i] * b * scales[i]) as i32))
+        let [a, scales]: [[u32; LINES]; 2] = cast([a, scales]);
+        let term = |product: f32, scale: u32| match RAISES {
+            true => f32::from_bits(product.to_bits().wrapping_add(scale)),
+            false => product * f32::from_bits(scale),
+        };
+        from_fn(|i| totals[i].wrapping_add(term(f32::from_bits(a[i]) * b, scales[i]) as i32))
     }
 }

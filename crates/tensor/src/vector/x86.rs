@@ -20,14 +20,21 @@ unsafe impl Registers for Avx2 {
 
     #[inline]
     #[target_feature(enable = "avx2")]
-    unsafe fn add_terms(
+    unsafe fn add_terms<const RAISES: bool>(
         totals: Self::Words,
         a: Self::Words,
         b: f32,
         scales: Self::Words,
     ) -> Self::Words {
         let half = |i: usize| {
-            let terms = _mm256_mul_ps(_mm256_mul_ps(a[i], _mm256_set1_ps(b)), scales[i]);
+            let products = _mm256_mul_ps(a[i], _mm256_set1_ps(b));
+            let terms = match RAISES {
+                true => _mm256_castsi256_ps(_mm256_add_epi32(
+                    _mm256_castps_si256(products),
+                    _mm256_castps_si256(scales[i]),
+                )),
+                false => _mm256_mul_ps(products, scales[i]),
+            };
             let sums = _mm256_add_epi32(_mm256_castps_si256(totals[i]), _mm256_cvttps_epi32(terms));
             _mm256_castsi256_ps(sums)
         };
@@ -49,8 +56,20 @@ unsafe impl Registers for Avx512 {
 
     #[inline]
     #[target_feature(enable = "avx512f")]
-    unsafe fn add_terms(totals: __m512, a: __m512, b: f32, scales: __m512) -> __m512 {
-        let terms = _mm512_mul_ps(_mm512_mul_ps(a, _mm512_set1_ps(b)), scales);
+    unsafe fn add_terms<const RAISES: bool>(
+        totals: __m512,
+        a: __m512,
+        b: f32,
+        scales: __m512,
+    ) -> __m512 {
+        let products = _mm512_mul_ps(a, _mm512_set1_ps(b));
+        let terms = match RAISES {
+            true => _mm512_castsi512_ps(_mm512_add_epi32(
+                _mm512_castps_si512(products),
+                _mm512_castps_si512(scales),
+            )),
+            false => _mm512_mul_ps(products, scales),
+        };
         _mm512_castsi512_ps(_mm512_add_epi32(
             _mm512_castps_si512(totals),
             _mm512_cvttps_epi32(terms),

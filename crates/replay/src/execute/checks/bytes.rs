@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 
+use bytemuck::cast_slice_mut;
+
 use crate::execute::memory::part::Part;
 use crate::form::address::RANK_SHIFT;
+use crate::tensor_map::UNIT;
 
 /// A bit for each byte, by its offset in the block's window.
 #[derive(Default)]
@@ -89,20 +92,32 @@ impl ByteSet {
         common != 0
     }
 
-    /// It tells whether each byte was new, as far as the part's shape leaves that open.
-    #[inline(always)]
-    pub fn insert(&mut self, part: &Part) -> bool {
+    /// Whether no two lanes of a part meet. The set must be empty, and is so afterwards.
+    pub fn has_lanes_apart(&mut self, part: &Part) -> bool {
         let mut common = 0;
         each_word_of(part, |word, bits| {
             common |= bits & self.0[word];
             self.0[word] |= bits;
         });
-        common == 0
+        self.set_part(part, false);
+        common == 0 && !part.is_dense()
     }
 
     #[inline(always)]
-    pub fn remove(&mut self, part: &Part) {
-        each_word_of(part, |word, bits| self.0[word] &= !bits);
+    pub fn set_part(&mut self, part: &Part, is_in: bool) {
+        if part.size == UNIT && !part.is_dense() {
+            return part.each_lane(|_, address| self.set_unit(in_block(address), is_in));
+        }
+        each_word_of(part, |word, bits| {
+            self.0[word] = if is_in { self.0[word] | bits } else { self.0[word] & !bits }
+        });
+    }
+
+    /// For 16 aligned bytes, with a plain store that waits for no earlier one.
+    #[inline(always)]
+    pub fn set_unit(&mut self, start: usize, is_in: bool) {
+        let index = (start / UNIT) ^ if cfg!(target_endian = "big") { 3 } else { 0 };
+        cast_slice_mut(&mut self.0)[index] = u16::from(is_in).wrapping_neg();
     }
 
     #[inline(always)]

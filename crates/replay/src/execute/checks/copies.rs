@@ -9,7 +9,7 @@ use super::races::Excuse;
 use crate::execute::memory::part::{Part, Spread};
 use crate::execute::memory::region::Region;
 use crate::execute::memory::span::Distances;
-use crate::execute::tile::mask::{Bits, CHUNK, Mask};
+use crate::execute::tile::mask::{Bits, CHUNK, MAX_CHUNKS, Mask};
 use crate::form::address::RANK_SHIFT;
 use crate::form::site::Role;
 use crate::form::synchronization::{Group, Mbarrier, Queue, Scope};
@@ -38,23 +38,44 @@ pub(super) struct Flight {
 
 /// The groups that each lane has committed, in each queue.
 #[derive(Default)]
-pub(super) struct Commits([Vec<u64>; 3]);
+pub(super) struct Commits {
+    /// Those that all the lanes of a chunk have committed together, as they mostly do.
+    together: [[u64; MAX_CHUNKS]; 3],
+    /// The others, by lane. It is empty if there are none.
+    apart: [Vec<u64>; 3],
+}
 
 impl Commits {
     pub fn clear(&mut self) {
-        self.0.iter_mut().for_each(Vec::clear);
+        self.together = Default::default();
+        self.apart.iter_mut().for_each(Vec::clear);
+    }
+
+    fn add(&mut self, queue: Queue, lanes: &Mask, all: &Mask) {
+        for chunk in lanes.chunks() {
+            if lanes.chunk(chunk) == all.chunk(chunk) {
+                self.together[queue as usize][chunk] += 1;
+            } else {
+                self.apart[queue as usize].resize(BLOCK_THREADS, 0);
+                Bits(lanes.chunk(chunk))
+                    .for_each(|lane| self.apart[queue as usize][chunk * CHUNK + lane] += 1);
+            }
+        }
     }
 
     pub fn of(&self, queue: Queue, lane: usize) -> u64 {
-        self.0[queue as usize].get(lane).copied().unwrap_or(0)
+        self.together[queue as usize][lane / CHUNK]
+            + self.apart[queue as usize].get(lane).unwrap_or(&0)
     }
 
     /// The lanes of a chunk that have committed over so many groups of copies.
     fn beyond(&self, chunk: usize, groups: u64) -> u64 {
-        let counts = self.0[Queue::Copies as usize].as_chunks::<CHUNK>().0.get(chunk);
-        counts.map_or(0, |counts| {
-            counts.iter().rfold(0, |lanes, &count| lanes << 1 | u64::from(count > groups))
-        })
+        let is_beyond =
+            |lane: usize| u64::from(self.of(Queue::Copies, chunk * CHUNK + lane) > groups);
+        match self.apart[Queue::Copies as usize].is_empty() {
+            true => is_beyond(0).wrapping_neg(),
+            false => (0..CHUNK).map(|lane| is_beyond(lane) << lane).sum(),
+        }
     }
 }
 
@@ -164,13 +185,7 @@ impl Checker<'_> {
     pub fn group(&mut self, queue: Queue, op: Group, lanes: &Mask, latest: u64) {
         self.start_gathered();
         match (op, queue) {
-            (Group::Commit, _) => {
-                let counts = &mut self.block.commits.0[queue as usize];
-                counts.resize(BLOCK_THREADS, 0);
-                for chunk in lanes.chunks() {
-                    Bits(lanes.chunk(chunk)).for_each(|lane| counts[chunk * CHUNK + lane] += 1);
-                }
-            }
+            (Group::Commit, _) => self.block.commits.add(queue, lanes, &self.shape.threads.all),
             (Group::Wait, Queue::Copies) => self.await_copies(lanes, latest),
             (Group::Wait, _) => self.end_readings(queue, lanes, latest),
         }
@@ -179,20 +194,9 @@ impl Checker<'_> {
     /// Each lane then has written what it copied, so others still need a barrier after this.
     fn await_copies(&mut self, lanes: &Mask, latest: u64) {
         let (rank, commits) = (self.place.rank, std::mem::take(&mut self.block.commits));
-        // For each chunk, the group that was last asked about, and its lanes that are due.
-        let mut known = [None; BLOCK_THREADS / CHUNK];
         let landed = self.land(|copy| {
-            let (Some(group), chunk) =
-                (copy.group.filter(|_| copy.rank == rank), copy.lane / CHUNK)
-            else {
-                return 0;
-            };
-            let due = known[chunk].filter(|&(own, _)| own == group);
-            known[chunk]
-                .insert(due.unwrap_or_else(|| {
-                    (group, commits.beyond(chunk, group + latest) & lanes.chunk(chunk))
-                }))
-                .1
+            let (group, chunk) = (copy.group.filter(|_| copy.rank == rank), copy.lane / CHUNK);
+            group.map_or(0, |group| commits.beyond(chunk, group + latest) & lanes.chunk(chunk))
         });
         self.block.commits = commits;
         // Whatever came between has been reported as unawaited, if it matters.

@@ -5,6 +5,7 @@
 //! with a swizzle, their bytes can still prove it. Only if one cannot be proved harmless do they all go to the
 //! shadow, lane by lane.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::bytes::{ByteSet, hull_in_block, in_block};
@@ -18,12 +19,16 @@ use crate::form::site::Role;
 const MOST_COMPARED: usize = 32;
 /// With more parts than this, the shadow takes less memory.
 const MOST_PARTS: usize = 1 << 13;
+/// The shapes of stores that are remembered to be harmless.
+const MOST_KNOWN: usize = 8;
 
 #[derive(Default)]
 pub(super) struct Interval {
     /// The reads, the atomics and the stores.
     classes: [Class; 3],
     distances: Vec<Distances>,
+    /// The lanes, the size and the distances of the latest stores whose lanes lay apart, since a loop repeats those.
+    apart: VecDeque<(u64, usize, Distances)>,
     /// It is empty between uses.
     scratch: ByteSet,
 }
@@ -175,16 +180,26 @@ impl Interval {
         let Class { parts, hull, bytes, marked, .. } = &mut self.classes[index];
         bytes.reserve(hull_in_block(part).end.max(in_block(hull.1 - 1) + 1));
         for old in &parts[std::mem::replace(marked, parts.len())..] {
-            bytes.insert(&old.part(&self.distances));
+            bytes.set_part(&old.part(&self.distances), true);
         }
         !bytes.meets(part)
     }
 
     #[inline(never)]
     fn has_lanes_apart(&mut self, part: &Part) -> bool {
+        let Spread::Listed { lanes, distances, .. } = part.spread else { return false };
+        let is_known = |known: &(u64, usize, Distances)| {
+            (known.0, known.1, &known.2) == (lanes, part.size, distances)
+        };
+        if self.apart.iter().any(is_known) {
+            return true;
+        }
         self.scratch.reserve(hull_in_block(part).end);
-        let is_apart = !part.is_dense() && self.scratch.insert(part);
-        self.scratch.remove(part);
+        let is_apart = self.scratch.has_lanes_apart(part);
+        if is_apart {
+            self.apart.truncate(MOST_KNOWN - 1);
+            self.apart.push_front((lanes, part.size, *distances));
+        }
         is_apart
     }
 

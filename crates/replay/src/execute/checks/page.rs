@@ -122,6 +122,14 @@ impl Cells {
         self.grain = grain;
     }
 
+    /// Joins all of its cells, if they are alike, as after a bulk copy.
+    pub fn coarsen(&mut self) {
+        if self.planes.iter().all(|plane| plane.iter().all(|&entry| entry == plane[0])) {
+            self.planes.iter_mut().for_each(|plane| *plane = vec![plane[0]]);
+            self.grain = PAGE.ilog2() as u8;
+        }
+    }
+
     /// The cells that hold some bytes.
     #[inline(always)]
     pub fn of(&self, bytes: Range<usize>) -> Range<usize> {

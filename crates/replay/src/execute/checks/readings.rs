@@ -109,9 +109,7 @@ impl Checker<'_> {
                 .iter()
                 .fold((u32::MAX, 0), |(low, high), &unit| (low.min(unit), high.max(unit)));
             joined.reserve(greatest as usize + UNIT);
-            units.drain(..).for_each(|unit| {
-                joined.set(unit as usize & !(UNIT - 1)..(unit as usize & !(UNIT - 1)) + UNIT, true)
-            });
+            units.drain(..).for_each(|unit| joined.set_unit(unit as usize, true));
             joined.drain(least as usize..greatest as usize + UNIT, |bytes| {
                 runs.push((index / 2 * WARP, *site, bytes))
             });

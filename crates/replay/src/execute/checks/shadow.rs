@@ -134,6 +134,9 @@ impl Shadow {
         if !page.take_plainly(piece, keeps_one_reader) {
             let cells = into_cells(page, piece.grain(), &mut self.stamps);
             add_to_cells(cells, (number, piece), &mut self.stamps, judge);
+            if piece.bytes().len() == PAGE && cells.grain < piece.grain().min(PAGE.ilog2() as u8) {
+                cells.coarsen();
+            }
         }
         self.page_bytes += page.size();
         self.page_bytes -= before;

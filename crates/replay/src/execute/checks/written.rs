@@ -33,15 +33,15 @@ impl SharedWritten {
     #[inline(always)]
     pub fn fill(&mut self, part: &Part) {
         self.drop_stains(part);
-        self.bytes.insert(part);
+        self.bytes.set_part(part, true);
     }
 
     /// A copy starts to write a part.
     pub fn await_copy(&mut self, part: &Part) {
         self.drop_stains(part);
-        self.bytes.remove(part);
+        self.bytes.set_part(part, false);
         if self.unfenced_hull.is_some() {
-            self.unfenced.remove(part);
+            self.unfenced.set_part(part, false);
         }
     }
 
@@ -61,7 +61,7 @@ impl SharedWritten {
         let own = hull_in_block(part);
         let hull = self.unfenced_hull.get_or_insert(own.clone());
         *hull = hull.start.min(own.start)..hull.end.max(own.end);
-        self.unfenced.insert(part);
+        self.unfenced.set_part(part, true);
     }
 
     pub fn fence(&mut self) {

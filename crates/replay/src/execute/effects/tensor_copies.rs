@@ -72,14 +72,19 @@ impl World<'_> {
 
     fn load_box(&mut self, job: &Job) -> Result<Vec<u8>> {
         let TensorBox { row_bytes, ref inside, ref rows, .. } = job.tensor_box;
-        let mut loaded = job.tensor_box.filling();
+        let (mut loaded, mut sources) = (job.tensor_box.filling(), Vec::new());
         for (row, own) in rows.iter().zip(loaded.chunks_mut(row_bytes)) {
             let (Some(address), own) = (*row, &mut own[inside.clone()]) else { continue };
             let (part, offset) = self.row(job, address, own.len())?;
-            let range = offset..offset + own.len();
-            own.copy_from_slice(&self.memory().bytes(part.region, range.clone())?[range]);
-            job.tensor_box.convert(own);
             self.check(|checker| checker.copy_from(&part, job.copy.tensor.site, false));
+            sources.push((own, part.region, offset));
+        }
+        // In a short loop of their own, the rows' misses in the host's cache overlap.
+        let mut memory = self.memory();
+        for (own, region, offset) in sources {
+            let range = offset..offset + own.len();
+            own.copy_from_slice(&memory.bytes(region, range.clone())?[range]);
+            job.tensor_box.convert(own);
         }
         Ok(loaded)
     }

@@ -12,7 +12,7 @@ use super::{steering, uniform};
 use crate::error::{Error, Result};
 use crate::execute::tile::registers::Slot;
 use crate::execute::vector::{self, WarpLoop, Work};
-use crate::form::cooperation::WarpOp;
+use crate::form::cooperation::{Shuffle, Tree, WarpOp};
 use crate::form::op::Op;
 use crate::form::program::{self as form, Action, Effect, Instruction, Operand, TRUE, Value};
 use crate::form::types::Type;
@@ -161,6 +161,13 @@ fn warp_loop(instruction: &Instruction, types: &[Type]) -> Option<WarpLoop> {
             if !(types[x].is_wide() || types[result].is_wide()) =>
         {
             Some(vector::choose_for_shuffle(mode, b, c))
+        }
+        (
+            WarpOp::Shuffle(Shuffle::Index),
+            &[Value(x), Value(_), Constant(Tree::CLAMP)],
+            &[result],
+        ) if !(types[x].is_wide() || types[result].is_wide()) => {
+            Some(vector::choose_for_named_lanes())
         }
         (WarpOp::Tree(tree), [Value(_)], _) => Some(vector::choose_for_tree(tree)),
         _ => None,

@@ -68,7 +68,7 @@ pub(crate) struct Act {
     pub results_are_read: bool,
     /// Some of its lanes may have to wait there, or may exit.
     pub may_hold_lanes: bool,
-    /// For a shuffle by a constant, or a tree of them, the quicker way that serves whole warps.
+    /// For the usual shuffles, or a tree of them, the quicker way that serves whole warps.
     pub in_whole_warps: Option<WarpLoop>,
     pub line: u32,
 }

@@ -25,7 +25,7 @@ pub(crate) fn exchange(
     lanes: &Mask,
 ) -> Option<u32> {
     if let Some(quick) = step.in_whole_warps.as_ref().filter(|_| lanes.has_whole_warps()) {
-        quick.0(simulator.backend, registers, [step.results[0], step.operands[1]], lanes);
+        quick.0(simulator.backend, registers, step.results[0], &step.operands[1..], lanes);
         return None;
     }
     if step.results.is_empty() {

@@ -120,7 +120,7 @@ impl TensorBox {
     /// Its bytes as they are beyond the edges.
     pub fn filling(&self) -> Vec<u8> {
         let half = if self.map.fill == "nan" { FILLING_NAN } else { 0 };
-        half.to_le_bytes().repeat(self.bytes() / 2)
+        vec![half.to_le_bytes(); self.bytes() / 2].into_flattened()
     }
 
     /// A load rounds each tf32 to nearest even.

@@ -1,9 +1,10 @@
 //! Between core matrices, as registers and shared memory hold them, and the strips and columns of a product.
 
+use bytemuck::{cast_mut, cast_ref};
+use mufu::Backend;
 use mufu_tensor::LINES;
 
-use crate::execute::tile::mask::CHUNK;
-use crate::execute::tile::registers::{Registers, Slot, chunk, chunks, chunks_mut};
+use crate::execute::tile::registers::{Registers, Slot, chunks, chunks_mut};
 use crate::form::cooperation::WARP;
 use crate::form::product::{CORE_LINES, CORE_WORDS};
 
@@ -12,7 +13,8 @@ pub(super) type Core = [u32; WARP];
 
 #[inline(always)]
 pub(super) fn core_in(registers: &Registers, slot: Slot, warp: usize) -> &Core {
-    &chunk(chunks(registers.words(slot)), warp * WARP / CHUNK).as_chunks().0[warp % (CHUNK / WARP)]
+    &chunks(registers.words(slot)).as_flattened().as_chunks().0
+        [if slot.is_constant() { 0 } else { warp }]
 }
 
 #[inline(always)]
@@ -22,32 +24,15 @@ fn core_mut(registers: &mut Registers, slot: Slot, warp: usize) -> &mut Core {
 
 /// Word t of each line.
 #[inline(always)]
-pub(super) fn by_words(core: &Core) -> [[u32; CORE_LINES]; CORE_WORDS] {
-    let mut words = [[0; CORE_LINES]; CORE_WORDS];
-    for line in 0..CORE_LINES {
-        for word in 0..CORE_WORDS {
-            words[word][line] = core[CORE_WORDS * line + word];
-        }
-    }
-    words
-}
-
-#[inline(always)]
-fn by_lines(words: &[[u32; CORE_LINES]; CORE_WORDS]) -> Core {
-    let mut core = [0; WARP];
-    for line in 0..CORE_LINES {
-        for word in 0..CORE_WORDS {
-            core[CORE_WORDS * line + word] = words[word][line];
-        }
-    }
-    core
+pub(super) fn by_words(backend: Backend, core: &Core) -> [[u32; CORE_LINES]; CORE_WORDS] {
+    backend.columns_of(cast_ref(core))
 }
 
 /// The same as [`by_words`], where each 16 bytes have one k of all eight lines.
 #[inline(always)]
 pub(super) fn by_words_of_transposed(core: &Core) -> [[u32; CORE_LINES]; CORE_WORDS] {
     let (halves, mut words): (&[[u16; CORE_LINES]; 8], _) =
-        (bytemuck::cast_ref(core), [[0; CORE_LINES]; CORE_WORDS]);
+        (cast_ref(core), [[0; CORE_LINES]; CORE_WORDS]);
     for word in 0..CORE_WORDS {
         for line in 0..CORE_LINES {
             words[word][line] =
@@ -66,46 +51,49 @@ pub(super) fn half_mut(lines: &mut [u32; LINES], half: usize) -> &mut [u32; CORE
 /// Reads 8 columns of a warp's sums, from their two or four registers.
 #[inline(always)]
 pub(super) fn read_sums(
+    backend: Backend,
     registers: &Registers,
-    slots: &[Slot],
-    warp: usize,
+    (slots, warp): (&[Slot], usize),
     columns: &mut [[u32; LINES]; CORE_LINES],
 ) {
-    let is_packed = slots.len() == 2;
-    for (index, &slot) in slots.iter().enumerate() {
-        for (pair, words) in
-            columns.as_chunks_mut::<2>().0.iter_mut().zip(by_words(core_in(registers, slot, warp)))
-        {
-            if is_packed {
-                *half_mut(&mut pair[0], index) = words.map(|word| word & 0xffff);
-                *half_mut(&mut pair[1], index) = words.map(|word| word >> 16);
-            } else {
+    let pairs = columns.as_chunks_mut::<2>().0;
+    if let Ok(slots) = <&[Slot; 4]>::try_from(slots) {
+        for (index, &slot) in slots.iter().enumerate() {
+            for (pair, words) in
+                pairs.iter_mut().zip(by_words(backend, core_in(registers, slot, warp)))
+            {
                 *half_mut(&mut pair[index % 2], index / 2) = words;
             }
+        }
+        return;
+    }
+    for (half, &slot) in slots.iter().enumerate() {
+        for (pair, words) in pairs.iter_mut().zip(by_words(backend, core_in(registers, slot, warp)))
+        {
+            *half_mut(&mut pair[0], half) = words.map(|word| word & 0xffff);
+            *half_mut(&mut pair[1], half) = words.map(|word| word >> 16);
         }
     }
 }
 
-/// The reverse of [`read_sums`].
+/// The reverse of [`read_sums`], which may spoil the columns.
 #[inline(always)]
 pub(super) fn write_sums(
+    backend: Backend,
     registers: &mut Registers,
-    slots: &[Slot],
-    warp: usize,
-    columns: &[[u32; LINES]; CORE_LINES],
+    (slots, warp): (&[Slot], usize),
+    columns: &mut [[u32; LINES]; CORE_LINES],
 ) {
     let is_packed = slots.len() == 2;
+    for [low, high] in columns.as_chunks_mut().0.iter_mut().take_while(|_| is_packed) {
+        low.iter_mut().zip(high).for_each(|(low, high)| *low |= *high << 16);
+    }
     for (index, &slot) in slots.iter().enumerate() {
-        let mut words = [[0; CORE_LINES]; CORE_WORDS];
-        for (words, pair) in words.iter_mut().zip(columns.as_chunks::<2>().0) {
-            let half = |column: usize, half: usize| pair[column].as_chunks::<CORE_LINES>().0[half];
-            *words = match is_packed {
-                true => {
-                    std::array::from_fn(|line| half(0, index)[line] | half(1, index)[line] << 16)
-                }
-                false => half(index % 2, index / 2),
-            };
-        }
-        *core_mut(registers, slot, warp) = by_lines(&words);
+        let (odd, half) = if is_packed { (0, index % 2) } else { (index % 2, index / 2 % 2) };
+        let words = |pair: usize| &columns[2 * pair + odd].as_chunks().0[half];
+        backend.write_rows(
+            [words(0), words(1), words(2), words(3)],
+            cast_mut(core_mut(registers, slot, warp)),
+        );
     }
 }

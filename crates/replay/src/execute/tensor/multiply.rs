@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use mufu::Backend;
-use mufu_tensor::{LINES, Strip};
+use mufu_tensor::{LINES, Room, Strip};
 
 use super::descriptor::Descriptor;
 use super::fragments::{
@@ -15,11 +15,14 @@ use crate::execute::tile::registers::Registers;
 use crate::form::cooperation::WARP;
 use crate::form::product::{CORE_LINES, CORE_WORDS, Product, WARPGROUP};
 
-/// Room for the strips of A, one for each warp, and for one of B.
+/// Room for the strips of A, one for each warp, for one of B, and for their sums.
 #[derive(Default)]
+#[repr(C)]
 pub(crate) struct Strips {
     a: [Strip; WARPGROUP / WARP],
     b: Strip,
+    room: Room,
+    sums: [[u32; LINES]; LINES],
 }
 
 /// A block's shared memory, from this offset in its window on.
@@ -65,21 +68,22 @@ impl Multiplication<'_> {
                 for (index, a) in strips.a[..warps.len()].iter_mut().enumerate() {
                     self.fill(a, 0, index * LINES..(index + 1) * LINES, registers, shared)?;
                 }
-                let mut room = [[0; LINES]; LINES];
+
                 for first_column in (0..product.columns).step_by(LINES) {
                     let (b, columns) =
                         (&mut strips.b, first_column..product.columns.min(first_column + LINES));
-                    let (sums, slots) =
-                        (&mut room[..columns.len()], first_column / CORE_LINES * count..);
+                    let sums = &mut strips.sums[..columns.len()];
+                    // The first register of each 8 columns.
+                    let firsts = [0, 1].map(|half| (first_column / CORE_LINES + half) * count);
                     self.fill(b, 1, columns, registers, shared)?;
                     for (warp, a) in warps.clone().zip(&strips.a) {
-                        for (sums, slots) in sums
-                            .as_chunks_mut()
-                            .0
-                            .iter_mut()
-                            .zip(operands.sums[slots.clone()].chunks(count))
-                        {
-                            read_sums(registers, slots, warp, sums);
+                        for (sums, first) in sums.as_chunks_mut().0.iter_mut().zip(firsts) {
+                            read_sums(
+                                backend,
+                                registers,
+                                (&operands.sums[first..][..count], warp),
+                                sums,
+                            );
                         }
                         let sparsity =
                             (operands.metadata.zip(product.selector)).map(|(&slot, selector)| {
@@ -90,12 +94,17 @@ impl Multiplication<'_> {
                         }
                         match &sparsity {
                             Some(sparsity) => self.multiply_sparse(sparsity, a, b, sums),
-                            None => product.arithmetic.multiply(backend, a, b, sums),
+                            None => {
+                                product.arithmetic.multiply(backend, a, b, sums, &mut strips.room)
+                            }
                         }
-                        for (sums, slots) in
-                            sums.as_chunks().0.iter().zip(step.results[slots.clone()].chunks(count))
-                        {
-                            write_sums(registers, slots, warp, sums);
+                        for (sums, first) in sums.as_chunks_mut().0.iter_mut().zip(firsts) {
+                            write_sums(
+                                backend,
+                                registers,
+                                (&step.results[first..][..count], warp),
+                                sums,
+                            );
                         }
                     }
                 }
@@ -133,7 +142,7 @@ impl Multiplication<'_> {
                 let own = if factor.is_transposed {
                     by_words_of_transposed(&core)
                 } else {
-                    by_words(&core)
+                    by_words(self.backend, &core)
                 };
                 for (words, own) in words.iter_mut().zip(own) {
                     half_mut(words, half)

@@ -21,7 +21,7 @@ mod unit;
 pub(crate) use chain::choose as choose_for_chain;
 pub(crate) use float::sum;
 pub(crate) use lanes::{Lanes, Tile, VectorLoop, Work};
-pub(crate) use shuffle::{WarpLoop, choose_for_shuffle, choose_for_tree};
+pub(crate) use shuffle::{WarpLoop, choose_for_named_lanes, choose_for_shuffle, choose_for_tree};
 pub(crate) use unit::choose_for_uniform;
 
 use crate::form::op::Op;

@@ -1,4 +1,4 @@
-//! Shuffles by a constant, and trees of them, for warps that have all of their lanes.
+//! The usual shuffles, and trees of them, for warps that have all of their lanes.
 
 use bytemuck::{cast, cast_slice, cast_slice_mut};
 use mufu::Backend;
@@ -11,28 +11,47 @@ use crate::form::op::{FloatOp, Mode, Op};
 
 type Warp = [u32; WARP];
 
-/// It takes the narrow slots of the result and of the operand, and the lanes.
-type Run = dyn Fn(Backend, &mut Registers, [Slot; 2], &Mask) + Send + Sync;
+/// It takes the narrow slots of the result and of the operands, and the lanes.
+type Run = dyn Fn(Backend, &mut Registers, Slot, &[Slot], &Mask) + Send + Sync;
 
 pub(crate) struct WarpLoop(pub Box<Run>);
 
-/// Makes a loop from one warp's work.
+/// Makes a loop from one warp's work on its values.
 fn each_warp(work: impl Fn(Warp) -> Warp + Send + Sync + 'static) -> WarpLoop {
-    WarpLoop(Box::new(move |backend, registers, [to, from], lanes| {
+    each_warp_with::<0>(
+        #[inline(always)]
+        move |values, _| work(values),
+    )
+}
+
+/// The same for work that also takes the operand in place `OTHER`.
+fn each_warp_with<const OTHER: usize>(
+    work: impl Fn(Warp, &Warp) -> Warp + Send + Sync + 'static,
+) -> WarpLoop {
+    WarpLoop(Box::new(move |backend, registers, to, operands, lanes| {
         backend.vectorize(
             #[inline(always)]
             || {
-                let (to, [from, _]) = registers.split(to, [from; 2]);
+                let (to, [from, other]) = registers.split(to, [operands[0], operands[OTHER]]);
                 let to: &mut [Warp] = cast_slice_mut(to).as_chunks_mut().0;
-                let from: &[Warp] = cast_slice(from).as_chunks().0;
+                let [from, other]: [&[Warp]; 2] =
+                    [from, other].map(|words| cast_slice(words).as_chunks().0);
                 for warp in 0..lanes.chunks_in_use() * (CHUNK / WARP) {
                     if lanes.warp(warp) != 0 {
-                        to[warp] = work(from[warp]);
+                        to[warp] = work(from[warp], &other[warp]);
                     }
                 }
             },
         )
     }))
+}
+
+/// Each lane names the one that it reads, among the whole warp.
+pub(crate) fn choose_for_named_lanes() -> WarpLoop {
+    each_warp_with::<1>(
+        #[inline(always)]
+        |values, lanes| std::array::from_fn(|lane| values[lanes[lane] as usize % WARP]),
+    )
 }
 
 /// Each lane reads the one whose number differs in `BIT`.
