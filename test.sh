@@ -52,7 +52,7 @@ stage_lint() {
     cargo fmt --manifest-path fuzz/Cargo.toml --check
     cargo clippy --locked --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
     cargo clippy --locked -p mufu --no-default-features -- -D warnings
-    RUSTDOCFLAGS='-D warnings' cargo doc --locked -p mufu -p mufu-replay --no-deps
+    RUSTDOCFLAGS='-D warnings' cargo doc --locked -p mufu -p mufu-tensor -p mufu-replay --no-deps
     "$venv/bin/ruff" check
     "$venv/bin/ruff" format --check
     "$venv/bin/mypy"
@@ -64,7 +64,7 @@ stage_rust() {
     compgen -G '/usr/share/vulkan/icd.d/lvp_icd*' >/dev/null || packages mesa-vulkan-drivers libvulkan1
     cargo test --release "${crates[@]}"
     # The model and the replay again, with overflow checks.
-    cargo test --locked -p mufu -p mufu-replay --tests
+    cargo test --locked -p mufu -p mufu-tensor -p mufu-replay --tests
     target/release/tablegen --check
 }
 
@@ -113,7 +113,7 @@ stage_python() {
     pytest_on_wheel bindings/python/examples/rmsnorm.py
     local newest=$root/target/triton-3.9.0
     [[ -d $newest ]] || "$venv/bin/pip" install -q --disable-pip-version-check --no-deps --target "$newest" triton==3.9.0
-    for file in tests/test_triton.py tests/test_triton_tuning.py examples/rmsnorm.py; do
+    for file in tests/test_triton{,_tuning,_dot}.py examples/rmsnorm.py; do
         PYTHONPATH=$newest pytest_on_wheel "bindings/python/$file"
     done
 }
@@ -157,10 +157,10 @@ stage_package() (
     tar xzmf "$scratch"/sdist/*.tar.gz -C "$scratch/sdist"
     cargo check --manifest-path "$scratch"/sdist/*/bindings/python/Cargo.toml --target-dir target
 
-    cargo package --locked -p mufu -p mufu-replay --allow-dirty --no-verify --target-dir "$scratch/packaged"
+    cargo package --locked -p mufu -p mufu-tensor -p mufu-replay --allow-dirty --no-verify --target-dir "$scratch/packaged"
     cd "$scratch"
     for crate in packaged/package/*.crate; do tar xzf "$crate"; done
-    local model=(mufu-[0-9]*/) replay=(mufu-replay-*/)
+    local model=(mufu-[0-9]*/) tensor=(mufu-tensor-*/) replay=(mufu-replay-*/)
     cargo new -q --vcs none user
     cd user
     cargo add -q --path "../${model[0]}"
@@ -168,7 +168,7 @@ stage_package() (
     cargo run -q | grep -x 0x3f576aa3
     [[ $(grep -c '^name = ' Cargo.lock) == 2 ]]
 
-    printf '[patch.crates-io]\nmufu.path = "../%s"\n' "${model[0]}" >>Cargo.toml
+    printf '[patch.crates-io]\nmufu.path = "../%s"\nmufu-tensor.path = "../%s"\n' "${model[0]}" "${tensor[0]}" >>Cargo.toml
     cargo add -q --path "../${replay[0]}"
     sed -n '/^```rust$/,/^```$/{/^```/!p}' "../${replay[0]}/README.md" >src/main.rs
     cargo run -q
@@ -191,8 +191,9 @@ stage_arm() (
     cargo build --locked --release -p mufu-cli -p mufu-c
     cargo test --locked --release -p mufu --test backends -- --skip every_sign_and_exponent
     cargo test --locked --release -p mufu-replay --lib
+    cargo test --locked --release -p mufu-tensor --test rules
     "${mufu[@]}" verify sin cos ex2 lg2 rcp rsqrt sqrt tanh --blocks 127..128
-    "${mufu[@]}" run tests/data/kernels/*.safetensors
+    "${mufu[@]}" run tests/data/{kernels,tensor}/*.safetensors
     aarch64-linux-gnu-gcc -O1 bindings/c/tests/library.c -I bindings/c/include "$built/libmufu.a" -lpthread -ldl -lm -o "$scratch/on_arm"
     "${qemu[@]}" "$scratch/on_arm" | grep 'passed on neon'
 )

@@ -40,11 +40,11 @@ Make = Callable[[Any, str], Any]
 
 
 def matrices(make: Make, *shapes: tuple[str, int, int]) -> list[Any]:
-    """Floats lie between 1/4 and 4."""
+    """Their floats spread over 14 binades, so that the alignment cuts some off."""
     writer = Writer(str(shapes))
     made = []
     for ty, rows, columns in shapes:
-        data = writer.words(ty, 2 * rows * columns)[0].view(np.uint8)
+        data = writer.words(ty, 2 * rows * columns)[1].view(np.uint8)
         made.append(make(data[: rows * columns * BITS[ty] // 8].reshape(rows, -1), DTYPES[ty]))
     return made
 
@@ -71,8 +71,8 @@ def described(ty: str, tile: list[int], make: Make, **options: Any) -> Any:
 
 
 def persistent(specialises: bool, make: Make) -> Any:
-    a, b, c = matrices(make, ("f16", 136, 200), ("f16", 152, 200), ("f16", 136, 152))
-    dot_kernels.persistent_product[3,](a, b, c, 136, 152, 200, 128, specialises)
+    a, b, c = matrices(make, ("f16", 136, 136), ("f16", 40, 136), ("f16", 136, 40))
+    dot_kernels.persistent_product[1,](a, b, c, 136, 40, 136, 128, specialises)
     return c
 
 

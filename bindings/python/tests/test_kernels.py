@@ -120,12 +120,6 @@ def test_a_read_only_array_is_never_written():
     assert y[0] == 0
 
 
-def test_tensor_cores_are_refused_by_name():
-    mma = "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %0}, {%0}, {%0}, {%0, %0};"
-    with pytest.raises(ValueError, match=r"tensor-core instruction mma\.sync.* is not modelled"):
-        kernel("double *y", f'asm("{mma}" : "+d"(*y));')
-
-
 def test_ctrl_c_stops_a_launch():
     # A job that a script starts in the background inherits an ignored SIGINT.
     signal.signal(signal.SIGINT, signal.default_int_handler)

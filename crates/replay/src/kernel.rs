@@ -99,7 +99,7 @@ impl Kernel {
         }
         let assembly = assemble(&mut program, text, root.name, reading)?;
         roles::assign(&mut program);
-        program.routines.iter_mut().for_each(early_uses::mark);
+        program.routines.iter_mut().for_each(|routine| early_uses::mark(routine, text.text));
         Ok(Self {
             name: root.name.into(),
             parameters,

@@ -19,8 +19,10 @@ use Architecture::{Ada, Ampere, Hopper};
 
 /// An architecture and the bits of a factor; the products in a block, and the fraction bits of a term and of
 /// an f32 result; and the floor for an f32 result, and for an f16 one.
+type Row = (Architecture, u32, usize, [u32; 2], [i32; 2]);
+
 #[rustfmt::skip]
-const RULES: [(Architecture, u32, usize, [u32; 2], [i32; 2]); 8] = [
+const RULES: [Row; 8] = [
     (Ampere, 16,  8, [24, 23], [-132, -20]),
     (Ampere, 32,  4, [24, 23], [-132, -20]),
     (Ada,     8, 16, [13, 13], [-132, -20]),

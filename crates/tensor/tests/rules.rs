@@ -30,10 +30,10 @@ fn check(
         let [a, b] = [0, 1].map(|side| {
             let mut strip = Strip::default();
             let words = strip.refill(depth * bits / 32);
-            for line in 0..[LINES, c.len()][side] {
-                (0..depth).for_each(|k| {
-                    words[k * bits / 32][line] |= element(side, line, k) << (k * bits % 32)
-                });
+            for (k, line) in
+                (0..depth).flat_map(|k| (0..[LINES, c.len()][side]).map(move |line| (k, line)))
+            {
+                words[k * bits / 32][line] |= element(side, line, k) << (k * bits % 32);
             }
             arithmetic.prepare(backend, side, &mut strip);
             strip

@@ -138,8 +138,9 @@ pub(crate) enum Effect {
     Group(Queue, Group),
     /// Asynchronous products and bulk copies see what was stored to shared memory before this.
     ProxyFence,
-    /// The next instruction uses a result of the product with this site, and no wait has come between.
-    EarlyUse(u32),
+    /// The next instruction uses a product's result, and no wait has come between. The assembler puts one there.
+    /// If that is to be reported, it has the product's site.
+    EarlyUse(Option<u32>),
     Warp(WarpOp),
     /// Gives the lanes of the warp that run it together.
     ActiveMask,

@@ -181,13 +181,25 @@ impl Checker<'_> {
         self.cluster.copies.push(flight);
     }
 
+    /// A copy writes a part of global memory. `changes_nothing` tells whether that has those bytes already.
+    pub fn copy_out(&mut self, part: &Part, site: u32, mut changes_nothing: impl FnMut() -> bool) {
+        let stores = self.list.sites[site as usize].role.stores();
+        self.find_races(part, site, &mut |met| match stores
+            && met.earlier.role != Role::Atomic
+            && changes_nothing()
+        {
+            true => Excuse::SameValue,
+            false => Excuse::None,
+        });
+    }
+
     /// Lanes commit a group, or wait for all their groups but the `latest` few.
     pub fn group(&mut self, queue: Queue, op: Group, lanes: &Mask, latest: u64) {
         self.start_gathered();
         match (op, queue) {
             (Group::Commit, _) => self.block.commits.add(queue, lanes, &self.shape.threads.all),
             (Group::Wait, Queue::Copies) => self.await_copies(lanes, latest),
-            (Group::Wait, _) => self.end_readings(queue, lanes, latest),
+            (Group::Wait, _) => self.end_readings(queue, lanes, Some(latest)),
         }
     }
 

@@ -1,9 +1,11 @@
 //! What a product reads, and how stains flow through it: from a row of A or a column of B to all of that line.
 
+use std::iter::repeat;
+
 use mufu_tensor::LINES;
 
 use super::checker::Checker;
-use crate::execute::tensor::descriptor::Descriptor;
+use crate::execute::tensor::descriptor::Cores;
 use crate::execute::tensor::multiply::Multiplication;
 use crate::execute::tile::mask::Mask;
 use crate::execute::tile::registers::{Registers, Slot};
@@ -18,7 +20,7 @@ type StainedLines = [Vec<(usize, Stain)>; 2];
 impl Checker<'_> {
     /// It has just run.
     pub fn multiply(&mut self, registers: &mut Registers, multiplication: &Multiplication) {
-        let Multiplication { product, step, ref warps, descriptors, backend } = *multiplication;
+        let Multiplication { product, step, ref warps, descriptors, .. } = *multiplication;
         let mut lines = StainedLines::default();
         for (side, (descriptor, factor)) in descriptors.iter().zip(&product.factors).enumerate() {
             let Some((descriptor, access)) = descriptor.zip(factor.shared) else { continue };
@@ -27,37 +29,19 @@ impl Checker<'_> {
                 if side == 0 { (warps.len(), LINES) } else { (1, product.columns) };
             for (index, warp) in warps.clone().take(readers).enumerate() {
                 let across = index * cores / CORE_LINES..(index + 1) * cores / CORE_LINES;
-                let units = self.cluster.readings[self.place.rank].gather(warp, side, access.site);
-                let hull = backend.vectorize(
-                    #[inline(always)]
-                    || {
-                        let before = units.len();
-                        for across in across.clone() {
-                            (0..product.depth_of(side))
-                                .for_each(|along| units.extend(descriptor.core(across, along)));
-                        }
-                        let ends =
-                            units[before..].iter().fold((u32::MAX, 0), |(low, high), &unit| {
-                                (low.min(unit), high.max(unit))
-                            });
-                        ends.0 as usize..ends.1 as usize + UNIT
-                    },
-                );
-                if !self.cluster.written[self.place.rank].bytes.has_all(hull) {
-                    let cores = across.flat_map(|across| {
-                        (0..product.depth_of(side)).map(move |along| (across, along))
-                    });
-                    let reader = (warp * WARP, access.site);
-                    cores.for_each(|core| {
-                        self.find_unwritten(
-                            &descriptor,
-                            core,
-                            factor.is_transposed,
-                            reader,
-                            &mut lines[side],
-                        )
-                    });
+                let cores = Cores { descriptor, across, depth: product.depth_of(side) };
+                let hull = cores.hull();
+                if hull.end as u64 > self.shape.shared.end
+                    || !self.cluster.written[self.place.rank].bytes.has_all(hull)
+                {
+                    self.find_unwritten(
+                        &cores,
+                        factor.is_transposed,
+                        (warp * WARP, access.site),
+                        &mut lines[side],
+                    );
                 }
+                self.cluster.readings[self.place.rank].gather((warp, side), access.site, cores);
             }
         }
         if !registers.taint.is_empty() || lines.iter().any(|own| !own.is_empty()) {
@@ -67,17 +51,19 @@ impl Checker<'_> {
 
     fn find_unwritten(
         &self,
-        descriptor: &Descriptor,
-        (across, along): (usize, usize),
+        cores: &Cores,
         is_transposed: bool,
         (lane, site): (usize, u32),
         lines: &mut Vec<(usize, Stain)>,
     ) {
-        for (row, unit) in descriptor.core(across, along).into_iter().enumerate() {
+        for (across, (unit, row)) in
+            cores.each().flat_map(|(across, units)| repeat(across).zip(units.into_iter().zip(0..)))
+        {
             let part = self.shared_part(lane, unit as usize..unit as usize + UNIT);
-            for byte in
-                (0..UNIT).filter(|_| !self.cluster.written[self.place.rank].bytes.covers(&part))
-            {
+            if self.cluster.written[self.place.rank].bytes.covers(&part) {
+                continue;
+            }
+            for byte in 0..UNIT {
                 let line = across * CORE_LINES + if is_transposed { byte / 2 } else { row };
                 if lines.iter().all(|&(other, _)| other != line) {
                     lines.extend(

@@ -11,15 +11,17 @@ use super::races::Excuse;
 use crate::execute::memory::part::Part;
 use crate::execute::memory::region::Region;
 use crate::execute::output::hazards::{Deed, Found, HazardKind};
+use crate::execute::tensor::descriptor::Cores;
 use crate::execute::tile::mask::Mask;
 use crate::form::address::{RANK_SHIFT, SHARED};
 use crate::form::cooperation::WARP;
 use crate::form::product::WARPGROUP;
 use crate::form::synchronization::Queue;
-use crate::tensor_map::UNIT;
 
 /// With more on their way than this, they all count as ended.
 const MOST_READINGS: usize = 1 << 12;
+/// The lists of cores whose runs are remembered, for each warp and side.
+const MOST_KNOWN: usize = 32;
 
 /// One block's.
 #[derive(Default)]
@@ -34,8 +36,33 @@ pub(super) struct Readings {
 #[derive(Default)]
 struct Gathered {
     site: u32,
-    /// The offset of each 16 bytes.
-    units: Vec<u32>,
+    cores: Vec<Cores>,
+    /// The runs of bytes that earlier such lists have made, since a loop comes round to them again.
+    known: Vec<(Vec<Cores>, Vec<Range<usize>>)>,
+}
+
+impl Gathered {
+    /// Empties it, and gives the longest runs of its bytes. `joined` is empty before and after.
+    fn take_runs(&mut self, joined: &mut ByteSet) -> &[Range<usize>] {
+        let index =
+            self.known.iter().position(|(cores, _)| *cores == self.cores).unwrap_or_else(|| {
+                let hull = self
+                    .cores
+                    .iter()
+                    .map(Cores::hull)
+                    .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
+                let (hull, mut runs) = (hull.unwrap_or_default(), Vec::new());
+                joined.reserve(hull.end);
+                let units = self.cores.iter().flat_map(Cores::each).flat_map(|(_, units)| units);
+                units.for_each(|unit| joined.set_unit(unit as usize, true));
+                joined.drain(hull, |run| runs.push(run));
+                self.known.truncate(MOST_KNOWN - 1);
+                self.known.push((self.cores.clone(), runs));
+                self.known.len() - 1
+            });
+        self.cores.clear();
+        &self.known[index].1
+    }
 }
 
 struct Reading {
@@ -50,15 +77,15 @@ struct Reading {
 impl Readings {
     pub fn clear(&mut self) {
         self.started.clear();
-        self.gathered.iter_mut().for_each(|each| each.units.clear());
+        self.gathered.iter_mut().for_each(|each| each.cores.clear());
     }
 
-    /// The list of what a warp reads of A, which is side 0, or of B.
-    pub fn gather(&mut self, warp: usize, side: usize, site: u32) -> &mut Vec<u32> {
+    /// Adds to what a warp reads of A, which is side 0, or of B.
+    pub fn gather(&mut self, (warp, side): (usize, usize), site: u32, cores: Cores) {
         self.gathered.resize_with(self.gathered.len().max(2 * warp + 2), Gathered::default);
         let own = &mut self.gathered[2 * warp + side];
-        own.site = if own.units.is_empty() { site } else { own.site };
-        &mut own.units
+        own.site = if own.cores.is_empty() { site } else { own.site };
+        own.cores.push(cores);
     }
 }
 
@@ -102,17 +129,11 @@ impl Checker<'_> {
     pub(super) fn start_gathered(&mut self) {
         let Readings { gathered, joined, .. } = &mut self.cluster.readings[self.place.rank];
         let mut runs = Vec::new();
-        for (index, Gathered { site, units }) in
-            gathered.iter_mut().enumerate().filter(|(_, each)| !each.units.is_empty())
+        for (index, own) in
+            gathered.iter_mut().enumerate().filter(|(_, each)| !each.cores.is_empty())
         {
-            let (least, greatest) = units
-                .iter()
-                .fold((u32::MAX, 0), |(low, high), &unit| (low.min(unit), high.max(unit)));
-            joined.reserve(greatest as usize + UNIT);
-            units.drain(..).for_each(|unit| joined.set_unit(unit as usize, true));
-            joined.drain(least as usize..greatest as usize + UNIT, |bytes| {
-                runs.push((index / 2 * WARP, *site, bytes))
-            });
+            let (lane, site) = (index / 2 * WARP, own.site);
+            runs.extend(own.take_runs(joined).iter().map(|bytes| (lane, site, bytes.clone())));
         }
         for (lane, site, bytes) in runs {
             self.start_reading(&self.shared_part(lane, bytes), site, Queue::Products);
@@ -148,13 +169,13 @@ impl Checker<'_> {
         }
     }
 
-    /// Lanes wait for all their groups in a queue but the `latest` few.
-    pub(super) fn end_readings(&mut self, queue: Queue, lanes: &Mask, latest: u64) {
+    /// Lanes wait for all their groups in a queue but the `latest` few, or else for all their work in it.
+    pub(super) fn end_readings(&mut self, queue: Queue, lanes: &Mask, latest: Option<u64>) {
         let commits = &self.block.commits;
         let is_due = |each: &mut Reading| {
             each.queue == queue
                 && lanes.contains(each.lane)
-                && each.group + latest < commits.of(queue, each.lane)
+                && latest.is_none_or(|latest| each.group + latest < commits.of(queue, each.lane))
         };
         let ended =
             Vec::from_iter(self.cluster.readings[self.place.rank].started.extract_if(.., is_due));
@@ -175,12 +196,13 @@ impl Checker<'_> {
     }
 
     /// Lanes use what a product gives, where no wait can have come between.
-    pub fn use_product(&mut self, lanes: &Mask, site: u32, line: u32) {
+    pub fn use_product(&mut self, lanes: &Mask, site: Option<u32>, line: u32) {
         self.start_gathered();
         let block = self.number_of(self.place.rank);
         let mut readings = self.cluster.readings[self.place.rank].started.iter();
-        if let Some(&Reading { lane, .. }) =
-            readings.find(|each| each.queue == Queue::Products && lanes.contains(each.lane))
+        if let Some(site) = site
+            && let Some(&Reading { lane, .. }) =
+                readings.find(|each| each.queue == Queue::Products && lanes.contains(each.lane))
         {
             let first = self.deed(block, lane, site);
             let second = Some(Deed { block, lane, line, site: None });
@@ -191,5 +213,6 @@ impl Checker<'_> {
                 second,
             });
         }
+        self.end_readings(Queue::Products, lanes, None);
     }
 }

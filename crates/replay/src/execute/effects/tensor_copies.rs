@@ -138,26 +138,25 @@ impl World<'_> {
             {
                 events.push(Event::WatchedFrom(in_tile(byte)));
             }
-            self.check(|checker| {
-                (0..size).step_by(UNIT).for_each(|byte| {
+            let (simulator, range, own) =
+                (self.simulator, offset..offset + size, &mut stored[own.clone()]);
+            let (mut memory, checker) = self.parts();
+            if let Some(mut checker) = checker {
+                for byte in (0..size).step_by(UNIT) {
                     checker.leave_block(
                         *lane,
                         in_tile(byte),
                         UNIT.min(size - byte),
                         copy.tile.site,
                         *line,
-                    )
+                    );
+                }
+                let is_there = |bytes: &[u8]| bytes[range.clone()] == *own;
+                checker.copy_out(&part, copy.tensor.site, || {
+                    memory.bytes(part.region, range.clone()).is_ok_and(is_there)
                 });
-                checker.copy_to(&part, copy.tensor.site, None);
-            });
-            let simulator = self.simulator;
-            copy::put(
-                simulator,
-                &mut self.memory(),
-                (part.region, offset),
-                &mut stored[own],
-                update,
-            )?;
+            }
+            copy::put(simulator, &mut memory, (part.region, offset), own, update)?;
         }
         Ok(())
     }

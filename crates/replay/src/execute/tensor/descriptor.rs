@@ -1,9 +1,11 @@
 //! Where the core matrices of a `wgmma`'s factor lie in shared memory.
 
+use std::ops::Range;
+
 use super::swizzled;
 use crate::form::product::CORE_LINES;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Descriptor {
     /// These four are in bytes. The manual calls the second and the third the leading and the stride dimension's offsets.
     start: u32,
@@ -33,20 +35,53 @@ impl Descriptor {
     /// The offset of each 16 bytes of the core matrix with this index across the lines, and this one along k.
     #[inline(always)]
     pub fn core(&self, across: usize, along: usize) -> [u32; CORE_LINES] {
+        let ([within, first], span) = (self.start_of(across, along), self.span);
+        let mut offsets = [0; CORE_LINES];
+        for (offset, row) in offsets.iter_mut().zip(0..) {
+            *offset = swizzled(within + first + row * span, span, self.base_offset);
+        }
+        offsets
+    }
+
+    /// Of that core before the swizzle: its distance within a span, and all the rest.
+    #[inline(always)]
+    fn start_of(&self, across: usize, along: usize) -> [u32; 2] {
         let Self { start, leading, stride, span, .. } = *self;
         // The cores that lie side by side within a span, and the ones that lie one stride apart.
         let (inner, outer) = match self.is_transposed && span > 16 {
             true => (across as u32, along as u32),
             false => (along as u32, across as u32),
         };
-        let first = start
-            + (16 * inner & (span - 1))
-            + (16 * inner >> span.ilog2()) * leading
-            + outer * stride;
-        let mut offsets = [0; CORE_LINES];
-        for (offset, row) in offsets.iter_mut().zip(0..) {
-            *offset = swizzled(first + row * span, span, self.base_offset);
-        }
-        offsets
+        [
+            (16 * inner) & (span - 1),
+            start + ((16 * inner) >> span.ilog2()) * leading + outer * stride,
+        ]
+    }
+}
+
+/// The cores of some lines, with all of k.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Cores {
+    pub descriptor: Descriptor,
+    pub across: Range<usize>,
+    pub depth: usize,
+}
+
+impl Cores {
+    /// Each one's index across the lines, with the offset of each 16 bytes.
+    pub fn each(&self) -> impl Iterator<Item = (usize, [u32; CORE_LINES])> {
+        self.across.clone().flat_map(move |across| {
+            (0..self.depth).map(move |along| (across, self.descriptor.core(across, along)))
+        })
+    }
+
+    /// Some whole spans that hold them all.
+    pub fn hull(&self) -> Range<usize> {
+        let (span, [_, first]) =
+            (self.descriptor.span, self.descriptor.start_of(self.across.start, 0));
+        let [_, last] = self.descriptor.start_of(self.across.end - 1, self.depth - 1);
+        let inner = if self.descriptor.is_transposed { self.across.end } else { self.depth };
+        let end = last + span.min(16 * inner as u32) + (CORE_LINES as u32 - 1) * span;
+        (first & !(span - 1)) as usize..end.next_multiple_of(span) as usize
     }
 }

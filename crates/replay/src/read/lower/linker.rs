@@ -35,6 +35,8 @@ pub(super) struct Linker<'a> {
     pub named_variables: BTreeSet<usize>,
     pub shared: SharedVariables<'a>,
     pub arrays: Vec<Array>,
+    /// The arguments that may be tensor maps: the index of each among the arrays, and that of its first word.
+    pub map_arguments: Vec<(usize, usize)>,
     pub blocks_interact: bool,
     pub has_clusters: bool,
     pub uses_reserved_shared: bool,
@@ -59,6 +61,7 @@ impl<'a> Linker<'a> {
             named_variables: BTreeSet::new(),
             shared: SharedVariables::default(),
             arrays: Vec::new(),
+            map_arguments: Vec::new(),
             blocks_interact: false,
             has_clusters: root.cluster.is_some() || root.needs_clusters,
             uses_reserved_shared: false,

@@ -4,6 +4,7 @@ use super::builder::{Builder, Symbol, exactly};
 use super::layout::Layout;
 use crate::error::{Error, Result};
 use crate::form::address::{LOCAL, SHARED, Space};
+use crate::form::map_bytes::TENSOR_MAP_BYTES;
 use crate::form::op::{IntegerOp, Op};
 use crate::form::program::{Access, Effect, Operand, Value};
 use crate::form::synchronization::{Order, Scope};
@@ -215,6 +216,13 @@ impl<'a> Builder<'a, '_> {
         let ty = layout.words().0;
         let symbol =
             self.reserve_local(name, Layout { alignment: layout.alignment.max(8), ..layout })?;
+        if let Symbol::Local(_, array) = symbol
+            && self.function.is_kernel
+            && (layout.size, ty) == (TENSOR_MAP_BYTES as u64, U64)
+        {
+            let first = self.routine.blocks[0].parameters.iter().position(|&word| word == words[0]);
+            self.linker.map_arguments.extend(first.map(|word| (array, word)));
+        }
         let (space, address) = self.address_of(&symbol, 0)?;
         for (index, word) in words.into_iter().enumerate() {
             let access = Access { offset: (index * ty.size()) as u64, ..Access::new(space, ty, 1) };

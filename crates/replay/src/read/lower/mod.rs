@@ -47,6 +47,7 @@ pub(crate) fn lower<'a>(
         named_variables,
         shared,
         mut arrays,
+        map_arguments,
         blocks_interact,
         has_clusters,
         uses_reserved_shared,
@@ -58,6 +59,7 @@ pub(crate) fn lower<'a>(
     for (routine, seeds) in routines.iter_mut().zip(&seeds) {
         if root.is_kernel {
             provenance::add_sites(routine, seeds, &mut sites);
+            provenance::follow_maps(routine, &map_arguments, &mut sites);
         }
         rename(routine).map_err(|error| error.at(routine.line))?;
     }

@@ -66,7 +66,7 @@ pub(super) fn add_sites(routine: &mut Routine, seeds: &[(Value, Base)], sites: &
                 let role = if copy.reduction.is_some() { Role::Atomic } else { Role::Write };
                 let [tile, tensor] =
                     if copy.is_load() { [role, Role::Read] } else { [Role::Read, role] };
-                vec![(&mut copy.tile, tile, Some(1)), (&mut copy.tensor, tensor, None)]
+                vec![(&mut copy.tile, tile, Some(1)), (&mut copy.tensor, tensor, Some(2))]
             }
             Action::Effect(Effect::Product(product)) => {
                 let shared = product.factors.iter_mut().filter_map(|factor| factor.shared.as_mut());
@@ -91,6 +91,18 @@ pub(super) fn add_sites(routine: &mut Routine, seeds: &[(Value, Base)], sites: &
                 is_among_members: false,
                 fate: Fate::Anywhere,
             });
+        }
+    }
+}
+
+/// The site of a tensor has its map's base so far. The tensor's own is known only if that map is one of the
+/// `maps`, which are arguments: each has its array, and the word with its tensor's address.
+pub(super) fn follow_maps(routine: &Routine, maps: &[(usize, usize)], sites: &mut [Site]) {
+    for (_, instruction) in routine.instructions() {
+        if let Action::Effect(Effect::TensorCopy(copy)) = &instruction.action {
+            let base = &mut sites[copy.tensor.site as usize].base;
+            let map = maps.iter().find(|&&(array, _)| *base == Some(Base::Array(array)));
+            *base = map.map(|&(_, word)| Base::Argument(word));
         }
     }
 }

@@ -1,0 +1,145 @@
+"""The tensor cores' instructions and the tensor memory accelerator, from PTX and from CUDA C++."""
+
+import json
+import re
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import mufu
+
+ROOT = Path(__file__).parents[3]
+DATA = ROOT / "tests/data/tensor"
+HOPPER = ["-arch=sm_90a"]
+
+
+@pytest.fixture
+def scripts(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "scripts")
+    import tensor_cores
+
+    return tensor_cores
+
+
+@pytest.mark.filterwarnings("error", "ignore:.*order of atomics")
+def test_every_form_and_copy_gives_the_cards_digest(scripts):
+    recorded = json.loads((DATA / "digests.json").read_text())
+    assert {
+        name: scripts.digest(run()) for name, run in scripts.replayed(scripts.SEEDS)
+    } == recorded
+
+
+def in_fragments(matrices, step):
+    """As `mma` holds them, where a lane has `step` elements in a row: by register, and by lane."""
+    batch, lines, length = matrices.shape
+    parts = matrices.reshape(batch, lines // 8, 8, length // (4 * step), 4, step)
+    return np.ascontiguousarray(parts.transpose(0, 3, 1, 2, 4, 5)).reshape(batch, -1, 32, step)
+
+
+def as_registers(matrices, is_sum=False):
+    step = 2 if is_sum else max(4 // matrices.itemsize, 1)
+    held = in_fragments(matrices, step)
+    held = held.transpose(0, 1, 3, 2) if is_sum and matrices.itemsize >= 4 else held
+    return np.ascontiguousarray(held).reshape(len(held), -1).view(np.uint32)
+
+
+def test_the_recorded_products_of_mma_are_equal_on_every_back_end(scripts, monkeypatch):
+    recorded, forms = np.load(DATA / "products.npz"), scripts.tensor_forms
+    backends = {"scalar", mufu.backend()} | ({"avx2"} if "avx" in mufu.backend() else set())
+    names = [name[:-2] for name in recorded if re.fullmatch("mma.*:a", name)]
+    assert len(names) == 13
+    for name in names:
+        _, shape, d_type, a_type, b_type = name.split(".")
+        a, b, c, d = (recorded[f"{name}:{matrix}"] for matrix in "abcd")
+        shape = tuple(map(int, re.findall(r"\d+", shape)))
+        kernel = mufu.RawKernel(forms.mma(shape, (d_type, a_type, b_type, d_type))[1].ptx)
+        x = np.hstack([as_registers(a), as_registers(b.transpose(0, 2, 1)), as_registers(c, True)])
+        for backend in backends:
+            monkeypatch.setenv("MUFU_BACKEND", backend)
+            kernel(len(x), 32, (x, y := np.zeros_like(as_registers(d, True))))
+            assert mufu.backend() == backend and np.array_equal(y, as_registers(d, True)), name
+
+
+@pytest.mark.parametrize(
+    ("name", "macro", "words"),
+    [
+        ("fragments", "NO_BARRIER", "a race on element .* of the shared variable `b`"),
+        ("stored_tiles", "NO_BARRIER", "a race on .* starts a product"),
+        ("stored_tiles", "NO_LAST_ROW", "a read of unwritten memory, at element 4032 "),
+        ("stored_tiles", "NO_PROXY_FENCE", "no fence.proxy.async has followed"),
+        ("stored_tiles", "NO_WAIT_IN_LOOP", "may still be reading.* starts a product"),
+        ("stored_tiles", "NO_WAIT", "a use of an asynchronous product that was not awaited"),
+        ("multicast", "NO_LOAD_WAIT", "an asynchronous copy that was not awaited"),
+        ("multicast", "NO_STORE_WAIT", "may still be reading, at .* `results`"),
+    ],
+)
+def test_a_hazard_of_asynchronous_work_is_found(scripts, name, macro, words):
+    kernel = mufu.RawKernel(scripts.SOURCE, name, [*HOPPER, f"-D{macro}"])
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        scripts.from_source(kernel)
+    messages = [str(warning.message) for warning in caught]
+    assert any(re.search(words, message) for message in messages), messages
+
+
+def test_the_target_decides_the_arithmetic_and_only_hopper_counts_as_checked(scripts):
+    form = scripts.tensor_forms.mma((16, 8, 16), ("f32", "f16", "f16", "f32"))[1]
+    results = {}
+    for target in ("sm_80", "sm_89", "sm_90"):
+        kernel = mufu.RawKernel(form.ptx.replace("sm_90a", target))
+        kernel(len(form.x), 32, (form.x, y := np.zeros(form.y_words, np.uint32)))
+        results[target] = y.tobytes()
+        assert kernel.checked_on_a_card == (target == "sm_90")
+    assert results["sm_80"] == results["sm_89"] != results["sm_90"]
+    with pytest.raises(ValueError, match="whose tensor cores give other bits"):
+        mufu.RawKernel(form.ptx.replace("sm_90a", "sm_80"), options=["-arch=sm_90"])
+    for target in ("sm_75", "sm_100a", "sm_120"):
+        with pytest.raises(ValueError, match=f"mma for {target}, .* is not modelled"):
+            mufu.RawKernel(form.ptx.replace("sm_90a", target))
+    with pytest.raises(RuntimeError, match="needs all 32 of its threads, and has 20"):
+        mufu.RawKernel(form.ptx)(1, 20, (form.x, y))
+
+
+def test_a_tensor_map_takes_its_arrays_shape_and_may_lie_in_memory(scripts):
+    fields = {"element": "u32", "shape": [5, 6], "box": [4, 8], "steps": [1, 1]}
+    copy = scripts.tensor_copies.Copy("load", fields, [2, 0], 0, False, [])
+    array = np.arange(1, 61, dtype=np.uint32).reshape(5, 12)[:, 4:10]
+    tensor_map, expected = mufu.TensorMap(array, [4, 8]), np.pad(array[2:], [(0, 1), (0, 2)])
+    kernel, x = mufu.RawKernel(scripts.tensor_copies.ptx(copy)), np.zeros(5000, np.uint32)
+    for given in (tensor_map, tensor_map.tobytes()):
+        kernel(1, 32, (given, None, tile := x.copy()))
+        assert np.array_equal(tile[:32].reshape(4, 8), expected)
+    with pytest.raises(RuntimeError, match="there is no tensor map at that address"):
+        kernel(1, 32, (bytes(128), None, x))
+    with pytest.raises(RuntimeError, match="out of bounds"):
+        kernel(1, 32, (mufu.TensorMap(array, [4, 8], shape=[6, 6]), None, x))
+    # An H100 stops at each of these too.
+    for change, words in [
+        ({"start": [0, 1]}, "no multiple of 16 bytes"),
+        ({"start": [-1, 0], "action": "store"}, "cannot start at"),
+        ({"tile_offset": 16}, "misaligned"),
+    ]:
+        with pytest.raises(RuntimeError, match=words):
+            ptx = scripts.tensor_copies.ptx(copy._replace(**change))
+            mufu.RawKernel(ptx)(1, 32, (tensor_map, None, x))
+
+
+@pytest.mark.parametrize(
+    ("shape", "box", "options", "words"),
+    [
+        ((8, 6), [4, 4], {}, "strides that 16 divides"),
+        ((8, 8), [4, 3], {}, "rows are a multiple of 16 bytes"),
+        ((8, 8), [4], {}, "a box with 2"),
+        ((8, 8), [300, 4], {}, "a box of 1 to 256"),
+        ((8, 8), [4, 16], {"swizzle": 32}, "that hold a row's 64"),
+        ((8, 8), [4, 4], {"fill": "one"}, "fills with"),
+        ((8, 8), [4, 4], {"element": "f8"}, "no elements of type f8"),
+        ((2, 8, 8), [4, 4], {"corners": [[5], [-5]]}, "cannot have the corners"),
+        ((), [], {}, "1 to 5 axes"),
+    ],
+)
+def test_a_tensor_map_that_the_driver_would_refuse_is_refused(shape, box, options, words):
+    with pytest.raises(ValueError, match=words):
+        mufu.TensorMap(np.zeros(shape, np.float32), box, **options)
