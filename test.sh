@@ -96,26 +96,23 @@ stage_c() {
     bindings/c/tests/installed/run.sh
 }
 
-# Runs pytest on a folder, with the wheel in a new environment outside the checkout.
+# Runs pytest on some files or folders, with the wheel in a new environment outside the checkout.
 pytest_on_wheel() {
     if [[ ! -d $scratch/env ]]; then
         "$venv/bin/maturin" build --locked --release --interpreter "$venv/bin/python" --out "$scratch/dist"
         python3 -m venv "$scratch/env"
         local wheels=("$scratch"/dist/*.whl)
         # The recorded digests are of that Triton's code.
-        "$scratch/env/bin/pip" install -q --disable-pip-version-check "${wheels[0]}[cuda,triton]" triton==3.6.0 ml_dtypes pytest
+        "$scratch/env/bin/pip" install -q --disable-pip-version-check "${wheels[0]}[cuda,triton]" triton==3.6.0 ml_dtypes pytest pytest-xdist
     fi
-    (cd "$scratch" && VIRTUAL_ENV=$scratch/env env/bin/pytest -q -p no:cacheprovider --import-mode=importlib "$root/$1")
+    (cd "$scratch" && VIRTUAL_ENV=$scratch/env env/bin/pytest -q -n 2 --dist worksteal -p no:cacheprovider --import-mode=importlib "${@/#/$root/}")
 }
 
 stage_python() {
-    pytest_on_wheel bindings/python/tests
-    pytest_on_wheel bindings/python/examples/rmsnorm.py
+    pytest_on_wheel bindings/python/{tests,examples/rmsnorm.py}
     local newest=$root/target/triton-3.9.0
     [[ -d $newest ]] || "$venv/bin/pip" install -q --disable-pip-version-check --no-deps --target "$newest" triton==3.9.0
-    for file in tests/test_triton{,_tuning,_dot}.py examples/rmsnorm.py; do
-        PYTHONPATH=$newest pytest_on_wheel "bindings/python/$file"
-    done
+    PYTHONPATH=$newest pytest_on_wheel bindings/python/{tests/test_triton*.py,examples/rmsnorm.py}
 }
 
 # The README and the guides, followed as a reader would.

@@ -67,7 +67,7 @@ def compare(name: str, ours: Callable[[], Any], theirs: Callable[[], Any]) -> No
         with mufu.triton.replay(check=check):
             ours()
 
-    jobs = [partial(replayed, True), partial(replayed, False), theirs]
+    jobs: list[Callable[[], Any]] = [partial(replayed, True), partial(replayed, False), theirs]
     rounds = [[timeit.timeit(job, number=1) for job in jobs] for _ in range(ROUNDS)]
     checked, unchecked, numpy = np.min(rounds, axis=0)
     print(f"| {name} | {1e3 * checked:.0f} | {checked / numpy:.1f} | {checked / unchecked:.2f} |")
@@ -79,10 +79,10 @@ if __name__ == "__main__":
     mufu.set_num_threads(1)
     print(f"| on {mufu.backend()} | ms | to NumPy | to no checks |\n|---|---|---|---|")
     cases = {
-        "f16 product, tiles of 128 × 128 × 64": product(np.float16, (128, 128, 64), 8),
-        "bf16 product, tiles of 128 × 256 × 64": product(BF16, (128, 256, 64), 8),
-        "f16 product, tiles of 64 × 64 × 32": product(np.float16, (64, 64, 32), 4),
-        "f16 product, tiles of 32 × 64 × 32, by `mma`": product(np.float16, (32, 64, 32), 2),
+        "f16 product, tiles of 128 x 128 x 64": product(np.float16, (128, 128, 64), 8),
+        "bf16 product, tiles of 128 x 256 x 64": product(BF16, (128, 256, 64), 8),
+        "f16 product, tiles of 64 x 64 x 32": product(np.float16, (64, 64, 32), 4),
+        "f16 product, tiles of 32 x 64 x 32, by `mma`": product(np.float16, (32, 64, 32), 2),
         "f16 product by descriptors": described(),
         "f16 product by descriptors, with specialised warps": specialised(),
         "f16 causal attention": attention(np.float16),

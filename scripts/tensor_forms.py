@@ -255,8 +255,8 @@ def wmmas() -> Iterator[tuple[str, Kernel]]:
             middle = ".rp" if ty == "f64" and not is_plain else ""
             types = f"{d}.{c}" if ty == "f16" else f"{d}.{ty}.{ty}.{c}"
             end = ".satfinite" if ty[0] == "s" and is_plain else ""
-            place = "{}.{}.m{}n{}k{}".format(*pair, *shape)
-            opcode = f"wmma.mma{start}.sync.aligned.{place}{middle}.{types}{end}"
+            ways = "{}.{}.m{}n{}k{}".format(*pair, *shape)
+            opcode = f"wmma.mma{start}.sync.aligned.{ways}{middle}.{types}{end}"
             writer = Writer(opcode)
             operands = [
                 writer.fragment(own, wmma_registers(x, shape, own) * 1024 // min(BITS[own], 32), s)

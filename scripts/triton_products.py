@@ -32,7 +32,7 @@ def tutorial(folder: Path, number: str, draw: random.Random) -> Any:
     ends = ("torch.manual_seed", "group_m =", "@pytest", "def cublas_matmul")
     del tree.body[next(i for i, text in enumerate(texts) if text.startswith(ends)) :]
     module = sys.modules[path.stem] = ModuleType(path.stem)
-    exec(compile(tree, path, "exec"), vars(module))
+    exec(compile(tree, path, "exec"), vars(module))  # noqa: S102
     for tuner in vars(module).values():
         if isinstance(tuner, triton.runtime.Autotuner):
             tuner.configs = [draw.choice(tuner.configs)]
@@ -136,7 +136,7 @@ def record(tutorials: Path, seed: int, folder: Path) -> None:
             try:
                 kind(tutorials, draw)
                 break
-            except Exception as error:
+            except Exception as error:  # noqa: BLE001
                 print(f"{seed}: {kind.__name__} fails on the card: {str(error)[:200]}")
     for path in paths:
         with safe_open(path, "np") as file:

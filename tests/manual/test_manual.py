@@ -15,7 +15,10 @@ import pytest
 ROOT = Path(__file__).parents[2]
 PAGES = [
     ROOT / "README.md",
-    *(ROOT / f"docs/{name}.md" for name in ("kernels", "device", "tensor-cores", "hazards", "assembler")),
+    *(
+        ROOT / f"docs/{name}.md"
+        for name in ("kernels", "device", "tensor-cores", "hazards", "assembler")
+    ),
 ]
 PAGES += sorted(ROOT.glob("docs/guides/*.md"))
 BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)

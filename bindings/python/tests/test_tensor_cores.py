@@ -1,7 +1,10 @@
 """The tensor cores' instructions and the tensor memory accelerator, from PTX and from CUDA C++."""
 
 import json
+import os
 import re
+import subprocess
+import sys
 import warnings
 from pathlib import Path
 
@@ -31,35 +34,13 @@ def test_every_form_and_copy_gives_the_cards_digest(scripts):
     } == recorded
 
 
-def in_fragments(matrices, step):
-    """As `mma` holds them, where a lane has `step` elements in a row: by register, and by lane."""
-    batch, lines, length = matrices.shape
-    parts = matrices.reshape(batch, lines // 8, 8, length // (4 * step), 4, step)
-    return np.ascontiguousarray(parts.transpose(0, 3, 1, 2, 4, 5)).reshape(batch, -1, 32, step)
-
-
-def as_registers(matrices, is_sum=False):
-    step = 2 if is_sum else max(4 // matrices.itemsize, 1)
-    held = in_fragments(matrices, step)
-    held = held.transpose(0, 1, 3, 2) if is_sum and matrices.itemsize >= 4 else held
-    return np.ascontiguousarray(held).reshape(len(held), -1).view(np.uint32)
-
-
-def test_the_recorded_products_of_mma_are_equal_on_every_back_end(scripts, monkeypatch):
-    recorded, forms = np.load(DATA / "products.npz"), scripts.tensor_forms
-    backends = {"scalar", mufu.backend()} | ({"avx2"} if "avx" in mufu.backend() else set())
-    names = [name[:-2] for name in recorded if re.fullmatch("mma.*:a", name)]
-    assert len(names) == 13
-    for name in names:
-        _, shape, d_type, a_type, b_type = name.split(".")
-        a, b, c, d = (recorded[f"{name}:{matrix}"] for matrix in "abcd")
-        shape = tuple(map(int, re.findall(r"\d+", shape)))
-        kernel = mufu.RawKernel(forms.mma(shape, (d_type, a_type, b_type, d_type))[1].ptx)
-        x = np.hstack([as_registers(a), as_registers(b.transpose(0, 2, 1)), as_registers(c, True)])
-        for backend in backends:
-            monkeypatch.setenv("MUFU_BACKEND", backend)
-            kernel(len(x), 32, (x, y := np.zeros_like(as_registers(d, True))))
-            assert mufu.backend() == backend and np.array_equal(y, as_registers(d, True)), name
+def test_the_recorded_products_of_mma_are_equal_on_every_back_end():
+    best = mufu.backend()
+    for backend in {"scalar", best, "avx2" if best.startswith("avx") else best}:
+        command = [sys.executable, ROOT / "scripts/recorded_products.py", DATA / "products.npz"]
+        environment = os.environ | {"MUFU_BACKEND": backend}
+        printed = subprocess.check_output(command, env=environment, text=True)
+        assert printed == f"{backend}: 51200 of 51200 results are equal\n"
 
 
 @pytest.mark.parametrize(
@@ -67,7 +48,7 @@ def test_the_recorded_products_of_mma_are_equal_on_every_back_end(scripts, monke
     [
         ("fragments", "NO_BARRIER", "a race on element .* of the shared variable `b`"),
         ("stored_tiles", "NO_BARRIER", "a race on .* starts a product"),
-        ("stored_tiles", "NO_LAST_ROW", "a read of unwritten memory, at element 4032 "),
+        ("stored_tiles", "NO_LAST_ROW", "a read of unwritten memory, at element 4088 "),
         ("stored_tiles", "NO_PROXY_FENCE", "no fence.proxy.async has followed"),
         ("stored_tiles", "NO_WAIT_IN_LOOP", "may still be reading.* starts a product"),
         ("stored_tiles", "NO_WAIT", "a use of an asynchronous product that was not awaited"),

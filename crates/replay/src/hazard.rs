@@ -7,6 +7,7 @@ use crate::execute::{Deed, Found, HazardKind, Shape, in_words};
 use crate::form::address::{self, LOCAL, RANK_SHIFT, SHARED};
 use crate::form::program::{Effect, Program};
 use crate::form::site::{Array, Base, Role};
+use crate::form::synchronization::Mbarrier;
 use crate::launch::{Launch, Thread};
 use crate::module::{Module, name_in_cpp};
 
@@ -86,6 +87,9 @@ impl Hazard {
             HazardKind::UnawaitedProduct => {
                 format!("a use of an asynchronous product that was not awaited: {deeds}")
             }
+            HazardKind::CopyOverMbarrier => format!(
+                "a copy over an mbarrier, at {heading}: {deeds}, with no mbarrier.inval between"
+            ),
             HazardKind::Overrun => format!("an index out of bounds, at {heading}: {deeds}"),
         }
     }
@@ -155,8 +159,11 @@ impl Names<'_> {
     }
 
     fn access(&self, Deed { block, lane, line, site }: Deed) -> HazardAccess {
-        let asynchronous = |site| {
+        let special = |site| {
             self.program.effects().find_map(|(effect, _)| match effect {
+                Effect::Mbarrier(access, Mbarrier::Init) if access.site == site => {
+                    Some("makes it an mbarrier")
+                }
                 Effect::Copy(copy) if copy.to.site == site => Some("copies to it"),
                 Effect::TensorCopy(copy)
                     if site == if copy.is_load() { copy.tile } else { copy.tensor }.site =>
@@ -185,7 +192,7 @@ impl Names<'_> {
             block: self.shape.block_at(self.shape.place_of(block)),
             thread: self.shape.threads.at(lane),
         };
-        HazardAccess { action: site.and_then(asynchronous).unwrap_or(plain), thread, line }
+        HazardAccess { action: site.and_then(special).unwrap_or(plain), thread, line }
     }
 
     /// The argument that points closest below an address, or else a variable or the allocation itself.

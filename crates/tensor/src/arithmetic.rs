@@ -49,7 +49,7 @@ impl Arithmetic {
         assert!(strip.words().len() * 32 <= DEPTH * self.factor_bits() as usize);
         backend.vectorize(
             #[inline(always)]
-            || vector::decode(rule.factors[side], side, strip),
+            || vector::decode(rule.factors[side], strip),
         );
     }
 

@@ -6,30 +6,18 @@ pub const LINES: usize = 16;
 pub const WORDS: usize = 16;
 /// The most floats along k in a dense product.
 pub(crate) const DEPTH: usize = 32;
+pub(crate) const PAIRS: usize = DEPTH / 2;
 
 /// Some rows of A or columns of B, with all of one instruction's k.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 #[repr(C, align(64))]
 pub struct Strip {
     pub(crate) words: [[u32; LINES]; WORDS],
-    /// These are by k and by line, once it is [prepared](crate::Arithmetic::prepare). B has each exponent in
-    /// both halves of a word, since a processor spreads a word over a register more cheaply than a half.
-    pub(crate) values: [[f32; LINES]; DEPTH],
-    pub(crate) exponent_pairs: [[u32; LINES]; DEPTH],
-    pub(crate) exponents: [[i16; LINES]; DEPTH],
+    /// These are by each two k and by line, once it is [prepared](crate::Arithmetic::prepare). The values of the
+    /// even k come first, and so does that one's half in a word of exponents.
+    pub(crate) values: [[[f32; LINES]; PAIRS]; 2],
+    pub(crate) exponents: [[u32; LINES]; PAIRS],
     count: usize,
-}
-
-impl Default for Strip {
-    fn default() -> Self {
-        Self {
-            words: [[0; LINES]; WORDS],
-            values: [[0.0; LINES]; DEPTH],
-            exponent_pairs: [[0; LINES]; DEPTH],
-            exponents: [[0; LINES]; DEPTH],
-            count: 0,
-        }
-    }
 }
 
 impl Strip {

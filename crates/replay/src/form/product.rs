@@ -25,6 +25,8 @@ pub(crate) struct Product {
     pub factors: [Factor; 2],
     /// For a sparse A: which threads of each four hold the places of its elements.
     pub selector: Option<usize>,
+    /// Whether each register of C, and of D, holds two whole columns. Only the optimiser sets these.
+    pub has_sums_by_columns: [bool; 2],
 }
 
 #[derive(Clone, Copy, Debug)]

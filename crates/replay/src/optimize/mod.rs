@@ -11,6 +11,7 @@ mod frame;
 mod identities;
 mod loads;
 mod loops;
+mod products;
 mod prologue;
 mod subnormals;
 mod tables;
@@ -46,6 +47,9 @@ pub(crate) fn kernel(program: &Program) -> Vec<Routine> {
         trees::join_stages(routine);
         addresses::into_indices(routine, index == 0);
         drop_dead(routine);
+        if program.tensor_cores.is_some() {
+            products::pass_sums_on(routine);
+        }
     }
     prologue::split_off(&mut routines[0]);
     routines

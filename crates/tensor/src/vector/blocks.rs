@@ -7,7 +7,7 @@ use super::registers::Registers;
 use super::{SIGN, ZERO, power_of_two};
 use crate::format::Format;
 use crate::rule::Rule;
-use crate::strip::{DEPTH, LINES, Strip};
+use crate::strip::{DEPTH, LINES, PAIRS, Strip};
 
 /// Those of one pass.
 pub(crate) const COLUMNS: usize = 8;
@@ -29,6 +29,7 @@ const ONE: i32 = 127 << 23;
 #[derive(Clone)]
 #[repr(align(64))]
 pub struct Room {
+    products: [i32; RESULTS],
     scales: [i32; RESULTS],
     totals: [i32; RESULTS],
     before: [u32; RESULTS],
@@ -36,11 +37,16 @@ pub struct Room {
 
 impl Default for Room {
     fn default() -> Self {
-        Self { scales: [0; RESULTS], totals: [0; RESULTS], before: [0; RESULTS] }
+        Self {
+            products: [0; RESULTS],
+            scales: [0; RESULTS],
+            totals: [0; RESULTS],
+            before: [0; RESULTS],
+        }
     }
 }
 
-/// Some columns of a product, and the k of one block.
+/// Some columns of a product, and the pairs of k in one block.
 struct Pass<'a> {
     rule: &'a Rule,
     a: &'a Strip,
@@ -59,11 +65,11 @@ pub(super) unsafe fn multiply<R: Registers>(
     columns: &mut [[u32; LINES]],
     room: &mut Room,
 ) {
-    let depth = ((a.words().len() * 32) >> rule.factors[0].bits().ilog2()).min(DEPTH);
+    let depth = ((a.words().len() * 16) >> rule.factors[0].bits().ilog2()).min(PAIRS);
     for (index, sums) in columns.as_flattened_mut().as_chunks_mut().0.iter_mut().enumerate() {
         let mut start = 0;
         while start < depth {
-            let along = start..depth.min(start + rule.length);
+            let along = start..depth.min(start + rule.length / 2);
             start = along.end;
             let pass = Pass { rule, a, b, first_column: index * COLUMNS % LINES, along };
             // SAFETY: the caller's promise carries over.
@@ -83,10 +89,10 @@ impl Pass<'_> {
     unsafe fn add_to<R: Registers, const HALF: bool>(
         &self,
         sums: &mut [u32; RESULTS],
-        Room { scales, totals, before }: &mut Room,
+        Room { products, scales, totals, before }: &mut Room,
     ) {
         // SAFETY: the caller's promise carries over.
-        let products = unsafe { self.largest_exponents::<R>() };
+        unsafe { self.find_largest_exponents::<R>(products) };
         let (term_bits, floor) = (self.rule.term_bits as i32, self.rule.floor.max(LEAST_BLOCK));
         let mut extremes = Extremes::NONE;
         for i in 0..RESULTS {
@@ -132,21 +138,26 @@ impl Pass<'_> {
         }
     }
 
-    /// Of each result's products.
+    /// Of each result's products of an even k, and of an odd one, in the halves of a word. Four columns fit AVX2's registers.
     #[inline(always)]
-    unsafe fn largest_exponents<R: Registers>(&self) -> [i16; RESULTS] {
-        let (rows, columns) = (&self.a.exponents, &self.b.exponent_pairs);
-        // SAFETY: each copy is between arrays of as many halves, and the caller vouches for the CPU.
-        unsafe {
-            let mut largest: [R::Halves; COLUMNS] = transmute_copy(&[2 * ZERO as i16; RESULTS]);
-            for (rows, columns) in rows[self.along.clone()].iter().zip(&columns[self.along.clone()])
-            {
-                let columns = &columns[self.first_column..][..COLUMNS];
-                for i in 0..COLUMNS {
-                    largest[i] = R::greater_exponents(largest[i], transmute_copy(rows), columns[i]);
+    unsafe fn find_largest_exponents<R: Registers>(&self, all: &mut [i32; RESULTS]) {
+        let [rows, columns] = [self.a, self.b].map(|strip| &strip.exponents[self.along.clone()]);
+        for (index, own) in all.as_chunks_mut::<{ 4 * LINES }>().0.iter_mut().enumerate() {
+            let first = (self.first_column + 4 * index) % LINES / 4 * 4;
+            // SAFETY: each copy is between arrays of as many words, and the caller vouches for the CPU.
+            unsafe {
+                let mut largest: [R::Words; 4] = transmute_copy(&[2 * ZERO as i16; 8 * LINES]);
+                for (rows, columns) in rows.iter().zip(columns) {
+                    for i in 0..4 {
+                        largest[i] = R::greater_exponents(
+                            largest[i],
+                            transmute_copy(rows),
+                            columns[first + i],
+                        );
+                    }
                 }
+                *own = transmute_copy(&largest);
             }
-            transmute_copy(&largest)
         }
     }
 
@@ -157,24 +168,27 @@ impl Pass<'_> {
         scales: &[i32; RESULTS],
         totals: &mut [i32; RESULTS],
     ) {
-        let (rows, columns) =
-            (&self.a.values[self.along.clone()], &self.b.values[self.along.clone()]);
-        let pairs = totals.as_chunks_mut::<{ 2 * LINES }>().0.iter_mut();
-        for (pair, (totals, scales)) in pairs.zip(scales.as_chunks::<{ 2 * LINES }>().0).enumerate()
-        {
-            let first = (self.first_column + 2 * pair) % LINES;
+        let both = totals
+            .as_chunks_mut::<{ 2 * LINES }>()
+            .0
+            .iter_mut()
+            .zip(scales.as_chunks::<{ 2 * LINES }>().0);
+        for (index, (totals, scales)) in both.enumerate() {
+            let first = (self.first_column + 2 * index) % LINES / 2 * 2;
             // SAFETY: each copy is between arrays of as many words, and the caller vouches for the CPU.
             unsafe {
                 let (mut own, scales): ([R::Words; 2], [R::Words; 2]) =
                     (transmute_copy(totals), transmute_copy(scales));
-                for (rows, columns) in rows.iter().zip(columns) {
-                    for i in 0..2 {
-                        own[i] = R::add_terms::<RAISES>(
-                            own[i],
-                            transmute_copy(rows),
-                            columns[first + i],
-                            scales[i],
-                        );
+                for pair in self.along.start..self.along.end.min(PAIRS) {
+                    for (rows, columns) in self.a.values.iter().zip(&self.b.values) {
+                        for i in 0..2 {
+                            own[i] = R::add_terms::<RAISES>(
+                                own[i],
+                                transmute_copy(&rows[pair]),
+                                columns[pair][first + i],
+                                scales[i],
+                            );
+                        }
                     }
                 }
                 *totals = transmute_copy(&own);
@@ -191,7 +205,7 @@ impl Pass<'_> {
             self.b.line(self.first_column + index / LINES, bits),
         );
         factors.iter_mut().zip(row.zip(column)).for_each(|(pair, (a, b))| *pair = [a, b]);
-        self.rule.dot(&factors[self.along.clone()], c)
+        self.rule.dot(factors.as_chunks::<2>().0[self.along.clone()].as_flattened(), c)
     }
 }
 
@@ -219,8 +233,8 @@ struct Extremes {
 
 impl Start {
     #[inline(always)]
-    fn of<const HALF: bool>(c: u32, products: i16, term_bits: i32) -> Self {
-        let (c, products) = (if HALF { widened(c) } else { c }, i32::from(products));
+    fn of<const HALF: bool>(c: u32, pair: i32, term_bits: i32) -> Self {
+        let (c, products) = (if HALF { widened(c) } else { c }, (pair >> 16).max(pair << 16 >> 16));
         let magnitude = (c & !SIGN) as i32;
         let own = (magnitude >> 23) - 127;
         // A product is below 2 to its exponent plus 2.

@@ -1,42 +1,44 @@
 //! From a strip's words to its values and exponents, once for all the products that it is in.
 
+use bytemuck::cast_slice_mut;
+
 use super::{GREATEST_FACTOR, IRREGULAR, SIGN, ZERO, power_of_two};
 use crate::format::Format;
-use crate::strip::{DEPTH, LINES, Strip};
+use crate::strip::{LINES, PAIRS, Strip, WORDS};
 
 #[inline(always)]
-pub(crate) fn decode(format: Format, side: usize, strip: &mut Strip) {
+pub(crate) fn decode(format: Format, strip: &mut Strip) {
     // Each call is compiled for its own format.
     match format {
-        Format::E4m3 => decode_as(Format::E4m3, side, strip),
-        Format::E5m2 => decode_as(Format::E5m2, side, strip),
-        Format::F16 => decode_as(Format::F16, side, strip),
-        Format::Bf16 => decode_as(Format::Bf16, side, strip),
-        Format::Tf32 | Format::F32 => decode_as(Format::Tf32, side, strip),
+        Format::E4m3 => decode_as(Format::E4m3, strip),
+        Format::E5m2 => decode_as(Format::E5m2, strip),
+        Format::F16 => decode_as(Format::F16, strip),
+        Format::Bf16 => decode_as(Format::Bf16, strip),
+        Format::Tf32 | Format::F32 => decode_as(Format::Tf32, strip),
     }
 }
 
 #[inline(always)]
-fn decode_as(format: Format, side: usize, strip: &mut Strip) {
-    let per_word = (32 / format.bits()) as usize;
-    let count = strip.words().len().min(DEPTH / per_word);
-    let Strip { words, values, exponent_pairs, exponents, .. } = strip;
-    // The elements take the place of their exponents at first, so that the long loops are flat.
-    for (words, elements) in words[..count].iter().zip(exponent_pairs.chunks_exact_mut(per_word)) {
-        for (index, elements) in (0..).zip(elements) {
-            *elements = *words;
-            elements.iter_mut().for_each(|element| *element >>= index * format.bits());
+fn decode_as(format: Format, strip: &mut Strip) {
+    let (bits, count) = (format.bits() as usize, strip.words().len());
+    let pairs = (count * 16 / bits).min(PAIRS);
+    let Strip { words, values: [even, odd], exponents, .. } = strip;
+    // Each element goes to the place of its value at first, so that the long loop is flat.
+    for (parity, values) in [&mut *even, &mut *odd].into_iter().enumerate() {
+        for (pair, elements) in
+            cast_slice_mut::<_, [u32; LINES]>(&mut values[..pairs]).iter_mut().enumerate()
+        {
+            let start = (2 * pair + parity) * bits;
+            *elements = words[start / 32 % WORDS];
+            elements.iter_mut().for_each(|element| *element >>= start % 32);
         }
     }
-    let pairs = &mut exponent_pairs.as_flattened_mut()[..count * per_word * LINES];
-    for (pair, value) in pairs.iter_mut().zip(values.as_flattened_mut()) {
-        let exponent;
-        (*value, exponent) = decoded(format, *pair);
-        *pair = (exponent << 16 | exponent & 0xffff) as u32;
-    }
-    if side == 0 {
-        let own = exponents.as_flattened_mut().iter_mut();
-        own.zip(pairs).for_each(|(exponent, pair)| *exponent = (*pair as i32 >> 16) as i16);
+    let values = even.as_flattened_mut().iter_mut().zip(odd.as_flattened_mut());
+    for ((even, odd), exponents) in values.zip(exponents[..pairs].as_flattened_mut()) {
+        let (low, high);
+        ((*even, low), (*odd, high)) =
+            (decoded(format, even.to_bits()), decoded(format, odd.to_bits()));
+        *exponents = (high << 16 | low & 0xffff) as u32;
     }
 }
 

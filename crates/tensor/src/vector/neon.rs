@@ -9,13 +9,16 @@ pub(super) struct Neon;
 // SAFETY: the types have those sizes, and any bits are valid for them.
 unsafe impl Registers for Neon {
     type Words = [float32x4_t; 4];
-    type Halves = [int16x8_t; 2];
 
     #[inline]
     #[target_feature(enable = "neon")]
-    unsafe fn greater_exponents(largest: Self::Halves, a: Self::Halves, b: u32) -> Self::Halves {
-        let half = |i: usize| vmaxq_s16(largest[i], vaddq_s16(a[i], vdupq_n_s16(b as i16)));
-        [half(0), half(1)]
+    unsafe fn greater_exponents(largest: Self::Words, a: Self::Words, b: u32) -> Self::Words {
+        let quarter = |i: usize| {
+            let sums =
+                vaddq_s16(vreinterpretq_s16_f32(a[i]), vreinterpretq_s16_u32(vdupq_n_u32(b)));
+            vreinterpretq_f32_s16(vmaxq_s16(vreinterpretq_s16_f32(largest[i]), sums))
+        };
+        [quarter(0), quarter(1), quarter(2), quarter(3)]
     }
 
     #[inline]

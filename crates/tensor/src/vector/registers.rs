@@ -9,14 +9,13 @@ use crate::strip::LINES;
 /// A back end's registers.
 ///
 /// # Safety
-/// `Words` must be any 16 words, and `Halves` any 16 halves, side by side. Each method needs a CPU that has
+/// `Words` must be any 16 words, side by side. Each method needs a CPU that has
 /// the back end.
 pub(super) unsafe trait Registers {
     type Words: Copy;
-    type Halves: Copy;
 
-    /// The greater of `largest` and `a` + `b`, in signed lanes. `b` stands in both halves of its word.
-    unsafe fn greater_exponents(largest: Self::Halves, a: Self::Halves, b: u32) -> Self::Halves;
+    /// The greater of `largest` and `a` + `b`, in each signed half of a word.
+    unsafe fn greater_exponents(largest: Self::Words, a: Self::Words, b: u32) -> Self::Words;
 
     /// Adds `a` · `b` · `scales`, which are floats, to the integers in `totals`. Each such term is cut toward zero.
     /// If `RAISES`, each scale is a number of binades from 0 to 125, in the place of an f32's exponent. A
@@ -34,11 +33,11 @@ pub(super) struct Portable;
 // SAFETY: they are such arrays.
 unsafe impl Registers for Portable {
     type Words = [i32; LINES];
-    type Halves = [i16; LINES];
 
     #[inline(always)]
-    unsafe fn greater_exponents(largest: Self::Halves, a: Self::Halves, b: u32) -> Self::Halves {
-        from_fn(|i| largest[i].max(a[i] + b as i16))
+    unsafe fn greater_exponents(largest: Self::Words, a: Self::Words, b: u32) -> Self::Words {
+        let ([largest, a], b): ([[i16; 2 * LINES]; 2], [i16; 2]) = (cast([largest, a]), cast(b));
+        cast::<[i16; 2 * LINES], _>(from_fn(|i| largest[i].max(a[i] + b[i % 2])))
     }
 
     #[inline(always)]

@@ -10,12 +10,15 @@ pub(super) struct Avx512;
 // SAFETY: the types have those sizes, and any bits are valid for them.
 unsafe impl Registers for Avx2 {
     type Words = [__m256; 2];
-    type Halves = __m256i;
 
     #[inline]
     #[target_feature(enable = "avx2")]
-    unsafe fn greater_exponents(largest: __m256i, a: __m256i, b: u32) -> __m256i {
-        _mm256_max_epi16(largest, _mm256_add_epi16(a, _mm256_set1_epi32(b as i32)))
+    unsafe fn greater_exponents(largest: Self::Words, a: Self::Words, b: u32) -> Self::Words {
+        let half = |i: usize| {
+            let sums = _mm256_add_epi16(_mm256_castps_si256(a[i]), _mm256_set1_epi32(b as i32));
+            _mm256_castsi256_ps(_mm256_max_epi16(_mm256_castps_si256(largest[i]), sums))
+        };
+        [half(0), half(1)]
     }
 
     #[inline]
@@ -45,13 +48,12 @@ unsafe impl Registers for Avx2 {
 // SAFETY: as for AVX2.
 unsafe impl Registers for Avx512 {
     type Words = __m512;
-    type Halves = __m256i;
 
     #[inline]
-    #[target_feature(enable = "avx512f")]
-    unsafe fn greater_exponents(largest: __m256i, a: __m256i, b: u32) -> __m256i {
-        // SAFETY: AVX-512 includes AVX2.
-        unsafe { Avx2::greater_exponents(largest, a, b) }
+    #[target_feature(enable = "avx512bw")]
+    unsafe fn greater_exponents(largest: __m512, a: __m512, b: u32) -> __m512 {
+        let sums = _mm512_add_epi16(_mm512_castps_si512(a), _mm512_set1_epi32(b as i32));
+        _mm512_castsi512_ps(_mm512_max_epi16(_mm512_castps_si512(largest), sums))
     }
 
     #[inline]

@@ -38,6 +38,43 @@ fn recorded_launches_are_equal_on_any_threads() {
 }
 
 #[test]
+fn launches_with_tensor_maps_are_equal_and_are_explained_through_their_products() {
+    let folder = Folder::new();
+    for name in ["described", "specialised"] {
+        folder.write(&format!("{name}.safetensors"), recorded(&format!("../tensor/{name}")));
+        let launch = &folder.json(&format!("run {name}.safetensors --threads 3"), 0)["launches"][0];
+        assert_eq!(
+            (&launch["equal"], launch["notes"].as_array().map(Vec::len)),
+            (&true.into(), Some(0))
+        );
+    }
+    // The card's result for each element is the end of a chain, which starts from zero.
+    let file = mufu_files::launch::LaunchFile::read(&folder.path("described.safetensors")).unwrap();
+    for index in [0, 100, 7199] {
+        let explained = folder.json(&format!("run described.safetensors --explain 2:{index}"), 0);
+        let blocks = explained["explanation"]["products"].as_array().unwrap();
+        let number = |value: &serde_json::Value| value.as_f64().unwrap();
+        let end = blocks.iter().fold(0.0, |c, block| {
+            let terms = block["terms"].as_array().unwrap();
+            let exact: f64 = terms.iter().map(|term| number(&term["exact"])).sum();
+            assert_eq!((number(&terms[0]["exact"]), terms.len()), (c, 17));
+            assert_eq!(
+                exact - number(&block["cut_off"]) - number(&block["rounded_off"]),
+                number(&block["result"])
+            );
+            number(&block["result"])
+        });
+        assert_eq!(
+            (blocks.len(), Some((end as f32).to_bits().into())),
+            (6, file.after[2].elements().nth(index))
+        );
+    }
+    folder
+        .run("run specialised.safetensors --explain 2:3000")
+        .expect(0, "The alignment cut off the most");
+}
+
+#[test]
 fn a_changed_kernel_differs_and_a_damaged_file_is_refused() {
     let (folder, whole) = (Folder::new(), launch("f32_softmax"));
     let changed = |from: &str, to: &str| {

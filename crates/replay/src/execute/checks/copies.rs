@@ -9,6 +9,7 @@ use super::races::Excuse;
 use crate::execute::memory::part::{Part, Spread};
 use crate::execute::memory::region::Region;
 use crate::execute::memory::span::Distances;
+use crate::execute::output::hazards::{Found, HazardKind};
 use crate::execute::tile::mask::{Bits, CHUNK, MAX_CHUNKS, Mask};
 use crate::form::address::RANK_SHIFT;
 use crate::form::site::Role;
@@ -144,6 +145,9 @@ impl Checker<'_> {
         if self.cluster.copies.len() >= MOST_FLIGHTS {
             self.land(|_| u64::MAX);
         }
+        if barrier.is_some() {
+            self.find_mbarriers(part, site);
+        }
         self.cluster.written[rank].await_copy(part);
         let (mut lanes, distances) = match part.spread {
             Spread::Listed { lanes, distances, ends } => {
@@ -191,6 +195,17 @@ impl Checker<'_> {
             true => Excuse::SameValue,
             false => Excuse::None,
         });
+    }
+
+    /// A card may write an mbarrier that was never invalidated back over what a bulk copy has brought.
+    fn find_mbarriers(&mut self, part: &Part, site: u32) {
+        let inside =
+            self.cluster.mbarriers.iter().filter(|(address, _)| part.hull().contains(address));
+        let makers = inside.filter_map(|(&address, memo)| Some((address, memo.maker?)));
+        if let Some((address, first)) = makers.min_by_key(|&(address, _)| address) {
+            let second = Some(self.deed(self.number_of(self.place.rank), part.lane, site));
+            self.hazards.add(Found { kind: HazardKind::CopyOverMbarrier, address, first, second });
+        }
     }
 
     /// Lanes commit a group, or wait for all their groups but the `latest` few.
@@ -257,13 +272,17 @@ impl Checker<'_> {
         let (now, own_rank) = (self.tick(), self.place.rank);
         let mut memo = self.cluster.mbarriers.remove(&address).unwrap_or_default();
         match op {
-            Mbarrier::Init => self.cluster.written[rank].fill(&part),
+            Mbarrier::Init => {
+                self.cluster.written[rank].fill(&part);
+                memo.maker = site.map(|site| self.deed(self.number_of(own_rank), lane, site));
+            }
+            Mbarrier::Invalidate => memo.maker = None,
             Mbarrier::Test { .. } if has_passed => {
                 self.block.order.learn(lanes, &memo.complete);
                 let is_complete = |(own, phase)| own == address && phase < memo.phases;
                 self.land(|copy| if copy.barrier.is_some_and(is_complete) { u64::MAX } else { 0 });
             }
-            Mbarrier::Test { .. } | Mbarrier::Invalidate => (),
+            Mbarrier::Test { .. } => (),
             _ => {
                 if op == Mbarrier::AfterCopies {
                     let is_free = |copy: &Flight| copy.rank == own_rank && copy.barrier.is_none();

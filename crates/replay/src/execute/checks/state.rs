@@ -9,6 +9,7 @@ use super::order::{BlockOrder, Clock, Time};
 use super::readings::Readings;
 use super::shadow::Shadow;
 use super::written::{LocalWritten, SharedWritten};
+use crate::execute::output::hazards::Deed;
 use crate::execute::shape::Shape;
 use crate::execute::tile::mask::Mask;
 use crate::form::cooperation::WARP;
@@ -46,6 +47,8 @@ pub(super) struct MbarrierMemo {
     pub arrived: Clock,
     pub complete: Clock,
     pub phases: u64,
+    /// Its `mbarrier.init`, unless it has been invalidated since.
+    pub maker: Option<Deed>,
 }
 
 #[derive(Default)]

@@ -22,6 +22,8 @@ pub enum HazardKind {
     UnfencedWrite,
     /// A result of `wgmma` is used before any wait for that.
     UnawaitedProduct,
+    /// A bulk copy goes to where an mbarrier is, which has not been invalidated.
+    CopyOverMbarrier,
 }
 
 /// What one thread does.

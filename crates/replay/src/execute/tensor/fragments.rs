@@ -54,10 +54,16 @@ pub(super) fn read_sums(
     backend: Backend,
     registers: &Registers,
     (slots, warp): (&[Slot], usize),
+    by_columns: bool,
     columns: &mut [[u32; LINES]; CORE_LINES],
 ) {
     let pairs = columns.as_chunks_mut::<2>().0;
-    if let Ok(slots) = <&[Slot; 4]>::try_from(slots) {
+    if by_columns {
+        return pairs
+            .iter_mut()
+            .zip(slots)
+            .for_each(|(pair, &slot)| *pair = *cast_ref(core_in(registers, slot, warp)));
+    } else if let Ok(slots) = <&[Slot; 4]>::try_from(slots) {
         for (index, &slot) in slots.iter().enumerate() {
             for (pair, words) in
                 pairs.iter_mut().zip(by_words(backend, core_in(registers, slot, warp)))
@@ -82,8 +88,13 @@ pub(super) fn write_sums(
     backend: Backend,
     registers: &mut Registers,
     (slots, warp): (&[Slot], usize),
+    by_columns: bool,
     columns: &mut [[u32; LINES]; CORE_LINES],
 ) {
+    if by_columns {
+        let pairs = columns.as_chunks::<2>().0.iter().zip(slots);
+        return pairs.for_each(|(pair, &slot)| *core_mut(registers, slot, warp) = *cast_ref(pair));
+    }
     let is_packed = slots.len() == 2;
     for [low, high] in columns.as_chunks_mut().0.iter_mut().take_while(|_| is_packed) {
         low.iter_mut().zip(high).for_each(|(low, high)| *low |= *high << 16);

@@ -82,6 +82,7 @@ impl Multiplication<'_> {
                                 backend,
                                 registers,
                                 (&operands.sums[first..][..count], warp),
+                                product.has_sums_by_columns[0],
                                 sums,
                             );
                         }
@@ -103,6 +104,7 @@ impl Multiplication<'_> {
                                 backend,
                                 registers,
                                 (&step.results[first..][..count], warp),
+                                product.has_sums_by_columns[1],
                                 sums,
                             );
                         }

@@ -104,6 +104,7 @@ impl<'a> Builder<'a, '_> {
             depth: a.len() / 2,
             factors: [Factor::IN_REGISTERS; 2],
             selector: sparse.map(|(_, selector)| selector),
+            has_sums_by_columns: [false; 2],
         };
         let operands = [&a, b, &sums, sparse.map(|(metadata, _)| metadata).as_slice()].concat();
         let types = vec![kind.d.register(); sums.len()];

@@ -81,6 +81,7 @@ impl<'a> Builder<'a, '_> {
             depth: 2,
             factors,
             selector: sparse.map(|(_, selector)| selector),
+            has_sums_by_columns: [false; 2],
         };
         let results = self.effect(Effect::Product(product.into()), &inputs, &vec![ty; sums.len()]);
         self.write_fragment(d, kind.d, &results)
