@@ -39,6 +39,10 @@ class TensorMap:
         strides: Sequence[int] | None = None,
         corners: Sequence[Sequence[int]] | None = None,
     ) -> None:
+        if not _allocations.is_array(array):
+            raise TypeError(f"a tensor map needs an array, and not {type(array).__name__}")
+        if min([*box, *(shape or ()), *(strides or ()), *(steps or ())], default=0) < 0:
+            raise ValueError("a tensor map's box, shape, strides and steps cannot be negative")
         known = _allocations.as_known_array(array)
         size, name = known.dtype.itemsize, str(known.dtype).removeprefix("torch.")
         if strides is None:

@@ -53,6 +53,9 @@ def test_the_recorded_products_of_mma_are_equal_on_every_back_end():
         ("stored_tiles", "NO_WAIT_IN_LOOP", "may still be reading.* starts a product"),
         ("stored_tiles", "NO_WAIT", "a use of an asynchronous product that was not awaited"),
         ("multicast", "NO_LOAD_WAIT", "an asynchronous copy that was not awaited"),
+        ("multicast", "NO_WAIT_IN_OTHER_WARPS", "a race on .* `tile`.* copies to it.* product"),
+        ("multicast", "NO_ORDER_WITH_LOAD", "a race on .* `tile`.* copies to it.* writes it"),
+        ("multicast", "NO_INVALIDATION", "a copy over an mbarrier, at element 0 of .* `tile`"),
         ("multicast", "NO_STORE_WAIT", "may still be reading, at .* `results`"),
     ],
 )
@@ -119,6 +122,7 @@ def test_a_tensor_map_takes_its_arrays_shape_and_may_lie_in_memory(scripts):
         ((8, 8), [4, 4], {"element": "f8"}, "no elements of type f8"),
         ((2, 8, 8), [4, 4], {"corners": [[5], [-5]]}, "cannot have the corners"),
         ((), [], {}, "1 to 5 axes"),
+        ((8, 8), [-4, 4], {}, "cannot be negative"),
     ],
 )
 def test_a_tensor_map_that_the_driver_would_refuse_is_refused(shape, box, options, words):

@@ -99,7 +99,7 @@ impl Kernel {
         }
         let assembly = assemble(&mut program, text, root.name, reading)?;
         roles::assign(&mut program);
-        program.routines.iter_mut().for_each(|routine| early_uses::mark(routine, text.text));
+        early_uses::mark(&mut program.routines[0], text.text);
         Ok(Self {
             name: root.name.into(),
             parameters,

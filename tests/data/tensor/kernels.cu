@@ -89,6 +89,9 @@ extern "C" __global__ __cluster_dims__(2) void multicast(const __grid_constant__
     __shared__ alignas(128) float results[512];
     __shared__ unsigned long long full;
     bool is_first = threadIdx.x == 0;
+#ifdef NO_INVALIDATION
+    if (threadIdx.x < 32) asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(shared(tile + 4 * threadIdx.x)) : "memory");
+#endif
     if (is_first) asm volatile("mbarrier.init.shared.b64 [%0], 1; fence.proxy.async;" ::"r"(shared(&full)) : "memory");
     asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
     if (is_first) {
@@ -98,6 +101,13 @@ extern "C" __global__ __cluster_dims__(2) void multicast(const __grid_constant__
             " [%0], [%1, {%2, %3}], [%4], 3;" ::"r"(shared(tile + blockIdx.x % 2 * 2048)), "l"(&map), "r"(8),
             "r"(blockIdx.x * 32 + 5), "r"(shared(&full)) : "memory");
     }
+#ifdef NO_ORDER_WITH_LOAD
+    if (blockIdx.x % 2 == 0) tile[threadIdx.x] = 0;
+#endif
+#ifdef NO_WAIT_IN_OTHER_WARPS
+    __syncthreads();
+    if (threadIdx.x < 32)
+#endif
 #ifndef NO_LOAD_WAIT
     asm volatile("{ .reg .pred p; again: mbarrier.try_wait.parity.shared.b64 p, [%0], 0; @!p bra again; }" ::"r"(shared(&full)) : "memory");
 #endif

@@ -69,9 +69,15 @@ def expanded(descriptor: Any, compiled: dict[str, Any] | None) -> list[tuple[str
 
 def take_any_array(patches: contextlib.ExitStack) -> None:
     """Triton's own checks are written for PyTorch's tensors."""
-    from triton.tools.tensor_descriptor import TensorDescriptor
+    from triton.experimental.gluon.nvidia import hopper
+    from triton.tools import tensor_descriptor
 
-    check, make = TensorDescriptor.__post_init__, TensorDescriptor.from_tensor
+    for module in (tensor_descriptor, hopper):
+        _take_any_array(module.TensorDescriptor, patches)
+
+
+def _take_any_array(kind: Any, patches: contextlib.ExitStack) -> None:
+    check, make = kind.__post_init__, kind.from_tensor
 
     def checked(descriptor: Any) -> None:
         check(with_base(descriptor, _like_a_tensor(descriptor.base)))
@@ -84,7 +90,7 @@ def take_any_array(patches: contextlib.ExitStack) -> None:
         "from_tensor": staticmethod(from_tensor),
     }
     for name, replacement in replacements.items():
-        patches.enter_context(mock.patch.object(TensorDescriptor, name, replacement))
+        patches.enter_context(mock.patch.object(kind, name, replacement))
 
 
 class _ArraysType(str):

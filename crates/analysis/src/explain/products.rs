@@ -85,8 +85,7 @@ pub(super) fn blocks(step: &ProductStep, source: Option<String>) -> Vec<ProductB
 
 /// A line for each block, and then each term of the one that has lost the most.
 pub(super) fn write_blocks(f: &mut fmt::Formatter<'_>, blocks: &[ProductBlock]) -> fmt::Result {
-    let loss =
-        |block: &ProductBlock| block.terms.iter().map(|term| term.cut_off.abs()).sum::<f64>();
+    let loss = |block: &ProductBlock| block.cut_off.abs();
     let Some((number, worst)) = (1..).zip(blocks).max_by(|a, b| loss(a.1).total_cmp(&loss(b.1)))
     else {
         return Ok(());
@@ -95,7 +94,7 @@ pub(super) fn write_blocks(f: &mut fmt::Formatter<'_>, blocks: &[ProductBlock]) 
     let (long, short) = (|x: f64| significant(x, 9), |x: f64| significant(x, 3));
     writeln!(
         f,
-        "\nIt comes from row {row}, column {column} of the products of warp {warp}, in these steps of a tensor core:\n"
+        "\nThe nearest products behind it are those of row {row}, column {column} of warp {warp}, in these steps of a tensor core:\n"
     )?;
     writeln!(
         f,
@@ -113,7 +112,7 @@ pub(super) fn write_blocks(f: &mut fmt::Formatter<'_>, blocks: &[ProductBlock]) 
             long(block.result)
         )?;
     }
-    if loss(worst) == 0.0 {
+    if blocks.iter().flat_map(|block| &block.terms).all(|term| term.cut_off == 0.0) {
         return writeln!(f, "\nThe alignment cut nothing off.");
     }
     let source = worst.source.as_ref().map_or(String::new(), |source| format!(", at {source}"));

@@ -39,12 +39,16 @@ typedef int int32_t; typedef unsigned uint32_t;
 typedef long long int64_t; typedef unsigned long long uint64_t;
 ";
 
+const DRIVER: &str = "
+typedef struct alignas(64) CUtensorMap_st { unsigned long long opaque[16]; } CUtensorMap;
+";
+
 /// Each header's name, and its text.
 pub(super) const STAND_INS: [(&str, &str); 13] = [
     ("math.h", MATH),
     ("cmath", MATH),
     ("cuda_runtime.h", MATH),
-    ("cuda.h", ""),
+    ("cuda.h", DRIVER),
     ("float.h", LIMITS),
     ("cfloat", LIMITS),
     ("stdint.h", INTEGERS),

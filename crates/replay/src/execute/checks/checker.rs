@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::checklist::Checklist;
 use super::flow;
-use super::order::{CLUSTER_BARRIER, Clock, EXITS, FLAGS, Time};
+use super::order::{CLUSTER_BARRIER, COPY_ENGINE, Clock, EXITS, FLAGS, Time};
 use super::state::{BlockMemo, ClusterMemo, LaunchMemo};
 use crate::execute::output::hazards::{Deed, Found, HazardKind, Hazards};
 use crate::execute::plan::steps::Act;
@@ -44,7 +44,8 @@ impl Checker<'_> {
     }
 
     pub(super) fn deed(&self, block: u64, lane: usize, site: u32) -> Deed {
-        Deed { block, lane, line: self.list.sites[site as usize].line, site: Some(site) }
+        let line = self.list.sites[site as usize].line;
+        Deed { block, lane: lane % COPY_ENGINE, line, site: Some(site) }
     }
 
     /// Lanes come to a step that waits. They may be everyone that the block has left.

@@ -4,7 +4,7 @@
 
 use super::bytes::in_block;
 use super::checker::Checker;
-use super::order::Clock;
+use super::order::{COPY_ENGINE, Clock};
 use super::races::Excuse;
 use crate::execute::memory::part::{Part, Spread};
 use crate::execute::memory::region::Region;
@@ -18,6 +18,8 @@ use crate::limits::BLOCK_THREADS;
 
 /// With more copies on their way than this, they all count as awaited.
 const MOST_FLIGHTS: usize = 1 << 14;
+/// A multiprocessor of Hopper seems to cache about so many mbarriers: with more, it writes one back to memory.
+const CACHED_MBARRIERS: usize = 31;
 
 /// The copies to shared memory of some lanes of one chunk, for which no thread has yet waited.
 #[derive(Clone)]
@@ -199,12 +201,42 @@ impl Checker<'_> {
 
     /// A card may write an mbarrier that was never invalidated back over what a bulk copy has brought.
     fn find_mbarriers(&mut self, part: &Part, site: u32) {
-        let inside =
-            self.cluster.mbarriers.iter().filter(|(address, _)| part.hull().contains(address));
-        let makers = inside.filter_map(|(&address, memo)| Some((address, memo.maker?)));
-        if let Some((address, first)) = makers.min_by_key(|&(address, _)| address) {
+        let live = self.cluster.mbarriers.iter().filter_map(|(&address, memo)| {
+            memo.maker
+                .filter(|_| rank_of(address) == rank_of(part.address))
+                .map(|maker| (address, maker))
+        });
+        let inside = live.clone().filter(|(address, _)| part.hull().contains(address));
+        if let Some((address, first)) = inside.min_by_key(|&(address, _)| address)
+            && live.count() > CACHED_MBARRIERS
+        {
             let second = Some(self.deed(self.number_of(self.place.rank), part.lane, site));
             self.hazards.add(Found { kind: HazardKind::CopyOverMbarrier, address, first, second });
+        }
+    }
+
+    /// Reports a write to where a bulk copy is on its way.
+    #[inline(never)]
+    pub(super) fn find_bulk_copies(&mut self, part: &Part, site: u32) {
+        let hull = part.hull();
+        let is_near = |copy: &&Flight| {
+            copy.group.is_none()
+                && copy.address < hull.end
+                && hull.start < copy.address + copy.size as u64
+        };
+        for copy in self.cluster.copies.iter().filter(is_near) {
+            let mut met = None;
+            part.each_lane(|lane, start| {
+                let address = start.max(copy.address);
+                if address < (start + part.size as u64).min(copy.address + copy.size as u64) {
+                    met.get_or_insert((lane, address));
+                }
+            });
+            if let Some((lane, address)) = met {
+                let first = self.deed(self.number_of(copy.rank), copy.lane, copy.site);
+                let second = Some(self.deed(self.number_of(self.place.rank), lane, site));
+                self.hazards.add(Found { kind: HazardKind::Race, address, first, second });
+            }
         }
     }
 
@@ -278,9 +310,20 @@ impl Checker<'_> {
             }
             Mbarrier::Invalidate => memo.maker = None,
             Mbarrier::Test { .. } if has_passed => {
-                self.block.order.learn(lanes, &memo.complete);
                 let is_complete = |(own, phase)| own == address && phase < memo.phases;
-                self.land(|copy| if copy.barrier.is_some_and(is_complete) { u64::MAX } else { 0 });
+                let landed = self
+                    .land(|copy| if copy.barrier.is_some_and(is_complete) { u64::MAX } else { 0 });
+                // Warps that do not wait themselves still need an order with one that has.
+                if !landed.is_empty() && *lanes != self.shape.threads.all {
+                    for copy in &landed {
+                        self.remember(
+                            &Part { lane: COPY_ENGINE + copy.lane, ..copy.part() },
+                            copy.site,
+                        );
+                    }
+                    memo.complete.copies = self.tick();
+                }
+                self.block.order.learn(lanes, &memo.complete);
             }
             Mbarrier::Test { .. } => (),
             _ => {
@@ -299,11 +342,11 @@ impl Checker<'_> {
                 memo.arrived.join(&if rank == own_rank {
                     past
                 } else {
-                    Clock { warps: [0; _], ..past }
+                    Clock { warps: [0; _], copies: 0, ..past }
                 });
                 self.release_beyond(Scope::Cluster, lanes, now);
                 if has_passed {
-                    memo.complete = Clock { cluster: now, ..memo.arrived.clone() };
+                    memo.complete.join(&Clock { cluster: now, ..memo.arrived.clone() });
                     memo.phases += 1;
                 }
             }

@@ -10,19 +10,29 @@ use crate::limits::BLOCK_THREADS;
 
 pub(crate) type Time = u64;
 
+/// A copy that an mbarrier counts ends in no thread, so it has this plus the lane that started it.
+pub(super) const COPY_ENGINE: usize = BLOCK_THREADS;
+
 /// What has happened before some point.
 #[derive(Clone, Default)]
 pub(crate) struct Clock {
     /// For each warp of the block, all that it did up to this time.
     pub warps: [Time; BLOCK_THREADS / WARP],
+    /// The copies to the block's memory that had ended by this time.
+    pub copies: Time,
     /// What other blocks did up to these times, and have released to their cluster or to the grid.
     pub cluster: Time,
     pub grid: Time,
 }
 
 impl Clock {
+    pub fn of(&self, lane: usize) -> Time {
+        *self.warps.get(lane / WARP).unwrap_or(&self.copies)
+    }
+
     pub fn join(&mut self, other: &Self) {
         self.warps.iter_mut().zip(other.warps).for_each(|(own, other)| *own = other.max(*own));
+        self.copies = self.copies.max(other.copies);
         (self.cluster, self.grid) = (self.cluster.max(other.cluster), self.grid.max(other.grid));
     }
 }
@@ -64,10 +74,7 @@ impl BlockOrder {
         earlier == later
             || time <= self.barrier
             || earlier / WARP == later / WARP && has_met(earlier) && has_met(later)
-            || self
-                .clocks
-                .get(later / WARP)
-                .is_some_and(|clock| time <= clock.warps[earlier / WARP])
+            || self.clocks.get(later / WARP).is_some_and(|clock| time <= clock.of(earlier))
     }
 
     /// What a lane knows of its cluster and of the grid.
@@ -101,7 +108,8 @@ impl BlockOrder {
 
     /// All that happens before what these lanes do next.
     pub fn past_of(&self, lanes: &Mask, now: Time) -> Clock {
-        let mut past = Clock { warps: [self.barrier; _], cluster: self.cluster, grid: self.grid };
+        let Self { barrier, cluster, grid, .. } = *self;
+        let mut past = Clock { warps: [barrier; _], copies: barrier, cluster, grid };
         for (warp, _) in lanes.warps() {
             self.clocks.get(warp).inspect(|clock| past.join(clock));
             past.warps[warp] = now;

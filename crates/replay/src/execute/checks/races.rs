@@ -32,10 +32,14 @@ impl Checker<'_> {
     ) {
         let role = self.list.sites[site as usize].role;
         if let Region::Shared(rank) = part.region
-            && self.list.has_readings
             && (role.stores() || role == Role::Atomic)
         {
-            self.find_overwrites(part, site, rank);
+            if self.list.has_readings {
+                self.find_overwrites(part, site, rank);
+            }
+            if !self.cluster.mbarriers.is_empty() {
+                self.find_bulk_copies(part, site);
+            }
         }
         let stamp = self.stamp(site);
         match part.region {
@@ -148,14 +152,14 @@ impl Checker<'_> {
         let [cluster, grid] = self.block.order.beyond_the_block(lane);
         let in_cluster = self.cluster.released.get(block.wrapping_sub(self.number_of(0)) as usize);
         time <= cluster
-            && in_cluster.is_some_and(|released| is_strong || time <= released.warps[warp])
+            && in_cluster.is_some_and(|released| is_strong || time <= released.of(earlier_lane))
             || time <= grid
                 && (is_strong
                     || self
                         .launch
                         .released
                         .get(&block)
-                        .is_some_and(|released| time <= released[warp]))
+                        .is_some_and(|released| released.get(warp).is_none_or(|&own| time <= own)))
     }
 }
 

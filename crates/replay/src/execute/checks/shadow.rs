@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 
+use super::order::COPY_ENGINE;
 use super::page::{Cells, DEPTH, PAGE, Page, Piece, Stamp};
 use crate::execute::memory::part::Run;
 use crate::form::site::Role;
 
-/// An entry of a cell is a stamp's number, from 1, above a lane.
-const LANE_BITS: u32 = 10;
+/// An entry of a cell is a stamp's number, from 1, above a lane, which may be the copy engine's.
+const LANE_BITS: u32 = (2 * COPY_ENGINE).ilog2();
 const MOST_STAMPS: usize = (1 << (32 - LANE_BITS)) - (1 << 12);
 /// What a page costs besides its pieces or its cells.
 const PAGE_OVERHEAD: usize = 96;

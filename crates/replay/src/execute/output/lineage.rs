@@ -312,10 +312,14 @@ impl Lineage {
             (register, warp * WARP + lane, byte)
         });
         let sums = product.operands(&step.operands).sums;
-        record.parents = places
-            .clone()
-            .map(|(register, lane, byte)| self.get(sums[register], lane)[byte].clone())
-            .collect();
+        // A sum that starts at zero owes nothing to the products that have scaled it.
+        let sign = 1 << (product.arithmetic.sum_bits() - 1);
+        let parent = |((register, lane, byte), sum): ((usize, usize, usize), &u32)| {
+            self.get(sums[register], lane)[byte]
+                .clone()
+                .filter(|own| own.distance == 0 || sum & !sign != 0)
+        };
+        record.parents = places.clone().zip(&record.sums).map(parent).collect();
         let (record, size) = (Arc::new(record), product.arithmetic.sum_bits() as usize / 8);
         for ((register, lane, byte), index) in places.zip(0..) {
             let heritage = Heritage { record: record.clone(), index, distance: 0 };
