@@ -8,6 +8,7 @@ array([0.8414709, 0.       ], dtype=float32)
 """
 
 from . import cuda, ptx, sass, triton
+from . import torch as torch  # It stays out of `__all__`, where it would hide PyTorch.
 from ._analysis import Accuracy, Diff, accuracy, diff
 from ._catalog import backend, op, ops
 from ._device import address, set_malloc_heap_size

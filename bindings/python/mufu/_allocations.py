@@ -4,7 +4,9 @@ On a card a view is an address within an aligned allocation, and a kernel can re
 allocation. So it is here, with the memory that the view's owner has. Nothing is copied.
 """
 
+import contextlib
 import ctypes
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -90,13 +92,29 @@ def whole_view(owner: Any) -> View:
     return View(owner, start, start + size, start, Elements(start, size, []), True)
 
 
+def _asking_plainly() -> Any:
+    """Under `mufu.torch.cuda`, each question to a tensor would else go through Python."""
+    torch = sys.modules.get("torch")
+    return torch._C.DisableTorchFunction() if torch else contextlib.nullcontext()
+
+
+def type_and_offset(array: Any) -> tuple[Any, int]:
+    """An array's dtype, and the bytes before it in its allocation."""
+    if not is_tensor(array):
+        return as_known_array(array).dtype, view_of(array).offset
+    with _asking_plainly():
+        return array.dtype, array.storage_offset() * array.element_size()
+
+
 def _tensors_view(tensor: Any) -> View:
-    storage, size = tensor.untyped_storage(), tensor.element_size()
+    with _asking_plainly():
+        storage, size = tensor.untyped_storage(), tensor.element_size()
+        first, shape, strides = tensor.storage_offset(), tensor.shape, tensor.stride()
     if storage.device.type != "cpu":
         raise TypeError(f"a tensor must be on the CPU, not on {storage.device}")
     start = storage.data_ptr()
-    address = start + tensor.storage_offset() * size
-    elements = Elements.of(address, size, tensor.shape, [size * x for x in tensor.stride()])
+    address = start + first * size
+    elements = Elements.of(address, size, shape, [size * x for x in strides])
     return View(storage, start, start + storage.nbytes(), address, elements, True)
 
 

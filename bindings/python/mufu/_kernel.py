@@ -4,7 +4,7 @@ import json
 import operator
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,28 +17,40 @@ from ._warnings import KernelWarning
 
 Extents = int | Sequence[int]
 
+# Each is told the name of every kernel that has run.
+OBSERVERS: list[Callable[[str], None]] = []
+
 
 def load_module(
-    source: tuple[str, str, Sequence[str]],
+    source: tuple[str, str, Sequence[str], bool],
     options: Sequence[str],
     reading: str | None,
     backend: str,
 ) -> NativeModule:
-    """`source` is what messages call it, its text, and its name expressions."""
+    """`source` is what messages call it, its text, its name expressions, and whether the first
+    is its path."""
     if isinstance(options, str):
         raise TypeError("options must be a tuple of flags, such as ('--use_fast_math',)")
-    if backend != "nvrtc":
-        raise ValueError(f"the backend must be 'nvrtc', not {backend!r}")
+    if backend not in ("nvrtc", "nvcc"):
+        raise ValueError(f"the backend must be 'nvrtc' or 'nvcc', not {backend!r}")
     packages = [str(folder) for folder in sys.path]
     with _forks.held_off():
-        return NativeModule(_device.DEVICE, source, list(options), reading, packages)
+        flags = (_joined(options), backend == "nvcc")
+        return NativeModule(_device.DEVICE, source, flags, reading, packages)
+
+
+def _joined(options: Sequence[str]) -> list[str]:
+    """A build's command line may have `-I` or `-D` apart from its value."""
+    words = iter(options)
+    return [word + next(words, "") if word in ("-I", "-D", "-U") else word for word in words]
 
 
 class RawKernel:
     """A kernel in CUDA C++ or in PTX, which runs on the CPU with the card's bits.
 
-    `name` may be left out if the code has one kernel. `options` are NVRTC's; CuPy adds `-ftz=true`
-    of its own accord, and this does not. With `enable_cooperative_groups`, the kernel may call
+    `name` may be left out if the code has one kernel. `options` are the compiler's; CuPy adds
+    `-ftz=true` of its own accord, and this does not. nvcc serves where NVRTC cannot, and `compiler`
+    says which did. With `enable_cooperative_groups`, the kernel may call
     `grid.sync()`. `reading` reverses the assembler's decision at some `places`. `assembler` says
     whether those were read or predicted, and which are open.
     """
@@ -57,10 +69,11 @@ class RawKernel:
             backend, enable_cooperative_groups = enable_cooperative_groups, False
         self.code, self.options = code, tuple(options)
         self.enable_cooperative_groups = enable_cooperative_groups
-        self._load(load_module(("kernel", code, ()), options, reading, backend), name)
+        self._load(load_module(("kernel", code, (), False), options, reading, backend), name)
 
     def _load(self, module: NativeModule, name: str | None) -> None:
         self._native = module.kernel(name)
+        self._parameters = [_arguments.Parameter(*each) for each in self._native.parameters]
         origin = json.loads(self._native.origin)
         self.name = name or self._native.name
         self.ptx = self._native.ptx
@@ -91,7 +104,7 @@ class RawKernel:
         `stream` is in order. `cluster` is for a kernel that does not fix its clusters' shape.
         A race or a read of unwritten memory is a `KernelWarning`, unless `check` is false.
         """
-        parameters = [_arguments.Parameter(*each) for each in self._native.parameters]
+        parameters = self._parameters
         if _allocations.is_array(args):
             raise TypeError("args must be a tuple; for one array, write (x,)")
         if len(args) != len(parameters):
@@ -121,6 +134,8 @@ class RawKernel:
         )
         with _forks.held_off():
             notes = self._native.launch(settings, arguments, memory)
+        for observer in OBSERVERS:
+            observer(self.name)
         for note in filter(None, [self._native.doubt, *notes]):
             warnings.warn(f"{self.name}: {note}", KernelWarning, stacklevel=2)
 
@@ -133,7 +148,8 @@ def _count(value: int, name: str) -> int:
 
 def _extents(given: Extents, name: str) -> list[int]:
     # CuPy takes an extent of 0 for 1, and programs rely on that for empty arrays.
-    extents = [max(_count(extent, name), 1) for extent in np.atleast_1d(given)]
+    listed = given if isinstance(given, list | tuple) else np.atleast_1d(given)
+    extents = [max(_count(extent, name), 1) for extent in listed]
     if not 1 <= len(extents) <= 3:
         raise ValueError(f"{name} must have one to three extents, not {len(extents)}")
     return extents + [1] * (3 - len(extents))

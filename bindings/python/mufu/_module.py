@@ -38,13 +38,7 @@ class RawModule:
         self.name_expressions = tuple(name_expressions or ())
         self.enable_cooperative_groups = enable_cooperative_groups
         self.code = _read(Path(path)) if path is not None else code or ""
-        if (
-            path is not None
-            and Path(path).suffix.lower() != ".ptx"
-            and not isinstance(options, str)
-        ):
-            options = (*options, f"-I{Path(path).parent}")
-        source = (os.fspath(path or "kernel"), self.code, self.name_expressions)
+        source = (os.fspath(path or "kernel"), self.code, self.name_expressions, path is not None)
         self._native = load_module(source, options, reading, backend)
         self._kernels: dict[str, RawKernel] = {}
         self._variables: dict[int, NDArray[np.uint8]] = {}
@@ -53,7 +47,7 @@ class RawModule:
         """CuPy compiles a module here, or at its first use. This one is compiled already."""
 
     def get_function(self, name: str) -> RawKernel:
-        """The kernel with this name, or with this one of the `name_expressions`."""
+        """The kernel with this name in PTX or in C++, such as `ns::scale<float>`."""
         if name not in self._kernels:
             kernel = RawKernel.__new__(RawKernel)
             kernel.code, kernel.options = self.code, self.options

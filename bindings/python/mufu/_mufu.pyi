@@ -55,8 +55,8 @@ class NativeModule:
     def __init__(
         self,
         device: NativeDevice,
-        source: tuple[str, str, Sequence[str]],
-        flags: Sequence[str],
+        source: tuple[str, str, Sequence[str], bool],
+        compiler: tuple[Sequence[str], bool],
         reading: str | None,
         packages: Sequence[str],
     ) -> None: ...

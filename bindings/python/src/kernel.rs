@@ -179,7 +179,7 @@ pub fn with_decisions(
 ) -> PyResult<String> {
     let (ptxas, target, options) = built;
     let cubin = Cubin { bytes: cubin.into(), ptxas, target, options };
-    let source = KernelSource { file: "kernel", text: ptx, entry: Some(entry) };
+    let source = KernelSource { file: "kernel", text: ptx, entry: Some(entry), is_on_disk: false };
     let decide = || Naming::default().searching(packages).decided_as(&source, &cubin);
     py.detach(|| with_default_modes(decide)).map_err(loading_error)
 }

@@ -15,21 +15,27 @@ pub struct NativeModule(CompiledModule);
 
 #[pymethods]
 impl NativeModule {
-    /// `source` is what messages call it, its text and its name expressions.
+    /// `source` is what messages call it, its text, its name expressions, and whether the first is its path.
+    /// `compiler` is the flags, and whether it must be nvcc.
     #[new]
     fn new(
         py: Python,
         device: &NativeDevice,
-        source: (String, String, Vec<String>),
-        flags: Vec<String>,
+        source: (String, String, Vec<String>, bool),
+        compiler: (Vec<String>, bool),
         reading: Option<&str>,
         packages: Vec<PathBuf>,
     ) -> PyResult<Self> {
-        let (file, text, name_expressions) = source;
-        let source = KernelSource { file: &file, text: &text, entry: None };
+        let (flags, needs_nvcc) = compiler;
+        let (file, text, name_expressions, is_on_disk) = source;
+        let source = KernelSource { file: &file, text: &text, entry: None, is_on_disk };
         let loading = Loading { device: device.0.clone(), name_expressions, placed: &[] };
-        let load =
-            || Naming::new(None, &flags, reading)?.searching(packages).module(&source, loading);
+        let load = || {
+            Naming::new(None, &flags, reading)?
+                .searching(packages)
+                .by_nvcc(needs_nvcc)
+                .module(&source, loading)
+        };
         py.detach(|| with_default_modes(load)).map(Self).map_err(loading_error)
     }
 

@@ -10,6 +10,7 @@ import pytest
 import safetensors.numpy
 import triton
 import triton.language as tl
+from triton.language.extra import libdevice
 
 import mufu
 
@@ -52,7 +53,7 @@ def test_tables_of_pointers_waits_and_clusters_give_the_cards_bytes():
 def centre(x, BLOCK: tl.constexpr):
     at = tl.arange(0, BLOCK)
     row = tl.load(x + at)
-    tl.store(x + at, row - tl.sum(row))
+    tl.store(x + at, libdevice.tanh(row) - tl.sum(row))
 
 
 @pytest.mark.filterwarnings("error::mufu.KernelWarning")

@@ -1,7 +1,7 @@
 //! Arguments that start with a minus: `-inf`, `-logf(x)`, `-ftz=true`, `-1.txt`.
 //!
-//! clap would read those as short flags, or else read the flags after them as values. The programs
-//! have no short flags of their own, so the arguments can be put in a form that leaves no doubt.
+//! clap would read those as short flags, or else read the flags after them as values. The programs'
+//! only short options are a compiler's `-I` and `-D`, so the arguments can be put in a form that leaves no doubt.
 
 use std::ffi::OsString;
 
@@ -32,6 +32,12 @@ pub(crate) fn disambiguated(
                 argument.extend(["=".into(), value]);
             }
             options.push(argument);
+        } else if let Some((letter, value)) = short_option(command, &argument) {
+            let value =
+                Some(value.into()).filter(|_| !value.is_empty()).or_else(|| arguments.next());
+            let mut option = OsString::from(format!("-{letter}"));
+            option.extend(value.into_iter().flat_map(|value| ["=".into(), value]));
+            options.push(option);
         } else if command.has_subcommands() {
             command = command.find_subcommand(&argument).unwrap_or(command);
             options.push(argument);
@@ -41,4 +47,14 @@ pub(crate) fn disambiguated(
     }
     options.extend((!values.is_empty()).then(|| "--".into()));
     [options, values].concat()
+}
+
+/// The letter of a short option, and the value that is joined to it. `-Inf` and `-DBL_MAX * x` are none.
+fn short_option<'a>(command: &Command, argument: &'a OsString) -> Option<(char, &'a str)> {
+    let text = argument.to_str().filter(|text| text.parse::<f64>().is_err())?;
+    let letter = text.strip_prefix('-')?.chars().next()?;
+    command.get_arguments().find(|option| option.get_short() == Some(letter))?;
+    let value = &text[1 + letter.len_utf8()..];
+    let is_formula = value.split('=').next()?.contains(['*', '(']);
+    (!is_formula).then_some((letter, value))
 }

@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 use std::fmt;
 
+use crate::cpp_name::CppName;
 use crate::execute::{Deed, Found, HazardKind, Shape, in_words};
 use crate::form::address::{self, LOCAL, RANK_SHIFT, SHARED};
 use crate::form::program::{Effect, Program};
 use crate::form::site::{Array, Base, Role};
 use crate::form::synchronization::Mbarrier;
 use crate::launch::{Launch, Thread};
-use crate::module::{Module, name_in_cpp};
+use crate::module::Module;
 
 /// A mistake that the checks of a launch have found. A card may give another result there, in any run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -227,5 +228,5 @@ fn in_array(array: Option<&Array>, space: &str, offset: i64) -> (String, i64) {
 
 /// A variable's own name, without that of its function.
 fn in_source(name: &str) -> String {
-    name_in_cpp(name).rsplit("::").next().unwrap_or(name).into()
+    CppName::of(name).name.rsplit("::").next().unwrap_or(name).into()
 }

@@ -62,6 +62,11 @@ impl<'a> Inquiry<'a> {
         Ok(matches!(Decisions::stored(&module, root(&module, entry)?.name)?, Stored::Decided(..)))
     }
 
+    /// Whether some PTX has just one such kernel or function.
+    pub fn has(ptx: &str, entry: Entry) -> bool {
+        parse(ptx).is_ok_and(|module| root(&module, entry).is_ok())
+    }
+
     /// What some PTX names as its target, such as `sm_90`.
     pub fn target(ptx: &str) -> Option<&str> {
         let mut lists = ptx

@@ -2,6 +2,7 @@
 #![warn(missing_docs)]
 
 mod assemble;
+mod cpp_name;
 mod device;
 mod early_uses;
 mod error;
@@ -25,6 +26,7 @@ mod tensor_map;
 mod view;
 
 pub use assemble::{Assembler, Assembly, Place, PlaceName, Reading, Rule};
+pub use cpp_name::CppName;
 pub use device::{Device, Reservation};
 pub use error::{Error, ErrorKind};
 pub use execute::{HazardKind, Lender, Loan, ProductStep, TraceStep, Typed};
@@ -35,7 +37,7 @@ pub use inquiry::{Answer, Entry, Inquiry};
 pub use instruction::instruction_ptx;
 pub use kernel::Kernel;
 pub use launch::{Argument, Launch, Note, Parameter, Thread};
-pub use module::{Module, Variable, name_in_cpp};
+pub use module::{Module, Variable};
 pub use report::Report;
 pub use signature::Signature;
 pub use tensor_map::TensorMap;

@@ -112,11 +112,3 @@ impl Module {
         Ok(result)
     }
 }
-
-/// A variable's name in C++, such as `ns::table`, given that in PTX.
-pub fn name_in_cpp(name: &str) -> String {
-    let symbol = cpp_demangle::Symbol::new(name).ok().filter(|_| name.starts_with("_Z"));
-    symbol
-        .and_then(|symbol| symbol.demangle(&Default::default()).ok())
-        .unwrap_or_else(|| name.into())
-}

@@ -22,7 +22,8 @@ pub(crate) fn assign(program: &mut Program) {
 
 fn assign_in(routine: &Routine, sites: &mut [Site], has_atomics: bool) {
     let sources = sources(routine);
-    let (steers, fates) = (sources.reached_from(deciding(routine)), fates(routine, &sources));
+    let (steers, fates) =
+        (sources.reached_from(deciding(routine, |_| true)), fates(routine, &sources));
     // With `-G`, each atomic is in a function of its own.
     let is_atomic = |each: &&Instruction| {
         matches!(each.action, Action::Effect(Effect::Atomic(..) | Effect::Call))
@@ -147,15 +148,22 @@ fn sources(routine: &Routine) -> Lists<Value> {
         let passed = routine.blocks[edge.to].parameters.iter().zip(&edge.arguments);
         links.extend(passed.filter_map(|(&to, argument)| Some((to, argument.value()?))));
     }
+    for (index, block) in routine.blocks.iter().enumerate() {
+        if let Exit::Branch { condition: Operand::Value(condition), .. } = block.exit
+            && let Some(join) = routine.quiet_join(index)
+        {
+            links.extend(routine.blocks[join].parameters.iter().map(|&chosen| (chosen, condition)));
+        }
+    }
     Lists::of(routine.types.len(), &links)
 }
 
-/// The conditions of its branches, and its results, on which a caller may branch.
-fn deciding(routine: &Routine) -> Vec<Value> {
-    let operands = routine.blocks.iter().flat_map(|block| match &block.exit {
-        Exit::Branch { condition, .. } => std::slice::from_ref(condition),
+/// The conditions of the branches of some basic blocks, and its results, on which a caller may branch.
+fn deciding(routine: &Routine, counts: impl Fn(usize) -> bool) -> Vec<Value> {
+    let operands = routine.blocks.iter().enumerate().flat_map(|(index, block)| match &block.exit {
+        Exit::Branch { condition, .. } if counts(index) => std::slice::from_ref(condition),
         Exit::Return(results) => results,
-        Exit::Jump(_) => &[],
+        _ => &[],
     });
     operands.filter_map(|operand| operand.value()).collect()
 }
@@ -172,8 +180,9 @@ fn fate_of_operands(instruction: &Instruction) -> Fate {
 
 /// By value.
 fn fates(routine: &Routine, sources: &Lists<Value>) -> Vec<Fate> {
-    let mut pending =
-        Vec::from_iter(deciding(routine).into_iter().map(|value| (value, Fate::Anywhere)));
+    // A branch that only chooses values, as in `tanhf`, shares their fate.
+    let deciding = deciding(routine, |block| routine.quiet_join(block).is_none());
+    let mut pending = Vec::from_iter(deciding.into_iter().map(|value| (value, Fate::Anywhere)));
     let mut is_exchanged = vec![false; routine.types.len()];
     for (_, each) in routine.instructions() {
         let Action::Effect(effect) = &each.action else { continue };

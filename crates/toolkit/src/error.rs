@@ -17,6 +17,11 @@ pub enum ToolError {
         mufu_function::INSTALL_ASSEMBLER
     )]
     NoAssembler,
+    #[error(
+        "a source with host code or the system's headers needs nvcc, which was not found; run \
+         `pip install nvidia-cuda-{{nvcc,crt}}==13.0.88 nvidia-nvvm==13.0.88`, or name it in MUFU_NVCC"
+    )]
+    NoNvcc,
     #[error("{tool} is too old for this PTX: {why}")]
     TooOld { tool: String, why: String },
     #[error("{tool} gave no answer in {seconds} s; MUFU_TOOL_SECONDS allows it more")]

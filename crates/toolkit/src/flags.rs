@@ -1,10 +1,11 @@
-//! NVRTC's flags, and those among them that are for the assembler.
+//! The compiler's flags, and those among them that are for the assembler.
 
 use anyhow::{Result, ensure};
 use mufu_replay::{Inquiry, Type};
 
 pub const FAST_MATH: &str = "--use_fast_math";
 const DEFAULT_TARGET: &str = "-arch=compute_90";
+const MACHINE_CODE: &str = "-Xptxas=-lineinfo";
 const CHECKED_TARGET: &str = "sm_90";
 
 /// The usual choices of the flags that change results.
@@ -77,8 +78,46 @@ pub(crate) fn arguments(text: &str, float: Option<Type>, flags: &[String]) -> St
 pub(crate) fn for_machine_code(flags: &[String]) -> (String, Vec<String>) {
     let target = AssemblerOptions::among(flags).target.unwrap_or(CHECKED_TARGET.into());
     // NVRTC's own `-lineinfo` would change the PTX.
-    let own = [format!("-arch={target}"), "-Xptxas=-lineinfo".into()];
+    let own = [format!("-arch={target}"), MACHINE_CODE.into()];
     (target, [&without_target(flags)[..], &own].concat())
+}
+
+/// Whether they come from [`for_machine_code`].
+pub(crate) fn ask_for_machine_code(flags: &[String]) -> bool {
+    flags.last().is_some_and(|flag| flag == MACHINE_CODE)
+}
+
+/// Those that decide the PTX, with the target in one spelling, and last.
+pub(crate) fn for_ptx_alone(flags: &[String]) -> Vec<String> {
+    let target = AssemblerOptions::among(flags).target.unwrap_or(CHECKED_TARGET.into());
+    let is_for_ptx = |flag: &String| !matches!(name(flag), "Xptxas" | "ptxas-options");
+    let target = format!("-arch={}", target.replace("sm_", "compute_"));
+    without_target(flags).into_iter().filter(is_for_ptx).chain([target]).collect()
+}
+
+/// A flag for the preprocessor, as the host's compiler spells it. A path becomes absolute.
+pub(crate) fn for_preprocessor(flag: &str) -> Option<String> {
+    const SPELLINGS: [(&str, &str, bool); 4] = [
+        ("-I", "--include-path", true),
+        ("-include", "--pre-include", true),
+        ("-D", "--define-macro", false),
+        ("-U", "--undefine-macro", false),
+    ];
+    SPELLINGS.iter().find_map(|&(short, long, is_path)| {
+        let value = flag.strip_prefix(short).or(flag.strip_prefix(long))?;
+        let value = value.trim_start_matches(['=', ' ']);
+        match is_path {
+            true => Some(format!("{short}{}", std::path::absolute(value).ok()?.display())),
+            false => Some(format!("{short}{value}")),
+        }
+    })
+}
+
+/// Whether they keep device functions that no kernel calls.
+pub(crate) fn are_relocatable(flags: &[String]) -> bool {
+    flags.iter().any(|flag| {
+        matches!(name(flag), "rdc" | "relocatable-device-code") && flag.ends_with("true")
+    })
 }
 
 /// The flags that compile a device function, for a kernel that calls it.

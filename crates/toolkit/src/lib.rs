@@ -3,12 +3,17 @@
 
 mod assembler;
 mod cache;
+mod compiler;
 mod environment;
 mod error;
 mod flags;
 mod naming;
+mod nvcc;
 mod nvrtc;
+mod program;
+mod ptxas;
 mod search;
+mod unit;
 
 pub use assembler::Cubin;
 pub use error::ToolError;

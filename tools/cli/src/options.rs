@@ -36,7 +36,13 @@ pub struct CompilerOptions {
     /// Compile with --use_fast_math
     #[arg(long)]
     fast_math: bool,
-    /// Any other option of NVRTC, such as -fmad=false; it may be repeated. PTX takes those for the assembler
+    /// Look for included files in this folder too; it may be repeated
+    #[arg(short = 'I', value_name = "DIR")]
+    include: Vec<String>,
+    /// Define a macro; it may be repeated
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    define: Vec<String>,
+    /// Any other option of NVRTC or nvcc, such as -fmad=false; it may be repeated. PTX takes those for the assembler
     #[arg(long, value_name = "FLAG")]
     cuda_flag: Vec<String>,
     /// Reverse the assembler's decision at these places, which `explain` lists; or `as-written`, for none
@@ -50,6 +56,8 @@ impl CompilerOptions {
             .fast_math
             .then(|| FAST_MATH.into())
             .into_iter()
+            .chain(self.include.iter().map(|folder| format!("-I{folder}")))
+            .chain(self.define.iter().map(|definition| format!("-D{definition}")))
             .chain(self.cuda_flag.clone())
             .collect();
         Naming::new(float, &flags, self.reading.as_deref())

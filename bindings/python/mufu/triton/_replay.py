@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from . import _card, _compiler, _tuning
+from . import _card, _compiler, _launching, _tuning
 from ._scopes import Scopes
 
 
@@ -34,7 +34,8 @@ def replay(target: int = 90, config: Any = 0, check: bool = True) -> Iterator[No
 
 def _patch(patches: contextlib.ExitStack) -> None:
     _compiler.keep_apart(patches)
-    _card.stand_in(patches, lambda: _current().target, lambda: _current().check)
+    _card.stand_in(patches, lambda: _current().target)
+    _launching.take_over(patches, lambda: _current().check)
     _tuning.fix(patches, lambda: (_current().config, _current().tuned))
 
 

@@ -71,6 +71,14 @@ def _stated(config: Any, kernel: str, own: list[Any]) -> Any:
     )
 
 
+def candidates(config: Any, kernel: str, own: list[Any]) -> list[Any]:
+    """Those that a kernel may take, for a tuner that has pruned its `own` already."""
+    stated = _stated(config, kernel, own)
+    if isinstance(stated, int):
+        return own if stated == 0 else [own[stated]]
+    return [stated]
+
+
 class _Choice:
     """Index 0 stands for the first configuration that the tuner could take."""
 

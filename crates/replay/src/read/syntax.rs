@@ -4,6 +4,7 @@
 use super::source_lines::SourceLines;
 use std::collections::HashMap;
 
+use crate::cpp_name::CppName;
 use crate::error::{Error, Result};
 
 #[derive(Default)]
@@ -45,36 +46,51 @@ impl<'a> Module<'a> {
     pub fn choose(&self, name: Option<&str>, is_kernel: bool) -> Result<&Function<'a>> {
         let defined = self.functions.iter().filter(|function| function.body.is_some());
         let all: Vec<_> = defined.filter(|function| function.is_kernel == is_kernel).collect();
-        let such_that = |holds: &dyn Fn(&Function) -> bool| {
-            all.iter().copied().filter(|f| holds(f)).collect::<Vec<_>>()
+        let distance = |function: &Function| match name {
+            Some(name) if function.name == name => Some(0),
+            Some(name) => CppName::of(function.name).distance_to(name).map(|steps| 1 + steps),
+            None => Some(usize::from(!function.is_visible)),
         };
-        let (best, others) = match name {
-            // C++ writes a name's length before it, and its parameters' types after it.
-            Some(name) => {
-                let mangled =
-                    [format!("_Z{}{name}", name.len()), format!("_ZL{}{name}", name.len())];
-                (
-                    such_that(&|f| f.name == name),
-                    such_that(&|f| mangled.iter().any(|start| f.name.starts_with(start))),
-                )
-            }
-            None => (such_that(&|f| f.is_visible), all.clone()),
-        };
+        let least = all.iter().filter_map(|function| distance(function)).min();
+        let best = Vec::from_iter(all.iter().filter(|function| distance(function) == least));
         let (kind, directive) =
             if is_kernel { ("kernel", ".entry") } else { ("device function", ".func") };
-        match (&best[..], &others[..]) {
-            ([only], _) | ([], [only]) => Ok(only),
-            _ if all.is_empty() => {
-                Err(Error::invalid(format!("the PTX has no {kind} ({directive})")))
-            }
-            _ => {
-                let names: Vec<_> = all.iter().take(20).map(|function| function.name).collect();
-                let problem = name.map_or(format!("name one of the {kind}s"), |name| {
-                    format!("no one {kind} is named {name}; there are")
-                });
-                Err(Error::invalid(format!("{problem}: {}", names.join(", "))))
-            }
+        let problem = match (name, least, &best[..]) {
+            (_, Some(_), [only]) => return Ok(only),
+            (_, _, []) => format!(
+                "the PTX has no {kind} ({directive}); a template needs its arguments, as in `name<float>`"
+            ),
+            (None, ..) => format!("name one of the {kind}s:"),
+            (Some(name), None, _) => format!("no {kind} is named {name:.200}; there are:"),
+            (Some(name), ..) => format!("several {kind}s are named {name:.200}:"),
+        };
+        let listed = if name.is_some() { best } else { all.iter().collect() };
+        let lines =
+            listed.iter().take(MOST_LISTED).map(|function| format!("\n  {}", function.heading()));
+        let more = listed.len().checked_sub(MOST_LISTED).filter(|&more| more > 0);
+        let more = more.map(|more| format!("\n  and {more} more"));
+        Err(Error::invalid(String::from_iter([problem].into_iter().chain(lines).chain(more))))
+    }
+}
+
+/// The most functions that a message lists.
+const MOST_LISTED: usize = 50;
+
+impl Function<'_> {
+    /// Its name and its parameters' types, as C++ has them if the name tells, and else as PTX has them.
+    fn heading(&self) -> String {
+        let name = CppName::of(self.name);
+        if name.parameters.is_some() {
+            return name.to_string();
         }
+        let in_ptx = |Declaration { ty, extents, .. }: &Declaration| {
+            String::from_iter(
+                [ty.to_string()]
+                    .into_iter()
+                    .chain(extents.iter().map(|extent| format!("[{extent}]"))),
+            )
+        };
+        format!("{name}({})", Vec::from_iter(self.parameters.iter().map(in_ptx)).join(", "))
     }
 }
 

@@ -1,8 +1,6 @@
 //! Asking NVIDIA's assembler what it does to a program, and adding its decisions to the PTX.
 
 mod cubin;
-mod program;
-mod ptxas;
 
 use std::path::PathBuf;
 
@@ -10,13 +8,13 @@ use anyhow::{Result, anyhow, ensure};
 pub use cubin::Cubin;
 use mufu_function::MAP_KERNEL;
 use mufu_replay::{Answer, Assembler, Entry, ErrorKind, Inquiry};
-use program::Program;
-use ptxas::{Ptxas, version_in};
 
 use crate::cache::Key;
 use crate::error::ToolError;
 use crate::flags::{self, AssemblerOptions};
-use crate::nvrtc::TranslationUnit;
+use crate::program::{Program, version_in};
+use crate::ptxas::Ptxas;
+use crate::unit::TranslationUnit;
 
 /// It changes with the code that reads a listing, so that no build takes another's cached decisions.
 const READER: &str = env!("MUFU_READER_DIGEST");
@@ -31,20 +29,23 @@ pub(crate) struct Subject<'a> {
 }
 
 impl Subject<'_> {
-    /// The `unit` is that from which NVRTC made the PTX. For a device function, `in_a_kernel` is
+    /// The `unit` is that from which the compiler made the PTX. For a device function, `in_a_kernel` is
     /// the source of a kernel that has it inlined, as a user's would.
-    pub fn by_nvrtc(&self, unit: &TranslationUnit, in_a_kernel: Option<&str>) -> Result<String> {
-        let TranslationUnit { nvrtc, flags: all_flags, .. } = unit;
-        // The PTX names NVRTC's own version.
-        let key = self.key(&[b"NVRTC", flags::without_paths(all_flags).join("\0").as_bytes()]);
+    pub fn by_compiler(&self, unit: &TranslationUnit, in_a_kernel: Option<&str>) -> Result<String> {
+        let TranslationUnit { compiler, flags: all_flags, .. } = unit;
+        // The PTX names the compiler's own version.
+        let key = self.key(&[
+            compiler.to_string().as_bytes(),
+            flags::without_paths(all_flags).join("\0").as_bytes(),
+        ]);
         if let Some(comment) = key.load() {
             return Ok(self.with(&comment));
         }
         let (target, real_flags) = flags::for_machine_code(all_flags);
-        let rejection = |log| anyhow!("{nvrtc}'s assembler rejects it:\n{log}");
+        let rejection = |log| anyhow!("{compiler}'s assembler rejects it:\n{log}");
         let compiled = unit.assemble().map_err(rejection)?;
         let assembler = Assembler {
-            version: version_in(compiled.ptx.as_bytes()).unwrap_or_else(|| nvrtc.version()),
+            version: version_in(compiled.ptx.as_bytes()).unwrap_or_else(|| compiler.version()),
             target,
             options: AssemblerOptions::among(all_flags).options.join(" "),
         };
@@ -54,7 +55,9 @@ impl Subject<'_> {
         let in_a_kernel = in_a_kernel.filter(|_| inquiry.needs_listing());
         let kernel = in_a_kernel
             .map(|source| {
-                nvrtc.compile(source, &flags::for_a_kernel(&real_flags)).map_err(rejection)
+                compiler
+                    .compile((source, &flags::for_a_kernel(&real_flags), &[]))
+                    .map_err(rejection)
             })
             .transpose()?;
         let other = kernel
@@ -81,7 +84,7 @@ impl Subject<'_> {
             let (ptxas, inquiry) =
                 (Ptxas(Program(cubin.ptxas.clone())), Inquiry::new(self.ptx, self.entry)?);
             let (target, options) = (cubin.target.clone(), cubin.options.join(" "));
-            let assembler = Assembler { version: ptxas.version()?, target, options };
+            let assembler = Assembler { version: ptxas.0.version()?, target, options };
             if cubin::has_lines(&cubin.bytes) || !inquiry.needs_listing() {
                 return self.read(inquiry, &cubin.bytes, &assembler);
             }
@@ -132,7 +135,7 @@ impl Subject<'_> {
         };
         let cubin = assemble(&inquiry.assembler_input()?)?;
         let assembler =
-            Assembler { version: ptxas.version()?, target, options: options.options.join(" ") };
+            Assembler { version: ptxas.0.version()?, target, options: options.options.join(" ") };
         self.read(inquiry, &cubin, &assembler)
     }
 
@@ -171,7 +174,7 @@ impl Subject<'_> {
         // One that is older than the machine code cannot read it, but another may.
         let mut failure = None;
         for nvdisasm in listers {
-            let ended = nvdisasm.run(&["-c", "-gp", "input.cubin"], ("input.cubin", cubin))?;
+            let ended = nvdisasm.run(&["-c", "-gp", "input.cubin"], &[("input.cubin", cubin)])?;
             if ended.succeeded {
                 let answer =
                     inquiry.answer(assembler, Some(&String::from_utf8_lossy(&ended.output)));

@@ -9,8 +9,9 @@ use mufu_replay::{Entry, Options, Type};
 
 use super::source::{FUNCTION, Source};
 use crate::assembler::Subject;
+use crate::compiler::Compiler;
 use crate::flags;
-use crate::nvrtc::{Nvrtc, TranslationUnit};
+use crate::unit::TranslationUnit;
 
 /// Without the first, NVRTC drops a device function that no kernel calls. The second keeps warnings
 /// out of an error's message.
@@ -20,7 +21,7 @@ const FORMULA_ADVICE: &str =
     "\nA formula is CUDA C++. Its operand is x, or its operands are a, b and c.";
 
 pub(super) struct Compilation {
-    pub nvrtc: Nvrtc,
+    pub compiler: Compiler,
     /// Folders of Python packages, in which to look for the other tools first.
     pub packages: Vec<PathBuf>,
     /// What the user typed.
@@ -34,19 +35,18 @@ impl Compilation {
         users_flags: &[String],
         options: Options,
     ) -> Result<Arc<Function>> {
-        let Self { nvrtc, packages, text, source } = &*self;
+        let Self { compiler, packages, text, source } = &*self;
         let (code, export) = source.code();
         let needed = [users_flags, &source.flags].concat();
         let all_flags = [flags::with_target(&needed), OWN_FLAGS.map(String::from).into()].concat();
-        let unit =
-            TranslationUnit::new(nvrtc.clone(), format!("{code}{export}"), all_flags, Vec::new());
+        let request = (format!("{code}{export}"), all_flags, Vec::new());
         let advice = if source.is_formula() { FORMULA_ADVICE } else { "" };
-        let compiled = unit
-            .compile()
-            .map_err(|log| anyhow!("{nvrtc} could not compile the function:\n{log}{advice}"))?;
+        let (unit, compiled) =
+            TranslationUnit::compile((compiler.clone(), packages), "function", request)
+                .map_err(|error| anyhow!("{error}{advice}"))?;
         let subject =
             Subject { ptx: &compiled.ptx, entry: Entry::Function(Some(FUNCTION)), packages };
-        let ptx = subject.by_nvrtc(&unit, Some(&format!("{code}{}", source.kernel())))?;
+        let ptx = subject.by_compiler(&unit, Some(&format!("{code}{}", source.kernel())))?;
 
         let ports = |ports: &[(String, Type)]| {
             ports.iter().map(|(name, ty)| (name.clone(), ty.to_string())).collect()
@@ -56,7 +56,7 @@ impl Compilation {
             function: FUNCTION.into(),
             operands: ports(&source.operands),
             results: ports(&source.results),
-            compiler: Some(nvrtc.to_string()),
+            compiler: Some(unit.compiler.to_string()),
             flags: users_flags.into(),
         };
         let (this, others) = (self.clone(), flags::other_usual(users_flags));

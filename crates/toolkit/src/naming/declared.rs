@@ -1,11 +1,12 @@
 //! The types that CUDA source declares for a function's parameters. PTX keeps little more than their
 //! sizes, and a name can stand for any type, so the compiler is asked.
 
+use mufu_replay::CppName;
 use mufu_replay::Type::{self, *};
 
 use super::scan::{self, Definition};
 use crate::cache::Key;
-use crate::nvrtc::Nvrtc;
+use crate::compiler::Compiler;
 
 /// What a parameter or a result is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,7 +70,7 @@ const ANSWER: &str = "mufu_declared";
 
 /// A source that compiles with these flags.
 pub(super) struct Probe<'a> {
-    pub nvrtc: &'a Nvrtc,
+    pub compiler: &'a Compiler,
     pub code: &'a str,
     pub flags: &'a [String],
     /// What it compiles to, which stands for the headers that it includes. Without that, the answer for
@@ -90,7 +91,7 @@ impl Probe<'_> {
             let question = format!(
                 "{head}using mufu_pointer = decltype({pointer});\n__device__ auto {ANSWER} = mufu_codes(mufu_pointer());\n"
             );
-            let ptx = self.nvrtc.compile(&question, self.flags).ok()?.ptx;
+            let ptx = self.compiler.compile((&question, self.flags, &[])).ok()?.ptx;
             let line = ptx.lines().find(|line| line.starts_with('.') && line.contains(ANSWER))?;
             Some(line.split_once('{')?.1.split_once('}')?.0.to_owned())
         };
@@ -112,15 +113,8 @@ impl Probe<'_> {
 
     /// The parameters of the kernel that has this name in the PTX.
     pub fn kernel(&self, name: &str) -> Option<Vec<Declared>> {
-        let symbol = cpp_demangle::Symbol::new(name).ok().filter(|_| name.starts_with("_Z"));
-        let pointer = match symbol {
-            Some(symbol) => {
-                let options = cpp_demangle::DemangleOptions::new().no_return_type();
-                let whole = symbol.demangle(&options).ok()?;
-                let parameters =
-                    whole.strip_prefix(&symbol.demangle(&options.no_params()).ok()?)?;
-                format!("(void (*){})0", parameters.replace("(anonymous namespace)::", ""))
-            }
+        let pointer = match CppName::of(name).parameters {
+            Some(parameters) => format!("(void (*){parameters})0"),
             None => format!("&::{}{name}", scan::namespace_of(self.code, name)),
         };
         Some(self.first_of(&[pointer])?.split_off(1))

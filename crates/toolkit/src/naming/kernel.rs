@@ -1,17 +1,18 @@
 //! From a module's source, in CUDA C++ or in PTX, to kernels that are replayed.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use mufu_function::Origin;
-use mufu_replay::{Device, Entry, Hazard, Kernel, Module, Reading, Variable, name_in_cpp};
+use mufu_replay::{CppName, Device, Entry, Hazard, Inquiry, Kernel, Module, Reading, Variable};
 
 use super::declared::{Declared, Probe};
 use super::lines;
 use crate::assembler::{Cubin, Subject};
+use crate::compiler::Compiler;
 use crate::flags::{self, AssemblerOptions};
-use crate::nvrtc::{Nvrtc, TranslationUnit};
+use crate::unit::TranslationUnit;
 
 /// A kernel, with what made it.
 pub struct CompiledKernel {
@@ -60,6 +61,8 @@ pub struct KernelSource<'a> {
     pub text: &'a str,
     /// It may be left out if the source has one kernel.
     pub entry: Option<&'a str>,
+    /// Whether `file` is the text's path, so that it can include the files beside it.
+    pub is_on_disk: bool,
 }
 
 impl KernelSource<'_> {
@@ -75,7 +78,7 @@ impl KernelSource<'_> {
 
     pub(super) fn compile(
         &self,
-        nvrtc: impl FnOnce() -> Result<Nvrtc>,
+        compiler: impl FnOnce() -> Result<Compiler>,
         (packages, users_flags, reading): (&[PathBuf], &[String], &Reading),
         Loading { device, name_expressions, placed }: Loading,
     ) -> Result<CompiledModule> {
@@ -89,28 +92,45 @@ impl KernelSource<'_> {
         } else {
             let code = format!("#line 1 {:?}\n{}\n", self.file, self.text);
             // Warnings would crowd an error's message.
-            let all_flags = [flags::with_target(users_flags), vec!["-w".into()]].concat();
-            let unit = TranslationUnit::new(nvrtc()?, code, all_flags, name_expressions);
-            let compiled = unit
-                .compile()
-                .map_err(|log| anyhow!("{} could not compile the kernel:\n{log}", unit.nvrtc))?;
+            let mut all_flags = [flags::with_target(users_flags), vec!["-w".into()]].concat();
+            if self.is_on_disk {
+                let folder = std::path::absolute(Path::new(self.file))?.with_file_name("");
+                all_flags.insert(0, format!("-I{}", folder.display()));
+            }
+            let request = (code, all_flags, name_expressions);
+            let (unit, compiled) =
+                TranslationUnit::compile((compiler()?, packages), "kernel", request)?;
             (compiled.ptx, compiled.lowered, Some(Arc::new(unit)))
         };
         let module = Module::load(&device, &ptx, placed)?;
         let (packages, users_flags, reading) =
             (packages.into(), users_flags.into(), reading.clone());
-        Ok(CompiledModule { module, ptx, unit, lowered, packages, users_flags, reading })
+        let whole = CompiledModule { module, ptx, unit, lowered, packages, users_flags, reading };
+        match self.entry.filter(|&entry| !whole.has_kernel(entry)) {
+            Some(entry) => Ok(whole.with_instance(entry)?.unwrap_or(whole)),
+            None => Ok(whole),
+        }
     }
 }
 
 impl CompiledModule {
     /// The kernel with a name, which may be one of the name expressions. It may be left out if there is one kernel.
     pub fn kernel(&self, name: Option<&str>) -> Result<CompiledKernel> {
+        if let Some(name) = name.filter(|name| !self.has_kernel(name))
+            && let Some(other) = self.with_instance(name)?
+        {
+            ensure!(
+                self.own_variables().next().is_none(),
+                "{name:.80} is not compiled yet, and would not share the module's variables; \
+                 put it among the name expressions"
+            );
+            return other.kernel(Some(name));
+        }
         let Self { module, unit, packages, users_flags, reading, .. } = self;
         let name = name.map(|name| self.name_in_ptx(name));
         let subject = Subject { ptx: &self.ptx, entry: Entry::Kernel(name), packages };
         let ptx = match unit {
-            Some(unit) => subject.by_nvrtc(unit, None)?,
+            Some(unit) => subject.by_compiler(unit, None)?,
             None => subject.by_ptxas(
                 &AssemblerOptions::for_ptx("PTX", users_flags)?,
                 !users_flags.is_empty(),
@@ -118,13 +138,13 @@ impl CompiledModule {
         };
         let kernel = Kernel::load_in(module, &ptx, name, reading)?;
         let in_source =
-            unit.as_deref().and_then(|TranslationUnit { nvrtc, source, flags, .. }| {
-                Probe { nvrtc, code: source, flags, ptx: Some(&ptx) }.kernel(kernel.name())
+            unit.as_deref().and_then(|TranslationUnit { compiler, source, flags, .. }| {
+                Probe { compiler, code: source, flags, ptx: Some(&ptx) }.kernel(kernel.name())
             });
         let declared = in_source
             .filter(|declared| declared.len() == kernel.parameters().len())
             .unwrap_or_else(|| kernel.parameters().iter().map(Declared::in_ptx).collect());
-        let compiler = unit.as_ref().map(|unit| unit.nvrtc.to_string());
+        let compiler = unit.as_ref().map(|unit| unit.compiler.to_string());
         let origin = Origin::new(compiler, users_flags.clone(), reading, kernel.assembly());
         Ok(CompiledKernel { kernel, declared, ptx, origin, unit: unit.clone() })
     }
@@ -134,15 +154,9 @@ impl CompiledModule {
         let (name, all) = (self.name_in_ptx(name), || self.module.variables());
         let found = all()
             .find(|each| each.name == name)
-            .or_else(|| all().find(|each| name_in_cpp(&each.name) == name));
+            .or_else(|| all().find(|each| CppName::of(&each.name).name == name));
         found.with_context(|| {
-            // The compiler's own variables and those of its headers would crowd the list.
-            let names = all().map(|each| name_in_cpp(&each.name));
-            let own = Vec::from_iter(
-                names
-                    .filter(|name| !name.starts_with(['$', '_']) && !name.contains("cuda::"))
-                    .take(20),
-            );
+            let own = Vec::from_iter(self.own_variables().take(20));
             let listed = if own.is_empty() {
                 "it has none".into()
             } else {
@@ -150,6 +164,39 @@ impl CompiledModule {
             };
             format!("the module has no variable named {name:.80}; {listed}")
         })
+    }
+
+    /// Without those of the compiler and of its headers.
+    fn own_variables(&self) -> impl Iterator<Item = String> {
+        let names = self.module.variables().map(|each| CppName::of(&each.name).name);
+        names.filter(|name| !name.starts_with(['$', '_']) && !name.contains("cuda::"))
+    }
+
+    fn has_kernel(&self, name: &str) -> bool {
+        self.name_in_ptx(name) != name || Inquiry::has(&self.ptx, Entry::Kernel(Some(name)))
+    }
+
+    /// The same source with one more name expression, if it has a template's arguments. Nothing may
+    /// have needed that instance yet, or its name may be spelled with aliases.
+    fn with_instance(&self, name: &str) -> Result<Option<Self>> {
+        let Some(unit) = self.unit.as_ref().filter(|_| name.contains('<')) else { return Ok(None) };
+        let expressions = [&unit.name_expressions[..], &[name.into()]].concat();
+        let request = (unit.source.clone(), unit.flags.clone(), expressions);
+        let tools = (unit.compiler.clone(), &self.packages[..]);
+        let (unit, compiled) =
+            TranslationUnit::compile(tools, "kernel", request).map_err(|why| {
+                let listed = Inquiry::new(&self.ptx, Entry::Kernel(Some(name))).err();
+                anyhow!("{}\n{why}", listed.map(|error| error.to_string()).unwrap_or_default())
+            })?;
+        Ok(Some(Self {
+            module: Module::load(self.module.device(), &compiled.ptx, &[])?,
+            ptx: compiled.ptx,
+            unit: Some(Arc::new(unit)),
+            lowered: compiled.lowered,
+            packages: self.packages.clone(),
+            users_flags: self.users_flags.clone(),
+            reading: self.reading.clone(),
+        }))
     }
 
     fn name_in_ptx<'a>(&'a self, name: &'a str) -> &'a str {

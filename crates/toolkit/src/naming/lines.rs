@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use mufu_replay::{Device, Hazard, Kernel, Module, Reading};
 
-use crate::nvrtc::TranslationUnit;
+use crate::unit::TranslationUnit;
 
 /// A sentence for each hazard, with lines of source where those can be had.
 pub(super) fn in_words(
@@ -35,8 +35,7 @@ struct Twin {
 impl Twin {
     fn of(unit: &TranslationUnit, name: &str, first: &str) -> Option<Self> {
         let flags = [&unit.flags[..], &["-lineinfo".into()]].concat();
-        let second =
-            unit.nvrtc.compile_naming(&unit.source, &flags, &unit.name_expressions).ok()?.ptx;
+        let second = unit.compile_with(&flags).ok()?.ptx;
         let module = Module::load(&Device::default(), &second, &[]).ok()?;
         let kernel = Kernel::load_in(&module, &second, Some(name), &Reading::default()).ok()?;
         let (theirs, mut lines) = (lines_by_opcode(&second), HashMap::new());

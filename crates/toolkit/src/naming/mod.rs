@@ -24,7 +24,9 @@ use mufu_replay::{Entry, ErrorKind, Options, Reading, Type, instruction_ptx, lim
 use source::Source;
 
 use crate::assembler::{Cubin, Subject};
+use crate::compiler::Compiler;
 use crate::flags::{self, AssemblerOptions};
+use crate::nvcc::Nvcc;
 use crate::nvrtc::Nvrtc;
 
 /// The types that a function's operands and result can be given.
@@ -39,6 +41,7 @@ pub struct Naming {
     reading: Reading,
     packages: Vec<PathBuf>,
     nvrtc: OnceLock<Nvrtc>,
+    needs_nvcc: bool,
 }
 
 impl Naming {
@@ -70,6 +73,12 @@ impl Naming {
         Self { nvrtc: nvrtc.map_or(self.nvrtc, |nvrtc| nvrtc.clone().into()), ..self }
     }
 
+    /// Compiles with nvcc, even where NVRTC could serve.
+    #[must_use]
+    pub fn by_nvcc(self, needs_nvcc: bool) -> Self {
+        Self { needs_nvcc, ..self }
+    }
+
     /// The same choices, with one more of NVRTC's flags.
     #[must_use]
     pub fn with_flag(&self, flag: &str) -> Self {
@@ -93,7 +102,7 @@ impl Naming {
     }
 
     pub fn module(&self, source: &KernelSource, loading: Loading) -> Result<CompiledModule> {
-        source.compile(|| self.nvrtc(), (&self.packages, &self.flags, &self.reading), loading)
+        source.compile(|| self.compiler(), (&self.packages, &self.flags, &self.reading), loading)
     }
 
     /// A kernel's PTX, with the decisions in the machine code that another compiler built from it.
@@ -206,15 +215,24 @@ impl Naming {
             let code = read_text(path, CUDA_LIMIT_MB)?;
             let mut source = Source::file(path, &code, name, self.float).with_context(named)?;
             let flags = [flags::with_target(&self.flags), source.flags.clone()].concat();
-            let probe =
-                Probe { nvrtc: &self.nvrtc()?, code: &source.prelude, flags: &flags, ptx: None };
-            let declared = probe.first_of(&source.pointers);
+            let probe = |compiler: &Compiler| {
+                Probe { compiler, code: &source.prelude, flags: &flags, ptx: None }
+                    .first_of(&source.pointers)
+            };
+            let mut compiler = self.compiler()?;
+            let mut declared = probe(&compiler);
+            if declared.is_none() {
+                let flags = [&flags[..], &["-w".into()]].concat();
+                let request = (&*source.prelude, &flags[..], &[][..]);
+                compiler = compiler.or_nvcc(&self.packages, "function", request)?.0;
+                declared = probe(&compiler);
+            }
             declared
                 .iter()
                 .try_for_each(|declared| source.take_types(declared, self.float))
                 .with_context(named)?;
             // A mistake in the source leaves no answer either, so the compiler's message comes first.
-            let function = self.compiled(text, source)?;
+            let function = self.compiled_by(compiler, text, source)?;
             ensure!(
                 declared.is_some(),
                 "{text}: the compiler cannot tell which types it takes; call it from a plain function, and name that"
@@ -235,14 +253,21 @@ impl Naming {
         options
     }
 
-    fn nvrtc(&self) -> Result<Nvrtc> {
+    fn compiler(&self) -> Result<Compiler> {
+        if self.needs_nvcc {
+            return Ok(Compiler::Nvcc(Nvcc::find(&self.packages)?));
+        }
         let nvrtc = self.nvrtc.get().cloned().map_or_else(|| Nvrtc::find(&self.packages), Ok)?;
-        Ok(self.nvrtc.get_or_init(|| nvrtc).clone())
+        Ok(self.nvrtc.get_or_init(|| nvrtc).clone().into())
     }
 
     fn compiled(&self, text: &str, source: Source) -> Result<Arc<Function>> {
+        self.compiled_by(self.compiler()?, text, source)
+    }
+
+    fn compiled_by(&self, compiler: Compiler, text: &str, source: Source) -> Result<Arc<Function>> {
         Arc::new(Compilation {
-            nvrtc: self.nvrtc()?,
+            compiler,
             packages: self.packages.clone(),
             text: text.into(),
             source,

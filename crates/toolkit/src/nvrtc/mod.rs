@@ -4,8 +4,7 @@ mod fit;
 mod headers;
 mod library;
 mod locate;
-mod unit;
 
 pub use fit::Target;
+pub(crate) use library::Compiled;
 pub use library::Nvrtc;
-pub(crate) use unit::TranslationUnit;

@@ -48,7 +48,7 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
 fn kernel(args: &Args, entry: &str, json: bool) -> Result<Exit> {
     let file = &args.function;
     let text = read_text(Path::new(file), limits::TEXT_BYTES as u64 >> 20)?;
-    let source = KernelSource { file, text: &text, entry: Some(entry) };
+    let source = KernelSource { file, text: &text, entry: Some(entry), is_on_disk: true };
     let CompiledKernel { ptx, origin, .. } =
         args.naming.naming()?.kernel(&source).with_context(|| file.clone())?;
     write(&args.output, &ptx)?;

@@ -130,7 +130,7 @@ fn cuda_equals_the_model_when_its_ptx_is_replayed() {
         folder.read("mufu_bits.h"),
         c_body(&operations)
     );
-    let source = KernelSource { file: "kernel.cu", text: &text, entry: None };
+    let source = KernelSource { file: "kernel.cu", text: &text, entry: None, is_on_disk: false };
     let compiled = Naming::default().kernel(&source).unwrap();
     assert!(!compiled.ptx.contains(".f32"), "the code has only integers");
 

@@ -9,6 +9,7 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread;
+use std::time::Duration;
 
 use super::cluster::Workspace;
 use crate::error::Result;
@@ -26,6 +27,8 @@ const GROWTH: u64 = 8;
 const USUAL_JOURNAL_BYTES: u64 = 256 << 10;
 /// What a run's record of its accesses may take, however small the buffers are.
 const LEAST_SHADOW_BYTES: usize = 1 << 20;
+/// A launch that one thread ends in this time would take longer with more, which are slow to start.
+const HEAD_START: Duration = Duration::from_micros(200);
 
 /// Runs clusters for as long as that is safe, and gives the rank of the first that it has not run.
 pub(crate) fn run_ahead(
@@ -39,7 +42,7 @@ pub(crate) fn run_ahead(
     let memory = Common::of(memory);
     let shadow_bytes = (ledger.memo.global.budget() / (8 * threads)).max(LEAST_SHADOW_BYTES);
     let schedule = Mutex::new(Schedule::new(ranks, threads, ledger));
-    let has_moved = Condvar::new();
+    let has_moved = &Condvar::new();
     let lock = || schedule.lock().unwrap_or_else(PoisonError::into_inner);
     let take = || {
         let waited = has_moved.wait_while(lock(), |schedule| schedule.is_full());
@@ -69,7 +72,15 @@ pub(crate) fn run_ahead(
     };
     thread::scope(|scope| {
         // If some threads cannot start, the rest do more.
-        (1..threads).for_each(|_| drop(thread::Builder::new().spawn_scoped(scope, work)));
+        let help = move || {
+            let is_busy = |schedule: &mut Schedule| schedule.taken < schedule.end;
+            let waited = has_moved.wait_timeout_while(lock(), HEAD_START, is_busy);
+            if waited.is_ok_and(|(_, timeout)| timeout.timed_out()) {
+                (2..threads).for_each(|_| drop(thread::Builder::new().spawn_scoped(scope, work)));
+                work();
+            }
+        };
+        drop(thread::Builder::new().spawn_scoped(scope, help));
         work();
     });
     lock().committed

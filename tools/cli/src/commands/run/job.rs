@@ -36,7 +36,7 @@ impl<'a> Job<'a> {
     pub fn recorded(file: &'a str, naming: &Naming) -> Result<Self> {
         let LaunchFile { ptx, call, mut before, after, records_a_change } =
             LaunchFile::read(Path::new(file))?;
-        let source = KernelSource { file, text: &ptx, entry: Some(&call.entry) };
+        let source = KernelSource { file, text: &ptx, entry: Some(&call.entry), is_on_disk: false };
         ensure!(source.is_ptx(), "{file}: its tensor named ptx is not PTX");
         let address = |buffer: usize| Some((*call.addresses.get(buffer)?)?.0);
         let placed =
@@ -77,7 +77,8 @@ impl<'a> Job<'a> {
         let text = read_text(Path::new(file), limits::TEXT_BYTES as u64 >> 20)?;
         let grid =
             args.grid.context("a kernel needs --grid; a recorded launch is a .safetensors file")?;
-        let source = KernelSource { file, text: &text, entry: args.entry.as_deref() };
+        let source =
+            KernelSource { file, text: &text, entry: args.entry.as_deref(), is_on_disk: true };
         // Source lines are worth their place in the PTX only when they will be shown.
         let with_lines =
             (args.explain.is_some() && !source.is_ptx()).then(|| naming.with_flag("-lineinfo"));

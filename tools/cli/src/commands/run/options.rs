@@ -12,7 +12,7 @@ pub struct Args {
     /// array files, numbers, zeros:TYPE:COUNT or null; write TYPE: before one to state its type
     #[arg(required = true, value_name = "FILE|ARG")]
     pub(super) words: Vec<String>,
-    /// The kernel's name, if the file has several
+    /// The kernel's name, if the file has several, as C++ has it: 'ns::scale<float>'
     #[arg(long, value_name = "NAME", requires = "grid")]
     pub(super) entry: Option<String>,
     /// The blocks along each axis

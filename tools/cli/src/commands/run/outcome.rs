@@ -5,6 +5,7 @@ use mufu_analysis::BufferComparison;
 use mufu_files::say;
 use mufu_function::Origin;
 use mufu_numbers::grouped;
+use mufu_replay::CppName;
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -44,7 +45,7 @@ impl Outcome {
         let caveat = (!self.checked_on_a_card).then(|| "not checked on a card".into());
         let remarks = Vec::from_iter(origin.compiler_text().into_iter().chain(caveat)).join("; ");
         let made_by = if remarks.is_empty() { remarks } else { format!(" ({remarks})") };
-        say!("{file}: {entry}{made_by}: {verdict}")?;
+        say!("{file}: {}{made_by}: {verdict}", CppName::of(entry).name)?;
         for buffer in self.buffers.iter().filter(|buffer| buffer.differences.count > 0) {
             let BufferComparison { buffer: index, ty, elements, differences, .. } = buffer;
             let (count, spread) = (grouped(differences.count), differences.spread_text());

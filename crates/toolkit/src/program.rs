@@ -1,4 +1,4 @@
-//! Finding ptxas and nvdisasm, and running them.
+//! Finding nvcc, ptxas and nvdisasm, and running them.
 
 use std::collections::HashSet;
 use std::env;
@@ -24,21 +24,23 @@ const POLL: Duration = Duration::from_millis(1);
 
 /// One of NVIDIA's programs.
 #[derive(Clone)]
-pub(super) struct Program(pub PathBuf);
+pub(crate) struct Program(pub PathBuf);
 
 /// What a program did, if it ended by itself.
-pub(super) struct Ended {
+pub(crate) struct Ended {
     pub succeeded: bool,
     /// What it wrote to [`Program::OUTPUT`], or else printed.
     pub output: Vec<u8>,
     pub messages: String,
+    /// Where it ran. That is gone now.
+    pub folder: PathBuf,
 }
 
 impl Program {
     /// The name by which its arguments can give it a file to write.
     pub const OUTPUT: &str = "output";
 
-    /// The one that `MUFU_PTXAS` or `MUFU_NVDISASM` names, or else each that is installed, the likeliest
+    /// The one that a variable such as `MUFU_PTXAS` names, or else each that is installed, the likeliest
     /// first. `packages` are folders of Python packages.
     pub fn installed<'a>(
         name: &str,
@@ -77,20 +79,40 @@ impl Program {
         ToolError::Failed { tool: self.0.display().to_string(), why: why.to_string() }
     }
 
-    /// Runs it on a file with this name and these bytes, which the `arguments` may name.
-    pub fn run(
+    /// Another program of the same installation.
+    pub fn beside(&self, name: &str) -> Self {
+        let own = fs::canonicalize(&self.0).unwrap_or_else(|_| self.0.clone());
+        Self(own.with_file_name(format!("{name}{}", env::consts::EXE_SUFFIX)))
+    }
+
+    pub fn version(&self) -> Result<String, ToolError> {
+        let banner = self.run(&["--version"], &[])?.output;
+        version_in(&banner).ok_or_else(|| self.failed("it does not give its version"))
+    }
+
+    /// Runs it on files with these names and bytes, which the `arguments` may name.
+    pub fn run(&self, arguments: &[&str], files: &[(&str, &[u8])]) -> Result<Ended, ToolError> {
+        self.run_for(LEAST_SECONDS, arguments, files)
+    }
+
+    /// The same, for a program that may need so many seconds for the smallest input.
+    pub fn run_for(
         &self,
+        least_seconds: u64,
         arguments: &[&str],
-        (name, input): (&str, &[u8]),
+        files: &[(&str, &[u8])],
     ) -> Result<Ended, ToolError> {
         let stated = env::var("MUFU_TOOL_SECONDS").ok().and_then(|seconds| seconds.parse().ok());
-        let seconds = stated.unwrap_or(LEAST_SECONDS + input.len() as u64 / BYTES_A_SECOND);
+        let bytes: usize = files.iter().map(|(_, input)| input.len()).sum();
+        let seconds = stated.unwrap_or(least_seconds + bytes as u64 / BYTES_A_SECOND);
         let run = || -> std::io::Result<Option<Ended>> {
             // Files and not pipes take what it prints, so that nothing can block.
             let folder = tempfile::tempdir()?;
             let [printed, messages, output] =
                 ["printed", "messages", Self::OUTPUT].map(|name| folder.path().join(name));
-            fs::write(folder.path().join(name), input)?;
+            files
+                .iter()
+                .try_for_each(|(name, input)| fs::write(folder.path().join(name), input))?;
             let mut child = Command::new(std::path::absolute(&self.0)?)
                 .args(arguments)
                 .current_dir(&folder)
@@ -111,9 +133,19 @@ impl Program {
                 messages = format!("{messages} ({status})").trim_start().into();
             }
             let output = fs::read(if output.exists() { output } else { printed })?;
-            Ok(Some(Ended { succeeded: status.success(), output, messages }))
+            let folder = fs::canonicalize(&folder)?;
+            Ok(Some(Ended { succeeded: status.success(), output, messages, folder }))
         };
         let hung = || ToolError::Hung { tool: self.0.display().to_string(), seconds };
         run().map_err(|error| self.failed(error))?.ok_or_else(hung)
     }
+}
+
+/// Such as `13.0.88`, from a tool's banner.
+pub(crate) fn version_in(banner: &[u8]) -> Option<String> {
+    let banner = String::from_utf8_lossy(banner);
+    let (_, release) = banner.split_once("Cuda compilation tools, release ")?;
+    let number =
+        release.split_once(", V")?.1.split(|c: char| !c.is_ascii_digit() && c != '.').next()?;
+    Some(number.to_owned()).filter(|number| !number.is_empty())
 }

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, bail};
 
-use super::program::Program;
 use crate::error::ToolError;
+use crate::program::Program;
 
 const INPUT: &str = "input.ptx";
 
@@ -14,28 +14,14 @@ const TOO_OLD: [&str; 3] =
 /// The lines of a message that are shown.
 const MESSAGE_LINES: usize = 8;
 
-pub(super) struct Ptxas(pub Program);
-
-/// Such as `13.0.88`, from a tool's banner.
-pub(super) fn version_in(banner: &[u8]) -> Option<String> {
-    let banner = String::from_utf8_lossy(banner);
-    let (_, release) = banner.split_once("Cuda compilation tools, release ")?;
-    let number =
-        release.split_once(", V")?.1.split(|c: char| !c.is_ascii_digit() && c != '.').next()?;
-    Some(number.to_owned()).filter(|number| !number.is_empty())
-}
+pub(crate) struct Ptxas(pub Program);
 
 impl Ptxas {
-    pub fn version(&self) -> Result<String, ToolError> {
-        let banner = self.0.run(&["--version"], (INPUT, &[]))?.output;
-        version_in(&banner).ok_or_else(|| self.0.failed("it does not give its version"))
-    }
-
     /// The machine code has the line of PTX of each instruction.
     pub fn assemble(&self, ptx: &str, target: &str, options: &[String]) -> Result<Vec<u8>> {
         let own = ["-lineinfo", "-w", "-arch", target, INPUT, "-o", Program::OUTPUT];
         let arguments: Vec<_> = options.iter().map(String::as_str).chain(own).collect();
-        let ended = self.0.run(&arguments, (INPUT, ptx.as_bytes()))?;
+        let ended = self.0.run(&arguments, &[(INPUT, ptx.as_bytes())])?;
         let lines = ended.messages.lines().filter(|line| !line.contains("Ptx assembly aborted"));
         let message = Vec::from_iter(lines.take(MESSAGE_LINES))
             .join("\n")

@@ -1,0 +1,106 @@
+"""The two places at which PyTorch lets us see each call: as Python makes it, and as an operator."""
+
+import contextlib
+import types
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import torch
+from torch._dynamo.eval_frame import set_code_exec_strategy
+from torch._dynamo.types import FrameAction, FrameExecStrategy
+from torch.overrides import TorchFunctionMode, _get_current_function_mode_stack
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from . import _calls, _operators
+from ._placement import is_on_card, is_tracing, tensors_in
+
+
+class Calls(TorchFunctionMode):
+    def __torch_function__(
+        self, func: Any, kinds: Any, args: Any = (), kwargs: dict[str, Any] | None = None
+    ) -> Any:
+        kwargs = kwargs or {}
+        if torch.compiler.is_dynamo_compiling() or is_tracing():
+            return func(*args, **kwargs)
+        if _calls_others(func) and set(kinds) <= {torch.Tensor}:
+            return _calls.run(func, args, kwargs, self._seeing_inside(func))
+        return _calls.run(func, args, kwargs, func)
+
+    def _seeing_inside(self, function: Any) -> Any:
+        """PyTorch turns a mode off while it handles a call. These need it for their own calls."""
+
+        def run(*args: Any, **kwargs: Any) -> Any:
+            with self:
+                return _without_overrides(function)(*args, **kwargs)
+
+        return run
+
+
+# A graph break must not make Dynamo compile these frames.
+set_code_exec_strategy(
+    Calls.__torch_function__.__code__, FrameExecStrategy(FrameAction.SKIP, FrameAction.SKIP)
+)
+
+# The first three run the user's hooks and functions, and the last needs autocast inside.
+_calls_others = {
+    torch.Tensor.backward,
+    torch.autograd.backward,
+    torch.autograd.grad,
+    torch.nn.functional.multi_head_attention_forward,
+}.__contains__
+
+
+@cache
+def _without_overrides(function: Any) -> Any:
+    """A copy of one of PyTorch's Python functions that does not hand itself to a mode."""
+    never = dict.fromkeys(["has_torch_function", "has_torch_function_unary"], lambda _: False)
+    return types.FunctionType(
+        function.__code__, function.__globals__ | never, argdefs=function.__defaults__
+    )
+
+
+class Operators(TorchDispatchMode):
+    supports_higher_order_operators = True
+
+    @classmethod
+    def ignore_compile_internals(cls) -> bool:
+        return True
+
+    def __torch_dispatch__(
+        self, func: Any, kinds: Any, args: Any = (), kwargs: dict[str, Any] | None = None
+    ) -> Any:
+        kwargs = kwargs or {}
+        if is_tracing():
+            return func(*args, **kwargs)
+        if getattr(func, "_defined_in_python", False) and not kinds:
+            return self._run_custom(func, args, kwargs)
+        with torch._C.DisableTorchFunction():
+            return _operators.run(func, args, kwargs)
+
+    def _run_custom(self, operator: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+        """An operator of `torch.library` is the user's code, which must see the card too."""
+        keys = torch.DispatchKey
+        is_for_card = any(map(is_on_card, tensors_in([*args, *kwargs.values()])))
+        has_own = is_for_card and operator.has_kernel_for_dispatch_key(keys.CUDA)
+        with self, torch._C._EnableTorchFunction(), seeing_calls():
+            key = torch.DispatchKeySet(keys.CUDA if has_own else keys.CPU)
+            return operator.redispatch(key, *args, **kwargs)
+
+
+def sees_calls() -> bool:
+    return any(isinstance(mode, Calls) for mode in _get_current_function_mode_stack())
+
+
+def seeing_calls() -> Any:
+    return contextlib.nullcontext() if sees_calls() else Calls()
+
+
+@contextlib.contextmanager
+def entered() -> Iterator[None]:
+    """Modes belong to a thread."""
+    if sees_calls():
+        yield
+        return
+    with Calls(), Operators():
+        yield

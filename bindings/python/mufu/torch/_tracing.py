@@ -1,0 +1,116 @@
+"""Makes `torch.compile` trace what it would trace with a card.
+
+It traces with fake tensors, which can be on a card that is not there. So a tensor with the card's
+mark becomes a fake on that device, and from there on PyTorch takes the paths that it takes for CUDA.
+"""
+
+import contextlib
+import dataclasses
+import math
+from collections.abc import Callable
+from typing import Any
+from unittest import mock
+
+import torch
+from torch._dynamo import guards
+from torch._dynamo.variables.torch_function import SymbolicTorchFunctionState
+from torch._subclasses import fake_tensor, meta_utils
+
+from ..triton._internals import patch
+from . import _backward
+from ._modes import Calls
+from ._placement import CARD, is_on_card, is_tracing
+
+
+def show_the_card(patches: contextlib.ExitStack, card: Callable[[], str]) -> None:
+    describe = meta_utils.MetaTensorDescriber.describe_tensor
+    match = guards.GuardBuilder.TENSOR_MATCH
+
+    def describe_with_place(describer: Any, tensor: Any, **kwargs: Any) -> Any:
+        described = describe(describer, tensor, **kwargs)
+        return dataclasses.replace(described, device=CARD) if is_on_card(tensor) else described
+
+    def place_of(tensor: Any) -> str:
+        return card() if is_on_card(tensor) else "the host"
+
+    def match_with_place(builder: Any, guard: Any, value: Any = None) -> None:
+        """Else code for the host, or for another card, would be taken for this one's."""
+        match(builder, guard, value)
+        place = place_of(builder.get(guard))
+        reason = [f"{guard.name} is on {place}"]
+        builder.get_guard_manager(guard).add_lambda_guard(
+            lambda tensor: place_of(tensor) == place, reason, guard.user_stack
+        )
+
+    def has_users_mode(state: Any) -> bool:
+        return any(not isinstance(mode.value, Calls) for mode in state.mode_stack)
+
+    patch(patches, meta_utils.MetaTensorDescriber, "describe_tensor", describe_with_place)
+    patch(patches, guards.GuardBuilder, "TENSOR_MATCH", match_with_place)
+    patch(patches, SymbolicTorchFunctionState, "in_torch_function_mode", has_users_mode)
+    patch(patches, fake_tensor, "init_gpu_context", lambda device: None)
+    patch(patches, fake_tensor.FakeTensorMode, "avoid_device_init", True)
+    _trace_backward(patches)
+    _keep_attention_whole(patches)
+    _keep_out_of_launches(patches)
+
+
+def _trace_backward(patches: contextlib.ExitStack) -> None:
+    engine = torch.autograd._engine_run_backward
+
+    def run(outputs: Any, *args: Any, accumulate_grad: bool, **kwargs: Any) -> Any:
+        if accumulate_grad or not is_tracing():
+            return engine(outputs, *args, accumulate_grad=accumulate_grad, **kwargs)
+        seeds, _, create_graph, inputs, *_ = args
+        return _backward.gradients(outputs, seeds, inputs, create_graph)
+
+    patch(patches, torch.autograd, "_engine_run_backward", run)
+
+
+def _keep_attention_whole(patches: contextlib.ExitStack) -> None:
+    """A card has a library's kernel for attention. PyTorch finds none without a driver, and would
+    have Inductor make kernels of the parts. The CPU's own stands for it."""
+    aten, key = torch.ops.aten, torch.DispatchKey.CompositeImplicitAutograd
+    operator = aten.scaled_dot_product_attention.default
+
+    def attend(
+        q: Any,
+        k: Any,
+        v: Any,
+        attn_mask: Any = None,
+        dropout_p: float = 0.0,
+        is_causal: bool = False,
+        *,
+        scale: float | None = None,
+        enable_gqa: bool = False,
+    ) -> Any:
+        mask, backends = attn_mask, torch.backends.cuda
+        is_fused = (
+            (q.is_cuda and q.dtype != torch.float64 and not dropout_p)
+            and (backends.flash_sdp_enabled() or backends.mem_efficient_sdp_enabled())
+            and (q.dim() == k.dim() == v.dim() == 4 and q.size(-1) == v.size(-1))
+            and (q.size(0) == k.size(0) and all(x.stride(-1) == 1 for x in (q, k, v)))
+            and (mask is None or (mask.dim() in (2, 4) and not mask.requires_grad))
+        )
+        if not is_fused:
+            return operator._op_dk(
+                key, q, k, v, mask, dropout_p, is_causal, scale=scale, enable_gqa=enable_gqa
+            )
+        if mask is not None and mask.dtype == torch.bool:
+            mask = torch.where(mask, 0.0, q.new_full((), -math.inf))
+        fused = aten._scaled_dot_product_flash_attention_for_cpu
+        return fused(q, k, v, 0.0, is_causal, attn_mask=mask, scale=scale)[0]
+
+    patches.callback(operator._dispatch_cache.clear)
+    patches.enter_context(mock.patch.dict(operator.py_kernels, {key: attend}))
+    operator._dispatch_cache.clear()
+
+
+def _keep_out_of_launches(patches: contextlib.ExitStack) -> None:
+    """After a graph break, Dynamo would try to compile mufu's own functions."""
+    from triton.runtime import Autotuner, JITFunction
+
+    from .._kernel import RawKernel
+
+    for kind, name in ((JITFunction, "run"), (Autotuner, "run"), (RawKernel, "__call__")):
+        patch(patches, kind, name, torch.compiler.disable(getattr(kind, name)))

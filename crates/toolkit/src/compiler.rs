@@ -1,0 +1,86 @@
+//! The compiler of CUDA C++: NVRTC where that serves, since it is ten times as fast, and else nvcc.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, bail};
+
+use crate::error::ToolError;
+use crate::nvcc::Nvcc;
+use crate::nvrtc::{Compiled, Nvrtc};
+
+/// What NVRTC says of a source that was written for nvcc.
+const SIGNS_OF_HOST_CODE: [&str; 4] =
+    ["cannot open source file", "host function", "host variable", "not allowed in JIT mode"];
+
+#[derive(Clone)]
+pub(crate) enum Compiler {
+    Nvrtc(Box<Nvrtc>),
+    Nvcc(Nvcc),
+}
+
+/// A source, its flags, which name a target, and C++ expressions for some kernels and variables.
+pub(crate) type Request<'a> = (&'a str, &'a [String], &'a [String]);
+
+impl Compiler {
+    /// The error is the compiler's log.
+    pub fn compile(&self, (source, flags, expressions): Request) -> Result<Compiled, String> {
+        match self {
+            Self::Nvrtc(nvrtc) => nvrtc.compile_naming(source, flags, expressions),
+            Self::Nvcc(nvcc) => nvcc.compile(source, flags, expressions),
+        }
+    }
+
+    /// Compiles with this one or else with nvcc, and gives the one that served. A message calls the
+    /// source `what`.
+    pub fn or_nvcc(
+        self,
+        packages: &[PathBuf],
+        what: &str,
+        request: Request,
+    ) -> Result<(Self, Compiled)> {
+        let failure = |compiler: &Self, log: String| {
+            anyhow!("{compiler} could not compile the {what}:\n{log}")
+        };
+        let log = match self.compile(request) {
+            Ok(compiled) => return Ok((self, compiled)),
+            Err(log) if matches!(self, Self::Nvcc(_)) => return Err(failure(&self, log)),
+            Err(log) => log,
+        };
+        let needs_nvcc = SIGNS_OF_HOST_CODE.iter().any(|sign| log.contains(sign));
+        let nvcc = match Nvcc::find(packages) {
+            Ok(nvcc) => Self::Nvcc(nvcc),
+            Err(lack @ ToolError::NoNvcc) if needs_nvcc => bail!("{}\n{lack}", failure(&self, log)),
+            Err(_) if !needs_nvcc => return Err(failure(&self, log)),
+            Err(error) => return Err(error.into()),
+        };
+        match nvcc.compile(request) {
+            Ok(compiled) => Ok((nvcc, compiled)),
+            Err(log) if needs_nvcc => Err(failure(&nvcc, log)),
+            Err(_) => Err(failure(&self, log)),
+        }
+    }
+
+    /// Such as `13.0`.
+    pub fn version(&self) -> String {
+        match self {
+            Self::Nvrtc(nvrtc) => nvrtc.version(),
+            Self::Nvcc(nvcc) => nvcc.version.clone(),
+        }
+    }
+}
+
+impl From<Nvrtc> for Compiler {
+    fn from(nvrtc: Nvrtc) -> Self {
+        Self::Nvrtc(Box::new(nvrtc))
+    }
+}
+
+impl fmt::Display for Compiler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Nvrtc(nvrtc) => nvrtc.fmt(f),
+            Self::Nvcc(nvcc) => write!(f, "nvcc {}", nvcc.version),
+        }
+    }
+}

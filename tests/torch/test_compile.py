@@ -1,0 +1,89 @@
+"""`torch.compile` within `mufu.torch.cuda()`."""
+
+import importlib
+import json
+from pathlib import Path
+
+import pytest
+import torch
+import torch.nn.functional as F
+import triton
+import triton.language as tl
+
+import mufu
+
+ROOT = Path(__file__).parents[2]
+RECORD = json.loads((ROOT / "tests/data/torch/compiled.json").read_text())
+
+
+@pytest.fixture
+def scripts(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "scripts")
+    return importlib.import_module("compiled_blocks")
+
+
+@pytest.mark.parametrize("name", ["block", "mixed"])
+def test_the_kernels_and_the_bytes_are_the_cards(scripts, name):
+    with mufu.torch.cuda() as launches:
+        assert scripts.run(name) == RECORD["cases"][name]
+    assert not launches.operators + launches.cublas
+
+
+def test_what_a_kernel_takes_is_what_the_card_says(scripts):
+    with mufu.torch.cuda():
+        assert scripts.surroundings() == RECORD["surroundings"]
+
+
+def test_code_for_the_host_or_another_card_is_not_taken_for_this_ones():
+    places = []
+
+    def noting(graph, inputs):
+        places.append(next(iter(graph.graph.nodes)).meta["example_value"].device.type)
+        return graph
+
+    function = torch.compile(lambda x: x + 1, backend=noting)
+    function(torch.ones(2))
+    with mufu.torch.cuda():
+        for _ in range(2):
+            assert not function(torch.ones(2)).is_cuda
+            assert function(torch.ones(2, device="cuda")).is_cuda
+    with mufu.torch.cuda(80):
+        function(torch.ones(2, device="cuda"))
+    assert places == ["cpu", "cpu", "cuda", "cuda"]
+
+
+@triton.autotune([triton.Config({"BLOCK": size}) for size in (32, 64)], [])
+@triton.jit
+def block_size(y, BLOCK: tl.constexpr):
+    tl.store(y, BLOCK)
+
+
+def test_a_users_kernel_runs_inside_a_graph_and_after_a_break():
+    @torch.compiler.disable(recursive=False)
+    def uncompiled(x):
+        block_size[(1,)](x)
+        return x
+
+    @torch.compile(mode="reduce-overhead")
+    def function(x):
+        block_size[(1,)](y := torch.empty_like(x))
+        return y + uncompiled(x)
+
+    for config, expected in [(1, 128), (0, 64)]:
+        with mufu.torch.cuda(config=config) as launches:
+            assert function(torch.zeros(1, device="cuda")).item() == expected
+        assert len(launches) == 3
+
+
+def test_attention_and_products_stay_calls_of_libraries():
+    def function(x):
+        return F.scaled_dot_product_attention(x @ x, x, x, x[0, 0] > 0)
+
+    with mufu.torch.cuda() as launches:
+        x = torch.randn(1, 2, 8, 8, device="cuda", dtype=torch.half, requires_grad=True)
+        results = [call(x) for call in (torch.compile(function), function)]
+        torch.testing.assert_close(*results)
+        torch.testing.assert_close(
+            *(torch.autograd.grad(y.sum(), x) for y in results), atol=0.05, rtol=0.01
+        )
+    assert not any("softmax" in name for name in launches.kernels)
