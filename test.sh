@@ -32,7 +32,7 @@ install() {
     python3 -c 'import ensurepip' 2>/dev/null || packages python3-venv
     cargo fmt --version >/dev/null && cargo clippy --version >/dev/null || rustup component add rustfmt clippy
     [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
-    "$venv/bin/pip" install -q --disable-pip-version-check 'maturin>=1.9.4,<2' 'mypy~=2.5' 'ruff~=0.17.8' numpy ml_dtypes 'wgpu==0.33.*' \
+    "$venv/bin/pip" install -q --disable-pip-version-check 'maturin>=1.9.4,<2' 'mypy~=2.5' 'ruff~=0.17.8' numpy ml_dtypes pytest 'wgpu==0.33.*' \
         nvidia-{cuda-nvrtc,cuda-nvcc,cuda-crt,nvvm}==13.0.88 nvidia-cuda-{runtime,cccl}'==13.0.*' 'nvidia-cuda-nvdisasm>=13.2'
     # The recorded digests are of that NVRTC's code, and mufu looks in the active environment first.
     export VIRTUAL_ENV=$venv

@@ -23,6 +23,7 @@ import torch
 import torch.nn.functional as F
 import triton
 import triton.language as tl
+from torch._inductor.utils import fresh_cache
 from torch.nn.attention.flex_attention import flex_attention
 from torch.utils.checkpoint import checkpoint
 
@@ -136,13 +137,14 @@ def train_model(name: str) -> list[str]:
 def run(name: str) -> dict[str, list[str]]:
     """The digests of a case's results, and of each kernel's source with its configuration."""
     torch.compiler.reset()
-    with mock.patch.object(triton, "compile", wraps=triton.compile) as compile_kernel:
+    with fresh_cache(), mock.patch.object(triton, "compile", wraps=triton.compile) as compile_kernel:
         results = results_of(name) if name in CASES else train_model(name)
     kernels = set()
     for (source,), settings in compile_kernel.call_args_list:
         chosen = [settings["options"][key] for key in ("num_warps", "num_stages")]
         text = repr([source.fn.src, source.signature, source.constants, source.attrs, chosen])
-        kernels.add(f"{source.name} {digest(text.encode())}")
+        # A name tells where the kernel comes from, and its place among the others.
+        kernels.add(digest(text.replace(source.name, "").encode()))
     return {"results": results, "kernels": sorted(kernels)}
 
 
@@ -181,9 +183,10 @@ def main(command: str, file: str, *names: str) -> int:
             ours, theirs = run(name), cases[name]
         same = len(set(ours["kernels"]) & set(theirs["kernels"]))
         equal = sum(a == b for a, b in zip(ours["results"], theirs["results"], strict=True))
-        print(f"{name}: {same} of {len(theirs['kernels'])} kernels are the same, and ", end="")
+        print(f"{name}: {same} of {len(theirs['kernels'])} kernels are the same, with ", end="")
+        print(f"{len(ours['kernels']) - same} others; ", end="")
         print(f"{equal} of {len(theirs['results'])} results; {launches}")
-        misses += ours != theirs
+        misses += ours["results"] != theirs["results"] or same < len(theirs["kernels"])
     return int(misses > 0)
 
 

@@ -19,6 +19,7 @@ def cubin(source: str, options: Sequence[str], target: str | None = None) -> byt
     target = target or f"sm_{cupy.cuda.Device().compute_capability}"
     places = ["nvidia/cu13/include", "nvidia/cu13/include/cccl"]
     headers = [Path(folder, place) for folder in sys.path for place in places]
+    headers.append(Path("/usr/local/cuda/include"))
     include = [f"-I{folder}" for folder in headers if folder.is_dir()]
     program = nvrtc.createProgram(source, "kernel.cu", [], [])
     nvrtc.compileProgram(program, [f"-arch={target}", *include, *options])

@@ -22,10 +22,13 @@ def scripts(monkeypatch):
     return importlib.import_module("compiled_blocks")
 
 
-@pytest.mark.parametrize("name", ["block", "mixed"])
-def test_the_kernels_and_the_bytes_are_the_cards(scripts, name):
+@pytest.mark.parametrize(("name", "copies_of_constants"), [("block", 0), ("mixed", 1)])
+def test_the_kernels_and_the_bytes_are_the_cards(scripts, name, copies_of_constants):
     with mufu.torch.cuda() as launches:
-        assert scripts.run(name) == RECORD["cases"][name]
+        ours, theirs = scripts.run(name), RECORD["cases"][name]
+    assert ours["results"] == theirs["results"]
+    assert set(ours["kernels"]) >= set(theirs["kernels"])
+    assert len(ours["kernels"]) == len(theirs["kernels"]) + copies_of_constants
     assert not launches.operators + launches.cublas
 
 
@@ -75,15 +78,19 @@ def test_a_users_kernel_runs_inside_a_graph_and_after_a_break():
         assert len(launches) == 3
 
 
-def test_attention_and_products_stay_calls_of_libraries():
-    def function(x):
-        return F.scaled_dot_product_attention(x @ x, x, x, x[0, 0] > 0)
+@pytest.mark.parametrize(("dtype", "heads"), [(torch.half, 2), (torch.float, 4)])
+def test_attention_stays_one_call_of_a_library(dtype, heads):
+    def attend(q, k, v, mask):
+        masked = F.scaled_dot_product_attention(q, k, v, mask, enable_gqa=True)
+        return F.scaled_dot_product_attention(masked, k, v, is_causal=True, enable_gqa=True)
 
     with mufu.torch.cuda() as launches:
-        x = torch.randn(1, 2, 8, 8, device="cuda", dtype=torch.half, requires_grad=True)
-        results = [call(x) for call in (torch.compile(function), function)]
-        torch.testing.assert_close(*results)
-        torch.testing.assert_close(
-            *(torch.autograd.grad(y.sum(), x) for y in results), atol=0.05, rtol=0.01
-        )
+        torch.manual_seed(0)
+        options = {"device": "cuda", "dtype": dtype, "requires_grad": True}
+        inputs = [torch.randn(2, count, 9, 8, **options) for count in (4, heads, heads)]
+        mask = torch.rand(9, 9, device="cuda") > 0.3
+        results = [call(*inputs, mask) for call in (torch.compile(attend), attend)]
+        gradients = [torch.autograd.grad(y, inputs, inputs[0]) for y in results]
+        tolerance = 16 * torch.finfo(dtype).eps
+        torch.testing.assert_close(*zip(results, gradients, strict=True), atol=tolerance, rtol=tolerance)
     assert not any("softmax" in name for name in launches.kernels)

@@ -100,7 +100,7 @@ def test_a_target_is_a_number():
 def test_a_fault_names_the_source_line_and_triton_is_left_as_it_was():
     x, run = np.ones(10, np.float32), triton.runtime.Autotuner.run
     with (
-        pytest.raises(RuntimeError, match=r"test_triton.py:23.*out of bounds"),
+        pytest.raises(RuntimeError, match=r"test_triton.py:24.*out of bounds"),
         mufu.triton.replay(),
     ):
         scale[(1,)](x, x, 20, 1, 2.0, BLOCK=32)

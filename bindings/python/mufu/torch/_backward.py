@@ -85,7 +85,7 @@ def _leading_to(wanted: set[Any], nodes: list[Any]) -> set[Any]:
     for node in nodes:
         for other in _following(node):
             earlier[other].append(node)
-    found, unvisited = set(), list(wanted)
+    found, unvisited = set[Any](), list(wanted)
     while unvisited:
         fresh = set(earlier[unvisited.pop()]) - found
         found |= fresh
@@ -105,8 +105,9 @@ def _applied(node: Any, given: dict[int, Any]) -> list[Any]:
     values = [given.get(index) for index in range(len(node._input_metadata))]
     if not isinstance(node, BackwardCFunction):
         return _listed(node(*values))
+    wants_zeros = getattr(node, "mufu_wants_zeros", True)
     filled = [
-        torch.zeros(each.shape, dtype=each.dtype, device=CARD) if value is None else value
+        torch.zeros(each.shape, dtype=each.dtype, device=CARD) if value is None and wants_zeros else value
         for value, each in zip(values, node._input_metadata, strict=True)
     ]
     # A `torch.autograd.Function` answers for all its arguments, and has edges for the tensors.

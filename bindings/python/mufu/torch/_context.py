@@ -37,7 +37,7 @@ def cuda(target: int = 90, config: Any = 0, check: bool = True) -> Iterator[Laun
 
 @contextlib.contextmanager
 def first_choices(config: Any = 0) -> Iterator[None]:
-    """On a real card, this makes `torch.compile` and Triton's tuner choose as they do within `cuda`,
+    """On a real card, this makes `torch.compile` and Triton's tuner choose as within `cuda`,
     and not by timing."""
     with contextlib.ExitStack() as patches:
         with _fitting():

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from . import _launches, _random, _widening
+from . import _attention, _launches, _random, _widening
 from ._placement import WISH, holder_of, is_marked, mark, tensors_in
 
 _IN_LIBRARIES = ("_scaled_mm", "_int_mm", "_grouped_mm", "scaled_dot_product", "convol")
@@ -36,6 +36,8 @@ def run(operator: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     if kind == "random" and kwargs.get("generator") is None:
         with _random.drawing_on_the_card():
             result = operator(*args, **kwargs)
+    elif name in _attention.OPERATORS:
+        result = _attention.run(operator, args, kwargs)
     else:
         result = _widening.run(operator, name, args, kwargs)
 

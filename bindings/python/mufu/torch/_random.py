@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import torch
+from torch._C import Generator as _Real
 
 from ._placement import CARD, HOST, names_the_card
-
-_Real = torch._C.Generator
 
 
 class _OnCard(_Real):

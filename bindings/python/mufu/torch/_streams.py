@@ -52,7 +52,7 @@ class Stream:
     def __hash__(self) -> int:
         return self.stream_id
 
-    def __enter__(self) -> "Stream":
+    def __enter__(self) -> Any:
         self._outer.append(torch.cuda.current_stream())
         torch.cuda.set_stream(self)
         return self

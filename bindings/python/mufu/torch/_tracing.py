@@ -1,15 +1,13 @@
 """Makes `torch.compile` trace what it would trace with a card.
 
 It traces with fake tensors, which can be on a card that is not there. So a tensor with the card's
-mark becomes a fake on that device, and from there on PyTorch takes the paths that it takes for CUDA.
+mark becomes a fake on that device, and from there on PyTorch takes its paths for CUDA.
 """
 
 import contextlib
 import dataclasses
-import math
 from collections.abc import Callable
 from typing import Any
-from unittest import mock
 
 import torch
 from torch._dynamo import guards
@@ -17,7 +15,7 @@ from torch._dynamo.variables.torch_function import SymbolicTorchFunctionState
 from torch._subclasses import fake_tensor, meta_utils
 
 from ..triton._internals import patch
-from . import _backward
+from . import _attention, _backward
 from ._modes import Calls
 from ._placement import CARD, is_on_card, is_tracing
 
@@ -51,7 +49,7 @@ def show_the_card(patches: contextlib.ExitStack, card: Callable[[], str]) -> Non
     patch(patches, fake_tensor, "init_gpu_context", lambda device: None)
     patch(patches, fake_tensor.FakeTensorMode, "avoid_device_init", True)
     _trace_backward(patches)
-    _keep_attention_whole(patches)
+    _attention.keep_whole(patches)
     _keep_out_of_launches(patches)
 
 
@@ -64,46 +62,12 @@ def _trace_backward(patches: contextlib.ExitStack) -> None:
         seeds, _, create_graph, inputs, *_ = args
         return _backward.gradients(outputs, seeds, inputs, create_graph)
 
+    def note_choice(context: Any, value: bool) -> None:
+        """PyTorch's own attribute cannot be read."""
+        context.materialize_grads = context.mufu_wants_zeros = value
+
     patch(patches, torch.autograd, "_engine_run_backward", run)
-
-
-def _keep_attention_whole(patches: contextlib.ExitStack) -> None:
-    """A card has a library's kernel for attention. PyTorch finds none without a driver, and would
-    have Inductor make kernels of the parts. The CPU's own stands for it."""
-    aten, key = torch.ops.aten, torch.DispatchKey.CompositeImplicitAutograd
-    operator = aten.scaled_dot_product_attention.default
-
-    def attend(
-        q: Any,
-        k: Any,
-        v: Any,
-        attn_mask: Any = None,
-        dropout_p: float = 0.0,
-        is_causal: bool = False,
-        *,
-        scale: float | None = None,
-        enable_gqa: bool = False,
-    ) -> Any:
-        mask, backends = attn_mask, torch.backends.cuda
-        is_fused = (
-            (q.is_cuda and q.dtype != torch.float64 and not dropout_p)
-            and (backends.flash_sdp_enabled() or backends.mem_efficient_sdp_enabled())
-            and (q.dim() == k.dim() == v.dim() == 4 and q.size(-1) == v.size(-1))
-            and (q.size(0) == k.size(0) and all(x.stride(-1) == 1 for x in (q, k, v)))
-            and (mask is None or (mask.dim() in (2, 4) and not mask.requires_grad))
-        )
-        if not is_fused:
-            return operator._op_dk(
-                key, q, k, v, mask, dropout_p, is_causal, scale=scale, enable_gqa=enable_gqa
-            )
-        if mask is not None and mask.dtype == torch.bool:
-            mask = torch.where(mask, 0.0, q.new_full((), -math.inf))
-        fused = aten._scaled_dot_product_flash_attention_for_cpu
-        return fused(q, k, v, 0.0, is_causal, attn_mask=mask, scale=scale)[0]
-
-    patches.callback(operator._dispatch_cache.clear)
-    patches.enter_context(mock.patch.dict(operator.py_kernels, {key: attend}))
-    operator._dispatch_cache.clear()
+    patch(patches, torch.autograd.function.FunctionCtx, "set_materialize_grads", note_choice)
 
 
 def _keep_out_of_launches(patches: contextlib.ExitStack) -> None:

@@ -93,8 +93,9 @@ def _time_once(fn: Any, *args: Any, **kwargs: Any) -> Any:
     """This runs with the globals of `triton.testing`, so it imports all that it needs."""
     import time
 
-    from mufu._warnings import warn_of_time
     from triton.testing import _summarize_statistics
+
+    from mufu._warnings import warn_of_time
 
     start = time.perf_counter()
     fn()
