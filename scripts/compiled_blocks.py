@@ -137,7 +137,10 @@ def train_model(name: str) -> list[str]:
 def run(name: str) -> dict[str, list[str]]:
     """The digests of a case's results, and of each kernel's source with its configuration."""
     torch.compiler.reset()
-    with fresh_cache(), mock.patch.object(triton, "compile", wraps=triton.compile) as compile_kernel:
+    with (
+        fresh_cache(),
+        mock.patch.object(triton, "compile", wraps=triton.compile) as compile_kernel,
+    ):
         results = results_of(name) if name in CASES else train_model(name)
     kernels = set()
     for (source,), settings in compile_kernel.call_args_list:

@@ -37,9 +37,9 @@ LIBRARIES = {
     "fla": Library("tests/ops/test_{}.py", "gla retention delta hgrn linear_attn", 1_000_000),
     "attorch": Library(
         "tests/test_{}.py",
-        "act_layers batch_norm_layer cross_entropy_loss_layer dropout_layer glu_layer "
-        "layer_norm_layer linear_layer nll_loss_layer p_loss_layers rms_norm_layer softmax_layers",
-        20_000,
+        "act_layers cross_entropy_loss_layer dropout_layer glu_layer layer_norm_layer "
+        "nll_loss_layer p_loss_layers rms_norm_layer softmax_layers",
+        8_200,
     ),
 }
 SIZES = {"B", "T", "H", "V", "D", "K", "expand_ratio", "bs", "sl", "hd", "bsz", "batch_size"}

@@ -92,5 +92,7 @@ def test_attention_stays_one_call_of_a_library(dtype, heads):
         results = [call(*inputs, mask) for call in (torch.compile(attend), attend)]
         gradients = [torch.autograd.grad(y, inputs, inputs[0]) for y in results]
         tolerance = 16 * torch.finfo(dtype).eps
-        torch.testing.assert_close(*zip(results, gradients, strict=True), atol=tolerance, rtol=tolerance)
+        torch.testing.assert_close(
+            *zip(results, gradients, strict=True), atol=tolerance, rtol=tolerance
+        )
     assert not any("softmax" in name for name in launches.kernels)

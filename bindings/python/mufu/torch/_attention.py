@@ -50,7 +50,9 @@ def _traced(*args: Any, **kwargs: Any) -> Any:
         return _WHOLE._op_dk(_COMPOSITE, *args, **kwargs)
 
     if mask is not None and mask.dtype == torch.bool:
-        kept, hidden = (torch.scalar_tensor(x, dtype=q.dtype, device=q.device) for x in (0, -math.inf))
+        kept, hidden = (
+            torch.scalar_tensor(x, dtype=q.dtype, device=q.device) for x in (0, -math.inf)
+        )
         mask = torch.where(mask, kept, hidden)
     if mask is not None and not by_cudnn:
         if padding := -mask.size(-1) % _MASK_ALIGNMENT:

@@ -28,6 +28,9 @@ _WIDENED = _names(
     nuclear_norm pdist poisson_nll_loss pow rdiv reciprocal renorm rpow rsqrt sinh smooth_l1_loss
     soft_margin_loss softplus tan triplet_margin_loss"""
 )
+# Only later versions widen this.
+if torch._C._dispatch_has_kernel_for_dispatch_key("aten::rms_norm", "AutocastCUDA"):
+    _WIDENED.add("rms_norm")
 _WIDENED_UNLESS_TYPED = _names(
     """cumprod cumsum linalg_matrix_norm linalg_norm linalg_vector_norm log_softmax norm prod
     softmax softmin sum"""

@@ -107,7 +107,9 @@ def _applied(node: Any, given: dict[int, Any]) -> list[Any]:
         return _listed(node(*values))
     wants_zeros = getattr(node, "mufu_wants_zeros", True)
     filled = [
-        torch.zeros(each.shape, dtype=each.dtype, device=CARD) if value is None and wants_zeros else value
+        torch.zeros(each.shape, dtype=each.dtype, device=CARD)
+        if value is None and wants_zeros
+        else value
         for value, each in zip(values, node._input_metadata, strict=True)
     ]
     # A `torch.autograd.Function` answers for all its arguments, and has edges for the tensors.

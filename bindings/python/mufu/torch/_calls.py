@@ -6,6 +6,7 @@ from typing import Any
 import torch
 import torch.utils._device as default_device
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from .._device import address
 from . import _autocast
@@ -24,6 +25,9 @@ def run(func: Any, args: Any, kwargs: dict[str, Any], call: Callable[..., Any]) 
         return answer(*args, **kwargs)
     if torch.is_autocast_enabled("cuda"):
         args, kwargs = _autocast.applied(func, args, kwargs)
+    if is_for_card and func is torch.nn.functional.scaled_dot_product_attention:
+        # The program may have asked for a kernel that only a card has.
+        call = sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.MATH])(call)
     if "pin_memory" in kwargs:
         kwargs = kwargs | {"pin_memory": False}
     device = kwargs.get("device")

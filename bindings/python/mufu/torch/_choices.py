@@ -21,7 +21,6 @@ _SETTINGS = {
     # Each of these would time a rewritten graph against the plain one.
     "shape_padding": False,
     "benchmark_fusion": False,
-    "benchmark_epilogue_fusion": False,
     "dynamic_scale_rblock": False,
     # Other processes would not have these patches.
     "compile_threads": 1,

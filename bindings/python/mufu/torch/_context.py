@@ -11,7 +11,7 @@ from ..triton._scopes import Scopes
 from . import _launches
 from ._launches import Launches
 
-TRIED = ("2.10", "2.11")
+TRIED = ("2.10", "2.11", "2.16")
 
 
 @contextlib.contextmanager
@@ -52,6 +52,7 @@ def first_choices(config: Any = 0) -> Iterator[None]:
 def _patch(patches: contextlib.ExitStack) -> None:
     from . import _choices, _inductor, _runtime, _tracing
 
+    _tracing.list_functions()
     _runtime.stand_in(patches, lambda: _CARDS.current()[-1][0])
     _tracing.show_the_card(patches, lambda: _described(*_CARDS.current()[-1]))
     _inductor.compile_for_mufu(patches)
@@ -82,6 +83,6 @@ def _fitting() -> Iterator[None]:
     except (AttributeError, ImportError) as error:
         if torch.__version__.startswith(TRIED) or "mufu.triton needs" in str(error):
             raise
-        tried = f"{TRIED[0]} to {TRIED[-1]}"
+        tried = ", ".join(TRIED)
         message = f"PyTorch {torch.__version__} does not fit mufu, which was tried with {tried}"
         raise RuntimeError(f"{message}: {error}") from error

@@ -55,9 +55,9 @@ _calls_others = {
 def _without_overrides(function: Any) -> Any:
     """A copy of one of PyTorch's Python functions that does not hand itself to a mode."""
     never = dict.fromkeys(["has_torch_function", "has_torch_function_unary"], lambda _: False)
-    return types.FunctionType(
-        function.__code__, function.__globals__ | never, argdefs=function.__defaults__
-    )
+    copy = types.FunctionType(function.__code__, function.__globals__ | never)
+    copy.__defaults__, copy.__kwdefaults__ = function.__defaults__, function.__kwdefaults__
+    return copy
 
 
 class Operators(TorchDispatchMode):

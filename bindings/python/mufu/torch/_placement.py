@@ -61,6 +61,8 @@ def tensors_in(values: Iterable[Any]) -> Iterator[Any]:
             yield value
         elif isinstance(value, list | tuple):
             yield from tensors_in(value)
+        elif isinstance(value, dict):
+            yield from tensors_in(value.values())
 
 
 def names_the_card(device: Any) -> bool:

@@ -130,6 +130,7 @@ def stand_in(patches: contextlib.ExitStack, target: Callable[[], int]) -> None:
         ["rangePushA", "rangePop", "rangeStartA", "rangeEnd", "markA"], _giving(0)
     )
     replace(patches, torch.cuda.nvtx, _nvtx=SimpleNamespace(**marks))
+    replace(patches, torch.backends.cudnn.m, is_acceptable=_giving(False))
     replace(patches, torch.version, cuda=torch.version.cuda or "13.0")
     replace(patches, torch, Generator=_random.Generator)
     # A data loader pins in a thread of its own, which no mode sees.

@@ -65,6 +65,9 @@ class Stream:
         event.record(self)
         return event
 
+    def is_capturing(self) -> bool:
+        return False
+
     def wait_event(self, event: Event) -> None:
         pass
 

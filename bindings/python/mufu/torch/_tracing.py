@@ -10,14 +10,21 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch._dynamo import guards
+from torch._dynamo import guards, trace_rules
+from torch._dynamo.variables import TorchInGraphFunctionVariable
+from torch._dynamo.variables.optimizer import OptimizerVariable
 from torch._dynamo.variables.torch_function import SymbolicTorchFunctionState
 from torch._subclasses import fake_tensor, meta_utils
 
 from ..triton._internals import patch
-from . import _attention, _backward
-from ._modes import Calls
+from . import _attention, _backward, _device_guard, _modes
 from ._placement import CARD, is_on_card, is_tracing
+
+
+def list_functions() -> None:
+    """Dynamo lists PyTorch's functions once, and must not keep the stand-ins among them."""
+    trace_rules.get_torch_obj_rule_map()
+    TorchInGraphFunctionVariable._get_handlers()
 
 
 def show_the_card(patches: contextlib.ExitStack, card: Callable[[], str]) -> None:
@@ -26,7 +33,10 @@ def show_the_card(patches: contextlib.ExitStack, card: Callable[[], str]) -> Non
 
     def describe_with_place(describer: Any, tensor: Any, **kwargs: Any) -> Any:
         described = describe(describer, tensor, **kwargs)
-        return dataclasses.replace(described, device=CARD) if is_on_card(tensor) else described
+        # Within another mode's operator, as in `opcheck`, the tensor itself is seen on the CPU.
+        is_seen = torch._guards.TracingContext.try_get() is not None or _modes.sees_calls()
+        is_placed = is_seen and is_on_card(tensor)
+        return dataclasses.replace(described, device=CARD) if is_placed else described
 
     def place_of(tensor: Any) -> str:
         return card() if is_on_card(tensor) else "the host"
@@ -36,19 +46,22 @@ def show_the_card(patches: contextlib.ExitStack, card: Callable[[], str]) -> Non
         match(builder, guard, value)
         place = place_of(builder.get(guard))
         reason = [f"{guard.name} is on {place}"]
+        origin = [guard.user_stack] if torch.__version__ >= "2.11" else []
         builder.get_guard_manager(guard).add_lambda_guard(
-            lambda tensor: place_of(tensor) == place, reason, guard.user_stack
+            lambda tensor: place_of(tensor) == place, reason, *origin
         )
 
     def has_users_mode(state: Any) -> bool:
-        return any(not isinstance(mode.value, Calls) for mode in state.mode_stack)
+        return any(not isinstance(mode.value, _modes.Calls) for mode in state.mode_stack)
 
     patch(patches, meta_utils.MetaTensorDescriber, "describe_tensor", describe_with_place)
     patch(patches, guards.GuardBuilder, "TENSOR_MATCH", match_with_place)
     patch(patches, SymbolicTorchFunctionState, "in_torch_function_mode", has_users_mode)
     patch(patches, fake_tensor, "init_gpu_context", lambda device: None)
     patch(patches, fake_tensor.FakeTensorMode, "avoid_device_init", True)
+    _device_guard.provide(patches)
     _trace_backward(patches)
+    _place_optimizers(patches)
     _attention.keep_whole(patches)
     _keep_out_of_launches(patches)
 
@@ -68,6 +81,12 @@ def _trace_backward(patches: contextlib.ExitStack) -> None:
 
     patch(patches, torch.autograd, "_engine_run_backward", run)
     patch(patches, torch.autograd.function.FunctionCtx, "set_materialize_grads", note_choice)
+
+
+def _place_optimizers(patches: contextlib.ExitStack) -> None:
+    """Dynamo makes an optimizer's state for real while it traces, and has turned the modes off."""
+    for name in ("call_method", "_set_capturable"):
+        patch(patches, OptimizerVariable, name, _modes.entered()(getattr(OptimizerVariable, name)))
 
 
 def _keep_out_of_launches(patches: contextlib.ExitStack) -> None:

@@ -1,7 +1,8 @@
 """Operators that run in a wider type, so that a test's tolerances hold as they do on a card.
 
 A card computes f16 and bf16 in f32 and rounds once, and it sums a softmax's row as a tree. Some of
-the CPU's kernels round at each step or sum in turn, and its narrow products are very slow.
+the CPU's kernels round at each step or sum in turn, its narrow products are very slow, and a few
+of its operators have no narrow form.
 """
 
 from typing import Any
@@ -26,9 +27,13 @@ _NARROW = (torch.float16, torch.bfloat16)
 def run(operator: Any, name: str, args: Any, kwargs: dict[str, Any]) -> Any:
     """`name` is the operator's, without the mark of one that works in place."""
     if name not in _WIDENED:
-        return operator(*args, **kwargs)
+        try:
+            return operator(*args, **kwargs)
+        except NotImplementedError as error:
+            if not str(error).endswith(("for 'Half'", "for 'BFloat16'")):
+                raise
     dtypes = {tensor.dtype for tensor in tensors_in(args) if tensor.is_floating_point()}
-    operands, options, dtype, wide = args, dict(kwargs), args[0].dtype, torch.float32
+    operands, options, dtype, wide = args, dict(kwargs), next(tensors_in(args)).dtype, torch.float32
     # Only a card has the products that name their result's type.
     if operator._overloadname.startswith("dtype"):
         *operands, dtype = args
@@ -48,4 +53,4 @@ def run(operator: Any, name: str, args: Any, kwargs: dict[str, Any]) -> Any:
         return (out if out.shape == result.shape else out.resize_(result.shape)).copy_(result)
     if name in _NORMS:
         return (None if result[0] is None else result[0].to(dtype), *result[1:])
-    return tree_map_only(torch.Tensor, lambda tensor: tensor.to(dtype), result)
+    return tree_map_only(torch.Tensor, lambda x: x.to(dtype) if x.dtype == wide else x, result)
