@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs every check, and installs what they need. Name stages to run only those:
-#   ./test.sh [lint] [rust] [exhaustive] [c] [python] [toolkits] [release] [package] [manual] [arm]
+#   ./test.sh [lint] [rust] [exhaustive] [c] [python] [toolkits] [release] [package] [torch] [manual] [arm]
 set -euo pipefail
 cd "$(dirname "$0")"
 root=$PWD
@@ -96,15 +96,21 @@ stage_c() {
     bindings/c/tests/installed/run.sh
 }
 
-# Runs pytest on some files or folders, with the wheel in a new environment outside the checkout.
-pytest_on_wheel() {
+# Installs the wheel in a new environment outside the checkout, with any other packages that are named.
+install_wheel() {
     if [[ ! -d $scratch/env ]]; then
         "$venv/bin/maturin" build --locked --release --interpreter "$venv/bin/python" --out "$scratch/dist"
         python3 -m venv "$scratch/env"
         local wheels=("$scratch"/dist/*.whl)
         # The recorded digests are of that Triton's code.
-        "$scratch/env/bin/pip" install -q --disable-pip-version-check "${wheels[0]}[cuda,triton]" triton==3.6.0 ml_dtypes pytest pytest-xdist
+        set -- "${wheels[0]}[cuda,triton]" triton==3.6.0 ml_dtypes pytest pytest-xdist "$@"
     fi
+    (($# == 0)) || "$scratch/env/bin/pip" install -q --disable-pip-version-check --no-compile "$@"
+}
+
+# Runs pytest there, on some files or folders.
+pytest_on_wheel() {
+    install_wheel
     (cd "$scratch" && VIRTUAL_ENV=$scratch/env env/bin/pytest -q -n 2 --dist worksteal -p no:cacheprovider --import-mode=importlib "${@/#/$root/}")
 }
 
@@ -115,9 +121,16 @@ stage_python() {
     PYTHONPATH=$newest pytest_on_wheel bindings/python/{tests/test_triton*.py,examples/rmsnorm.py}
 }
 
+# The stages before this one show that mufu needs no PyTorch. The recorded kernels are that version's.
+stage_torch() {
+    install_wheel torch==2.11.0
+    pytest_on_wheel tests/torch
+}
+
 # The README and the guides, followed as a reader would.
 stage_manual() {
     build
+    install_wheel torch==2.11.0
     pytest_on_wheel tests/manual
 }
 
@@ -196,7 +209,7 @@ stage_arm() (
 )
 
 stages=("$@")
-((${#stages[@]})) || stages=(lint rust exhaustive c python toolkits release package manual arm)
+((${#stages[@]})) || stages=(lint rust exhaustive c python toolkits release package torch manual arm)
 for stage in "${stages[@]}"; do
     declare -F "stage_$stage" >/dev/null || { echo "There is no stage '$stage'." >&2 && exit 2; }
 done

@@ -17,7 +17,7 @@ PAGES = [
     ROOT / "README.md",
     *(
         ROOT / f"docs/{name}.md"
-        for name in ("kernels", "device", "tensor-cores", "hazards", "assembler")
+        for name in ("kernels", "pytorch", "device", "tensor-cores", "hazards", "assembler")
     ),
 ]
 PAGES += sorted(ROOT.glob("docs/guides/*.md"))
@@ -57,6 +57,6 @@ def test_a_page_can_be_followed(page, tmp_path):
             (tmp_path / (name or "example.py")).write_text(text)
         if language == "console":
             check_console(text, tmp_path)
-        elif not name:
+        elif not name and language != "yaml":
             done = shell("python example.py" if language == "python" else text, tmp_path)
             assert done.returncode == 0, done.stdout

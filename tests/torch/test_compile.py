@@ -55,6 +55,14 @@ def test_code_for_the_host_or_another_card_is_not_taken_for_this_ones():
     assert places == ["cpu", "cpu", "cuda", "cuda"]
 
 
+def test_a_graph_can_make_constants_on_the_card():
+    def function(x):
+        return torch.where(x > 0, torch.tensor(3.0, device=x.device) * 2, x.new_tensor([4, 5]))
+
+    with mufu.torch.cuda():
+        assert torch.compile(function)(torch.tensor([1.0, 0], device="cuda")).tolist() == [6, 5]
+
+
 @triton.autotune([triton.Config({"BLOCK": size}) for size in (32, 64)], [])
 @triton.jit
 def block_size(y, BLOCK: tl.constexpr):

@@ -40,6 +40,7 @@ class RawModule:
         self.code = _read(Path(path)) if path is not None else code or ""
         source = (os.fspath(path or "kernel"), self.code, self.name_expressions, path is not None)
         self._native = load_module(source, options, reading, backend)
+        self.ptx = self._native.ptx
         self._kernels: dict[str, RawKernel] = {}
         self._variables: dict[int, NDArray[np.uint8]] = {}
 

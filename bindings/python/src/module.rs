@@ -39,6 +39,11 @@ impl NativeModule {
         py.detach(|| with_default_modes(load)).map(Self).map_err(loading_error)
     }
 
+    #[getter]
+    fn ptx(&self) -> &str {
+        &self.0.ptx
+    }
+
     fn kernel(&self, py: Python, name: Option<&str>) -> PyResult<NativeKernel> {
         py.detach(|| with_default_modes(|| self.0.kernel(name)))
             .map(NativeKernel)

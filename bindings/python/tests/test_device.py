@@ -214,3 +214,17 @@ print(peaks[1] - peaks[0])
 """
     grown_kib = int(subprocess.check_output([sys.executable, "-c", program]))
     assert grown_kib < 4096
+
+
+def test_a_file_with_host_code_gives_instances_as_they_are_asked_for(tmp_path):
+    (tmp_path / "fill.cuh").write_text("template <class T> __global__ void fill(T *y) { *y = N; }")
+    (path := tmp_path / "main.cu").write_text(
+        '#include <string>\n#include "fill.cuh"\nint main() {}'
+    )
+    kernel = mufu.RawModule(path=path, options=["-D", "N=7"]).get_function("fill<short>")
+    kernel(1, 1, (y := np.zeros(1, np.int16),))
+    assert (y[0], kernel.compiler) == (7, "nvcc 13.0.88")
+    module = mufu.RawModule(path=tmp_path / "fill.cuh", options=["-DN=7"])
+    assert module.get_function("fill<int>").compiler == "NVRTC 13.0"
+    with pytest.raises(ValueError, match="would not share the module's variables"):
+        mufu.RawModule(f"__device__ int N;{module.code}").get_function("fill<int>")

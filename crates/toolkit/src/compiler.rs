@@ -3,9 +3,8 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Error, Result, anyhow};
 
-use crate::error::ToolError;
 use crate::nvcc::Nvcc;
 use crate::nvrtc::{Compiled, Nvrtc};
 
@@ -50,9 +49,8 @@ impl Compiler {
         let needs_nvcc = SIGNS_OF_HOST_CODE.iter().any(|sign| log.contains(sign));
         let nvcc = match Nvcc::find(packages) {
             Ok(nvcc) => Self::Nvcc(nvcc),
-            Err(lack @ ToolError::NoNvcc) if needs_nvcc => bail!("{}\n{lack}", failure(&self, log)),
-            Err(_) if !needs_nvcc => return Err(failure(&self, log)),
-            Err(error) => return Err(error.into()),
+            Err(lack) if needs_nvcc => return Err(Error::new(lack).context(failure(&self, log))),
+            Err(_) => return Err(failure(&self, log)),
         };
         match nvcc.compile(request) {
             Ok(compiled) => Ok((nvcc, compiled)),

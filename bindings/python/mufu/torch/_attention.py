@@ -17,6 +17,8 @@ _COMPOSITE = torch.DispatchKey.CompositeImplicitAutograd
 _WHOLE = aten.scaled_dot_product_attention.default
 # The elements that a row of a mask is padded to.
 _MASK_ALIGNMENT = 8
+# What PyTorch adds to a hidden score for cuDNN.
+_CUDNNS_LEAST = -65504.0
 
 OPERATORS = {
     f"_scaled_dot_product_{library}_attention{way}"
@@ -50,10 +52,9 @@ def _traced(*args: Any, **kwargs: Any) -> Any:
         return _WHOLE._op_dk(_COMPOSITE, *args, **kwargs)
 
     if mask is not None and mask.dtype == torch.bool:
-        kept, hidden = (
-            torch.scalar_tensor(x, dtype=q.dtype, device=q.device) for x in (0, -math.inf)
-        )
-        mask = torch.where(mask, kept, hidden)
+        values = (0.0, _CUDNNS_LEAST if by_cudnn else -math.inf)
+        scalars = (torch.scalar_tensor(x, dtype=q.dtype, device=q.device) for x in values)
+        mask = torch.where(mask, *scalars)
     if mask is not None and not by_cudnn:
         if padding := -mask.size(-1) % _MASK_ALIGNMENT:
             mask = torch.nn.functional.pad(mask, (0, padding))[..., :-padding]

@@ -102,6 +102,7 @@ _MOVES: dict[Any, Callable[..., Any]] = {
     Tensor.to: _to,
     Tensor.cuda: _cuda,
     Tensor.cpu: lambda tensor, **layout: _to(tensor, HOST, **layout),
+    torch.ops.prims.device_put.default: lambda tensor, device, *_, **__: _to(tensor, device),
     Tensor.type: _type,
     Tensor.type_as: lambda tensor, other: _to(tensor, other),
 }

@@ -1,8 +1,8 @@
 """The part of PyTorch's C++ that makes a device the current one, which even a fake tensor needs.
 
-PyTorch has an idle guard for CUDA, and puts it in place of one that counts no cards. A build for the
-CPU has none to replace, and aborts at the first fake tensor that needs a gradient. So it is given one
-that counts no cards, for PyTorch to replace.
+PyTorch has an idle guard for CUDA, and puts it in place of one that counts no cards. A build for
+the CPU has none to replace, and aborts at the first fake tensor that needs a gradient. So it is
+given one that counts no cards, for PyTorch to replace.
 """
 
 import contextlib

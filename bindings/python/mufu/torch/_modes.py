@@ -37,10 +37,13 @@ class Calls(TorchFunctionMode):
         return run
 
 
-# A graph break must not make Dynamo compile these frames.
-set_code_exec_strategy(
-    Calls.__torch_function__.__code__, FrameExecStrategy(FrameAction.SKIP, FrameAction.SKIP)
-)
+def set_compiled(function: Any, is_compiled: bool) -> None:
+    """Says whether Dynamo compiles a function, and those that it calls, after a graph break."""
+    action = FrameAction.DEFAULT if is_compiled else FrameAction.SKIP
+    set_code_exec_strategy(function.__code__, FrameExecStrategy(action, action))
+
+
+set_compiled(Calls.__torch_function__, False)
 
 # The first three run the user's hooks and functions, and the last needs autocast inside.
 _calls_others = {

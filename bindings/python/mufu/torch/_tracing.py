@@ -8,6 +8,7 @@ import contextlib
 import dataclasses
 from collections.abc import Callable
 from typing import Any
+from unittest import mock
 
 import torch
 from torch._dynamo import guards, trace_rules
@@ -15,6 +16,7 @@ from torch._dynamo.variables import TorchInGraphFunctionVariable
 from torch._dynamo.variables.optimizer import OptimizerVariable
 from torch._dynamo.variables.torch_function import SymbolicTorchFunctionState
 from torch._subclasses import fake_tensor, meta_utils
+from torch.fx.experimental import proxy_tensor
 
 from ..triton._internals import patch
 from . import _attention, _backward, _device_guard, _modes
@@ -61,6 +63,7 @@ def show_the_card(patches: contextlib.ExitStack, card: Callable[[], str]) -> Non
     patch(patches, fake_tensor.FakeTensorMode, "avoid_device_init", True)
     _device_guard.provide(patches)
     _trace_backward(patches)
+    _trace_constants(patches)
     _place_optimizers(patches)
     _attention.keep_whole(patches)
     _keep_out_of_launches(patches)
@@ -83,6 +86,21 @@ def _trace_backward(patches: contextlib.ExitStack) -> None:
     patch(patches, torch.autograd.function.FunctionCtx, "set_materialize_grads", note_choice)
 
 
+def _trace_constants(patches: contextlib.ExitStack) -> None:
+    """The tracer computes with small constants for real. It must not take one to the card."""
+    trace = proxy_tensor.proxy_call
+
+    def trace_call(mode: Any, operator: Any, is_early: bool, args: Any, kwargs: Any) -> Any:
+        if not any(
+            isinstance(x, torch.device) and x.type == "cuda" for x in [*args, *kwargs.values()]
+        ):
+            return trace(mode, operator, is_early, args, kwargs)
+        with mock.patch.object(proxy_tensor, "CONSTANT_NUMEL_LIMIT", -1):
+            return trace(mode, operator, is_early, args, kwargs)
+
+    patch(patches, proxy_tensor, "proxy_call", trace_call)
+
+
 def _place_optimizers(patches: contextlib.ExitStack) -> None:
     """Dynamo makes an optimizer's state for real while it traces, and has turned the modes off."""
     for name in ("call_method", "_set_capturable"):
@@ -95,5 +113,6 @@ def _keep_out_of_launches(patches: contextlib.ExitStack) -> None:
 
     from .._kernel import RawKernel
 
-    for kind, name in ((JITFunction, "run"), (Autotuner, "run"), (RawKernel, "__call__")):
-        patch(patches, kind, name, torch.compiler.disable(getattr(kind, name)))
+    for function in (JITFunction.run, Autotuner.run, RawKernel.__call__):
+        _modes.set_compiled(function, False)
+        patches.callback(_modes.set_compiled, function, True)

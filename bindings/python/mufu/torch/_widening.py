@@ -26,6 +26,8 @@ _NARROW = (torch.float16, torch.bfloat16)
 
 def run(operator: Any, name: str, args: Any, kwargs: dict[str, Any]) -> Any:
     """`name` is the operator's, without the mark of one that works in place."""
+    if name == "histc" and not args[0].is_floating_point():
+        return operator(args[0].double(), *args[1:], **kwargs).to(args[0].dtype)
     if name not in _WIDENED:
         try:
             return operator(*args, **kwargs)

@@ -35,7 +35,7 @@ impl CompiledKernel {
 /// A module on a device, whose kernels are loaded as they are asked for.
 pub struct CompiledModule {
     pub module: Module,
-    ptx: String,
+    pub ptx: String,
     /// `None` if the source was PTX.
     unit: Option<Arc<TranslationUnit>>,
     /// What each of its name expressions became.

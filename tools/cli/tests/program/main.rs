@@ -8,6 +8,7 @@ mod eval;
 mod files;
 mod formulas;
 #[cfg(unix)]
+mod nvcc;
 mod outputs;
 mod replay;
 mod reports;
