@@ -1,4 +1,4 @@
-"""What a small launch costs within `mufu.torch.cuda()`, beside PyTorch's own operator on the CPU."""
+"""What a small launch costs within `mufu.torch.cuda()`, beside an operator on the CPU."""
 
 import statistics
 import timeit

@@ -124,6 +124,7 @@ class RawKernel:
             "shared_bytes": _count(shared_mem, "shared_mem"),
             "malloc_bytes": _device.malloc_bytes,
             "threads": _threads.get_num_threads() if threads is None else _threads.checked(threads),
+            "are_threads_stated": threads is not None,
         }
         memory = (
             buffers.arrays,

@@ -20,6 +20,9 @@ use crate::tensor_map::Fields;
 /// How often a launch looks for Ctrl-C.
 const POLL: Duration = Duration::from_millis(50);
 
+/// A launch of fewer instructions than this, over all its threads, ends before a thread of the host has started.
+const BRIEF: u64 = 1 << 20;
+
 #[pyclass(frozen, module = "mufu._mufu")]
 pub struct NativeKernel(pub CompiledKernel);
 
@@ -55,6 +58,7 @@ struct Settings {
     shared_bytes: u32,
     malloc_bytes: Option<u64>,
     threads: usize,
+    are_threads_stated: bool,
     is_checked: bool,
 }
 
@@ -127,6 +131,13 @@ impl NativeKernel {
         (launch.cluster, launch.is_cooperative) = (settings.cluster, settings.is_cooperative);
         (launch.shared_bytes, launch.threads, launch.stop) =
             (settings.shared_bytes, settings.threads, Some(&stop));
+        let extents = settings.grid.into_iter().chain(settings.block).map(u64::from);
+        let threads = extents.fold(1, u64::saturating_mul);
+        let most = self.0.kernel.most_instructions();
+        let is_brief = most.is_some_and(|most| threads.saturating_mul(1 + most as u64) < BRIEF);
+        if is_brief && !settings.are_threads_stated {
+            launch.threads = 1;
+        }
         (launch.addresses, launch.read_only) = (addresses, read_only);
         launch.lender = Some(&lender);
         launch.is_checked = settings.is_checked;
@@ -145,12 +156,12 @@ impl NativeKernel {
             .collect::<Result<Vec<_>, _>>()
             .map_err(value_error)?;
         let simulator = Simulator { rom: Rom::silicon(), backend: backend()? };
-        let run = || {
+        let mut run = || {
             with_default_modes(|| {
                 self.0.kernel.launch(simulator, &launch, &mut buffers, &mut printed)
             })
         };
-        let report = py.detach(|| interruptibly(run, &stop));
+        let report = py.detach(|| if is_brief { Ok(run()) } else { interruptibly(run, &stop) });
         if !printed.is_empty() {
             py.import("sys")?.getattr("stdout")?.call_method1("write", (printed,))?;
         }

@@ -140,6 +140,13 @@ impl Kernel {
         self.demands.block
     }
 
+    /// The most instructions that a thread can run, if the kernel has neither a loop nor a call.
+    pub fn most_instructions(&self) -> Option<usize> {
+        let [routine] = &self.program.routines[..] else { return None };
+        let has_loop = routine.loop_heads().contains(&true);
+        (!has_loop).then(|| routine.blocks.iter().map(|block| block.instructions.len()).sum())
+    }
+
     /// Every place at which the assembler decides the bits.
     pub fn places(&self) -> &[Place] {
         &self.assembly.places
