@@ -54,6 +54,8 @@ def exp2(x):
         lambda x: torch.tensor([1, 2], device="cuda").new_tensor([3]),
         lambda x: torch.zeros_like(x, device="cuda"),
         lambda x: x.cuda().new(2, 3),
+        lambda x: x.cuda().new([2, 3]),
+        lambda x: nn.Linear(2, 2).to(x.cuda()).bias,
         lambda x: F.one_hot(torch.arange(3, device="cuda")),
         lambda x: torch.cat([x.cuda(), x.cuda()]).sort().indices,
         lambda x: torch.tensor(2.0) * x.cuda(),
@@ -80,6 +82,11 @@ def test_a_tensor_goes_to_the_card_and_its_source_stays(launches, make, mode):
 def test_the_host_and_the_card_differ_as_they_would(launches):
     card, host = torch.ones(2, device="cuda"), torch.zeros(2)
     assert not host.copy_(card).is_cuda
+    assert not host.fill_(card[0]).is_cuda
+    (number := torch.tensor(2.0, requires_grad=True)).mul(card).sum().backward()
+    assert not number.grad.is_cuda
+    assert not nn.utils.rnn.pack_padded_sequence(card[:, None], [2]).batch_sizes.is_cuda
+    assert type("Own", (torch.Tensor,), {})(card).is_cuda
     assert not host.view_as(card).is_cuda
     assert not torch.ones_like(card, device="cpu").is_cuda
     assert repr(card.half()) == "tensor([1., 1.], device='cuda:0', dtype=torch.float16)"
@@ -163,6 +170,9 @@ def test_a_custom_operator_runs_its_code_for_the_card(launches):
         lambda narrow, wide: narrow.exp(),
         lambda narrow, wide: narrow.clone().exp_(),
         lambda narrow, wide: narrow**2,
+        lambda narrow, wide: narrow.square(),
+        lambda narrow, wide: F.gumbel_softmax(narrow),
+        lambda narrow, wide: wide.matrix_power(2),
         lambda narrow, wide: 1 / narrow,
         lambda narrow, wide: F.layer_norm(narrow, [4], wide[0]),
         lambda narrow, wide: F.rms_norm(narrow, [4]),
@@ -190,6 +200,8 @@ def test_the_card_has_its_own_random_numbers(launches):
     torch.manual_seed(1)
     state, first = torch.cuda.get_rng_state(), torch.rand(4, device="cuda")
     assert torch.equal(torch.rand(4), alone)
+    assert not torch.equal(first.cpu(), alone)
+    assert torch.cuda.initial_seed() == 1
     assert not torch.equal(torch.rand(4, device="cuda"), first)
     torch.cuda.set_rng_state(state)
     assert torch.equal(torch.rand(4, device="cuda"), first)
@@ -222,6 +234,7 @@ def test_the_card_is_that_of_the_target():
         assert driver.get_active_torch_device() == CARD
         assert torch.accelerator.current_accelerator().type == "cuda"
         assert torch.cuda.max_memory_allocated() == 0
+        assert "Allocated memory" in torch.cuda.memory_summary()
         with mufu.torch.cuda():
             assert "H100" in torch.cuda.get_device_name()
         assert (
@@ -243,9 +256,11 @@ def test_a_table_of_pointers_leads_to_its_tensors(launches):
     assert y.tolist() == [3, 1]
 
 
-def test_each_kind_of_work_is_counted_apart(launches):
+@pytest.mark.parametrize("mode", [torch.enable_grad, torch.inference_mode])
+def test_each_kind_of_work_is_counted_apart(launches, mode):
     x = torch.randn(4, 4, device="cuda", dtype=torch.half)
-    exp2((x @ x.T + torch.ones(4).cuda())[0]).cpu()
+    with mode():
+        exp2(F.dropout(x @ x.T + torch.ones(4).cuda(), training=False)[0]).cpu()
     assert (launches.kernels, launches.operators) == ({"exponential": 1}, {"add": 1})
     assert (launches.random, launches.cublas) == ({"randn": 1}, {"mm": 1})
     assert "1 kernel launch replayed" in str(launches)
@@ -257,6 +272,13 @@ def test_narrow_sums_are_rounded_once(launches):
     norm(x).backward(x)
     assert norm.bias.grad.tolist() == [600, 600]
     assert torch.mm(x.T[:, :257], x[:257], out_dtype=torch.float32)[0, 0] == 257
+
+
+def test_a_product_in_fp8_takes_scales_by_rows(launches):
+    x = torch.ones(16, 16, device="cuda").to(torch.float8_e4m3fn)
+    scales = torch.arange(16.0, device="cuda")
+    y = torch._scaled_mm(x, x.T, scales[:, None], scales[None], out_dtype=torch.bfloat16)
+    assert (y[2, 3], y.dtype) == (96, torch.bfloat16)
 
 
 def test_a_thread_can_enter_a_context_of_its_own(launches):

@@ -13,13 +13,15 @@ assert torch.cuda.get_device_capability() == (8, 0)
 SUITE = """
 import pytest, torch, triton, triton.language as tl
 
+x = torch.rand(4, device="cuda")
+
 @triton.jit
 def total(x, y):
     tl.atomic_add(y, tl.load(x + tl.program_id(0)))
 
 @pytest.mark.skipif(not torch.cuda.is_bf16_supported(), reason="needs bf16")
 def test_total():
-    x, y = torch.rand(4, device="cuda"), torch.zeros(1, device="cuda")
+    y = torch.zeros(1, device="cuda")
     total[(4,)](x, y)
     torch.testing.assert_close(y[0], x @ torch.ones_like(x))
 

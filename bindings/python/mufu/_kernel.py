@@ -42,7 +42,10 @@ def load_module(
 def _joined(options: Sequence[str]) -> list[str]:
     """A build's command line may have `-I` or `-D` apart from its value."""
     words = iter(options)
-    return [word + next(words, "") if word in ("-I", "-D", "-U") else word for word in words]
+    return [
+        word + next(words, "") if word in ("-I", "-D", "-U", "-isystem", "-include") else word
+        for word in words
+    ]
 
 
 class RawKernel:

@@ -37,16 +37,18 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
         stack = contextlib.ExitStack()
         early_config.add_cleanup(stack.close)
         try:
-            stack.enter_context(cuda(target := options.mufu_target or 90))
+            launches = stack.enter_context(cuda(target := options.mufu_target or 90))
         except (ImportError, RuntimeError) as error:
             raise pytest.UsageError(f"--mufu: {error}") from error
-        early_config.pluginmanager.register(_Tally(target), "mufu-tally")
+        early_config.pluginmanager.register(_Tally(target, launches), "mufu-tally")
 
 
 class _Tally:
     """The counts travel in the tests' reports, so that they arrive from pytest-xdist's workers."""
 
-    def __init__(self, target: int) -> None:
+    def __init__(self, target: int, unreported: Launches) -> None:
+        # It has the work of imports and of collection too.
+        self.unreported = unreported
         self.target, self.current, self.total = target, Launches(), Launches()
         self.replayed: dict[str, bool] = {}
         self.warnings: dict[str, str] = {}
@@ -63,24 +65,25 @@ class _Tally:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self) -> Generator[None, Any, Any]:
         report = yield
-        report.mufu = {kind: dict(getattr(self.current, kind)) for kind in _KINDS}
+        report.mufu_launches = len(self.current)
+        report.mufu_work = {kind: dict(getattr(self.unreported, kind)) for kind in _KINDS}
+        for kind in _KINDS:
+            getattr(self.unreported, kind).clear()
         return report
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: Any) -> tuple[str, str, str] | None:
         if report.when == "call" and report.passed and not hasattr(report, "wasxfail"):
-            launches = sum(getattr(report, "mufu", {}).get("kernels", {}).values())
+            launches = getattr(report, "mufu_launches", 0)
             told = counted(launches, "launch", "es") + " replayed" if launches else "no kernel"
             return "passed", ".", f"PASSED ({told})"
         return None
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        counts = getattr(report, "mufu", {})
         if report.when == "call" and not report.skipped:
-            self.replayed[report.nodeid] = bool(counts.get("kernels"))
-        if report.when == "teardown":
-            for kind, names in counts.items():
-                getattr(self.total, kind).update(names)
+            self.replayed[report.nodeid] = getattr(report, "mufu_launches", 0) > 0
+        for kind, names in getattr(report, "mufu_work", {}).items():
+            getattr(self.total, kind).update(names)
 
     def pytest_warning_recorded(self, warning_message: Any, nodeid: str) -> None:
         if issubclass(warning_message.category, KernelWarning):

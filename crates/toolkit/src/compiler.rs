@@ -52,9 +52,11 @@ impl Compiler {
             Err(lack) if needs_nvcc => return Err(Error::new(lack).context(failure(&self, log))),
             Err(_) => return Err(failure(&self, log)),
         };
+        let knows_the_flags =
+            |own: &str| log.contains("unrecognized option") && !own.contains("Unknown option");
         match nvcc.compile(request) {
             Ok(compiled) => Ok((nvcc, compiled)),
-            Err(log) if needs_nvcc => Err(failure(&nvcc, log)),
+            Err(own) if needs_nvcc || knows_the_flags(&own) => Err(failure(&nvcc, own)),
             Err(_) => Err(failure(&self, log)),
         }
     }
@@ -66,6 +68,21 @@ impl Compiler {
             Self::Nvcc(nvcc) => nvcc.version.clone(),
         }
     }
+}
+
+/// Whether a source asks what only nvcc defines, so that NVRTC would compile other code without a word.
+pub(crate) fn asks_for_nvcc(source: &str) -> bool {
+    let conditions = source.lines().filter_map(|line| line.trim_start().strip_prefix('#'));
+    let conditions = conditions
+        .map(str::trim_start)
+        .filter(|rest| rest.starts_with("if") || rest.starts_with("elif"));
+    let mut names =
+        conditions.flat_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    names.any(|name| {
+        ["__NVCC__", "__GNUC__", "M_PI", "M_E", "M_SQRT", "M_LN", "M_LOG"]
+            .iter()
+            .any(|own| name.starts_with(own))
+    })
 }
 
 impl From<Nvrtc> for Compiler {

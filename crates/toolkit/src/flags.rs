@@ -1,6 +1,6 @@
 //! The compiler's flags, and those among them that are for the assembler.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use mufu_replay::{Inquiry, Type};
 
 pub const FAST_MATH: &str = "--use_fast_math";
@@ -30,6 +30,23 @@ pub(crate) fn normalized(flags: &[String]) -> Vec<String> {
     let (fast, others): (Vec<_>, Vec<_>) =
         flags.iter().cloned().partition(|flag| name(flag) == name(FAST_MATH));
     fast.first().map(|_| FAST_MATH.into()).into_iter().chain(others).collect()
+}
+
+/// A build may name several targets, or ask the card for one.
+pub(crate) fn check_target(flags: &[String]) -> Result<()> {
+    let is_open = |flag: &&String| {
+        matches!(name(flag), "gencode" | "generate-code") || is_target(flag) && !flag.contains('_')
+    };
+    match flags.iter().find(is_open) {
+        Some(flag) => bail!("in place of {flag}, name one target, as in -arch=sm_90"),
+        None => Ok(()),
+    }
+}
+
+/// The same flags, which stay right if the process changes its folder.
+pub(crate) fn with_absolute_folders(flags: &[String]) -> Vec<String> {
+    let absolute = |flag: &String| for_preprocessor(flag).filter(|own| own.starts_with("-I"));
+    flags.iter().map(|flag| absolute(flag).unwrap_or_else(|| flag.clone())).collect()
 }
 
 fn is_target(flag: &str) -> bool {
@@ -97,7 +114,8 @@ pub(crate) fn for_ptx_alone(flags: &[String]) -> Vec<String> {
 
 /// A flag for the preprocessor, as the host's compiler spells it. A path becomes absolute.
 pub(crate) fn for_preprocessor(flag: &str) -> Option<String> {
-    const SPELLINGS: [(&str, &str, bool); 4] = [
+    const SPELLINGS: [(&str, &str, bool); 5] = [
+        ("-isystem", "--system-include", true),
         ("-I", "--include-path", true),
         ("-include", "--pre-include", true),
         ("-D", "--define-macro", false),

@@ -36,6 +36,9 @@ pub struct CompilerOptions {
     /// Compile with --use_fast_math
     #[arg(long)]
     fast_math: bool,
+    /// Compile with nvcc, even where NVRTC could serve
+    #[arg(long)]
+    nvcc: bool,
     /// Look for included files in this folder too; it may be repeated
     #[arg(short = 'I', value_name = "DIR")]
     include: Vec<String>,
@@ -60,7 +63,7 @@ impl CompilerOptions {
             .chain(self.define.iter().map(|definition| format!("-D{definition}")))
             .chain(self.cuda_flag.clone())
             .collect();
-        Naming::new(float, &flags, self.reading.as_deref())
+        Ok(Naming::new(float, &flags, self.reading.as_deref())?.by_nvcc(self.nvcc))
     }
 }
 

@@ -1,7 +1,7 @@
-"""`scaled_dot_product_attention` in a compiled graph.
+"""`scaled_dot_product_attention`, which on a card is a call of a library.
 
-On a card it is a call of a library. PyTorch finds no such library without a driver, and would have
-Inductor make kernels of the parts. So the call is traced as on an H100, and computed here in f32.
+PyTorch finds no such library without a driver, and would have Inductor make kernels of the parts.
+So the call is traced as on an H100, and computed here in f32.
 """
 
 import contextlib
@@ -10,11 +10,13 @@ from typing import Any
 from unittest import mock
 
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils._pytree import tree_map_only
 
 aten = torch.ops.aten
 _COMPOSITE = torch.DispatchKey.CompositeImplicitAutograd
 _WHOLE = aten.scaled_dot_product_attention.default
+_NARROW = (torch.float16, torch.bfloat16)
 # The elements that a row of a mask is padded to.
 _MASK_ALIGNMENT = 8
 # What PyTorch adds to a hidden score for cuDNN.
@@ -39,13 +41,25 @@ def _by_name(operator: Any, args: Any, kwargs: dict[str, Any]) -> dict[str, Any]
     return defaults | dict(zip(defaults, args, strict=False)) | kwargs
 
 
+def on_the_cpu(*args: Any, **kwargs: Any) -> Any:
+    """Outside a graph, the CPU's own kernels serve, whichever the program has asked for."""
+    given = _by_name(_WHOLE, args, kwargs)
+    q, mask = given["query"], given["attn_mask"]
+    is_narrow = q.dtype in _NARROW or torch.is_autocast_enabled("cuda")
+    by_cudnn = is_narrow and q.dim() == 4 and torch.backends.cuda.cudnn_sdp_enabled()
+    if by_cudnn and mask is not None and mask.dtype == torch.bool:
+        given["attn_mask"] = torch.where(mask, 0.0, _CUDNNS_LEAST).to(q.dtype)
+    with sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.MATH]):
+        return torch.nn.functional.scaled_dot_product_attention(**given)
+
+
 def _traced(*args: Any, **kwargs: Any) -> Any:
     given, backends = _by_name(_WHOLE, args, kwargs), torch.backends.cuda
     q, k, v, mask = (given[name] for name in ("query", "key", "value", "attn_mask"))
     operands = (q, k, v)
     fits = q.is_cuda and all(x.dim() == 4 and x.stride(-1) == 1 for x in operands)
     learns_mask = mask is not None and mask.requires_grad
-    is_narrow = q.dtype in (torch.float16, torch.bfloat16)
+    is_narrow = q.dtype in _NARROW
     by_cudnn = fits and is_narrow and not learns_mask and backends.cudnn_sdp_enabled()
     is_efficient = fits and q.dtype != torch.float64 and q.size(1) == k.size(1)
     if not by_cudnn and not (is_efficient and backends.mem_efficient_sdp_enabled()):

@@ -6,10 +6,9 @@ from typing import Any
 import torch
 import torch.utils._device as default_device
 from torch import Tensor
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from .._device import address
-from . import _autocast
+from . import _attention, _autocast
 from ._placement import CARD, HOST, WISH, is_on_card, names_the_card, put_on_card, tensors_in
 
 # These give their operand itself, or its memory, if that is where it should be.
@@ -23,11 +22,10 @@ def run(func: Any, args: Any, kwargs: dict[str, Any], call: Callable[..., Any]) 
     is_for_card = is_on_card(next(tensors_in(args[:1]), None))
     if is_for_card and (answer := _ANSWERS.get(func)):
         return answer(*args, **kwargs)
-    if torch.is_autocast_enabled("cuda"):
-        args, kwargs = _autocast.applied(func, args, kwargs)
     if is_for_card and func is torch.nn.functional.scaled_dot_product_attention:
-        # The program may have asked for a kernel that only a card has.
-        call = sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.MATH])(call)
+        call = _attention.on_the_cpu
+    if torch.is_autocast_enabled("cuda"):
+        call = _autocast.casting()(call)
     if "pin_memory" in kwargs:
         kwargs = kwargs | {"pin_memory": False}
     device = kwargs.get("device")
@@ -35,9 +33,9 @@ def run(func: Any, args: Any, kwargs: dict[str, Any], call: Callable[..., Any]) 
         is_factory = func in default_device._device_constructors()
         device = default_device.CURRENT_DEVICE if is_factory else None
     named = None if device is None or func is torch.device else names_the_card(device)
-    if named is None and func is Tensor.new_tensor:
+    if named is None and func in (Tensor.new_tensor, Tensor.new):
         named = is_for_card
-    if named:
+    if named and device is not None:
         kwargs = kwargs | {"device": HOST}
     if func in _CONVERSIONS and named is not None:
         needs_gradient = kwargs.pop("requires_grad", None)
@@ -98,11 +96,25 @@ def _type(tensor: Any, dtype: Any = None, non_blocking: bool = False) -> Any:
     return _moved(tensor.type(name.replace(".cuda", "")), ".cuda" in name)
 
 
+def _parse_to(*args: Any, **kwargs: Any) -> Any:
+    device, *others = torch._C._nn._parse_to(*args, **kwargs)
+    return CARD if any(map(is_on_card, args)) else device, *others
+
+
+def _gradient(tensor: Any) -> Any:
+    """A number on the host may take part in the card's work, and has its gradient beside it."""
+    if not is_on_card(tensor) and is_on_card(gradient := tensor.grad):
+        tensor.grad = _moved(gradient, False)
+    return tensor.grad
+
+
 _MOVES: dict[Any, Callable[..., Any]] = {
     Tensor.to: _to,
     Tensor.cuda: _cuda,
     Tensor.cpu: lambda tensor, **layout: _to(tensor, HOST, **layout),
     torch.ops.prims.device_put.default: lambda tensor, device, *_, **__: _to(tensor, device),
+    torch._C._nn._parse_to: _parse_to,
+    Tensor.grad.__get__: _gradient,
     Tensor.type: _type,
     Tensor.type_as: lambda tensor, other: _to(tensor, other),
 }

@@ -50,11 +50,12 @@ def first_choices(config: Any = 0) -> Iterator[None]:
 
 
 def _patch(patches: contextlib.ExitStack) -> None:
-    from . import _choices, _inductor, _runtime, _tracing
+    from . import _autocast, _choices, _inductor, _runtime, _tracing
 
     _tracing.list_functions()
     _runtime.stand_in(patches, lambda: _CARDS.current()[-1][0])
     _tracing.show_the_card(patches, lambda: _described(*_CARDS.current()[-1]))
+    _autocast.register(patches)
     _inductor.compile_for_mufu(patches)
     _choices.fix(patches, lambda: _CARDS.current()[-1][1])
     _kernel.OBSERVERS.append(observer := partial(_launches.count, "kernels"))

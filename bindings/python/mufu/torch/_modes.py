@@ -15,6 +15,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from . import _calls, _operators
 from ._placement import is_on_card, is_tracing, tensors_in
 
+_COMPOSITE = torch.DispatchKey.CompositeImplicitAutograd
+
 
 class Calls(TorchFunctionMode):
     def __torch_function__(
@@ -45,13 +47,8 @@ def set_compiled(function: Any, is_compiled: bool) -> None:
 
 set_compiled(Calls.__torch_function__, False)
 
-# The first three run the user's hooks and functions, and the last needs autocast inside.
-_calls_others = {
-    torch.Tensor.backward,
-    torch.autograd.backward,
-    torch.autograd.grad,
-    torch.nn.functional.multi_head_attention_forward,
-}.__contains__
+# These run the user's hooks and functions.
+_calls_others = {torch.Tensor.backward, torch.autograd.backward, torch.autograd.grad}.__contains__
 
 
 @cache
@@ -61,6 +58,18 @@ def _without_overrides(function: Any) -> Any:
     copy = types.FunctionType(function.__code__, function.__globals__ | never)
     copy.__defaults__, copy.__kwdefaults__ = function.__defaults__, function.__kwdefaults__
     return copy
+
+
+@cache
+def _is_composite(operator: Any) -> bool:
+    """Autograd takes such an operator apart before a mode sees it, but not in `inference_mode`."""
+    has_kernel = torch._C._dispatch_has_kernel_for_dispatch_key
+    return (
+        isinstance(operator, torch._ops.OpOverload)
+        and torch._C._dispatch_has_kernel(operator.name())
+        and has_kernel(operator.name(), _COMPOSITE)
+        and not has_kernel(operator.name(), torch.DispatchKey.CPU)
+    )
 
 
 class Operators(TorchDispatchMode):
@@ -79,6 +88,9 @@ class Operators(TorchDispatchMode):
         if getattr(func, "_defined_in_python", False) and not kinds:
             return self._run_custom(func, args, kwargs)
         with torch._C.DisableTorchFunction():
+            if not kinds and _is_composite(func):
+                with self:
+                    return func._op_dk(_COMPOSITE, *args, **kwargs)
             return _operators.run(func, args, kwargs)
 
     def _run_custom(self, operator: Any, args: Any, kwargs: dict[str, Any]) -> Any:

@@ -9,7 +9,7 @@ from . import _attention, _launches, _random, _widening
 from ._placement import WISH, holder_of, is_marked, mark, tensors_in
 
 _IN_LIBRARIES = ("_scaled_mm", "_int_mm", "_grouped_mm", "scaled_dot_product", "convol")
-_NO_ARITHMETIC = {"_local_scalar_dense", "item", "lift_fresh", "_unsafe_view", "set", "resize"}
+_NO_ARITHMETIC = {"_local_scalar_dense", "lift_fresh", "_unsafe_view", "set", "resize"}
 
 
 @cache
@@ -41,15 +41,13 @@ def run(operator: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     else:
         result = _widening.run(operator, name, args, kwargs)
 
-    is_copy = name in ("copy", "_to_copy", "to", "_foreach_copy")
+    is_copy = name in ("copy", "_to_copy", "_foreach_copy")
     is_transfer = is_copy and not all(map(is_marked, operands))
     if kind and not is_transfer:
         _launches.count(kind, name)
-    for tensor in tensors_in([result]):
+    # A packed sequence keeps its lengths on the host.
+    for tensor in tensors_in([result[0] if name == "_pack_padded_sequence" else result]):
         holder = holder_of(tensor)
-        # An operand that is changed in place can only have been on the card. It has no mark if C++
-        # made it in a backward pass.
-        is_own = all(holder is not operand for operand in operands) or (kind and not is_copy)
-        if is_own and tensor.is_cpu:
+        if tensor.is_cpu and all(holder is not operand for operand in operands):
             mark(holder)
     return result

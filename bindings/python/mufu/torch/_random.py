@@ -9,9 +9,21 @@ from torch._C import Generator as _Real
 
 from ._placement import CARD, HOST, names_the_card
 
+# With one seed, the host and the card must not draw the same numbers.
+_OTHER_STREAM = 0x9E3779B9
+
 
 class _OnCard(_Real):
     device = CARD
+
+    def manual_seed(self, seed: int) -> Any:
+        return super().manual_seed(seed ^ _OTHER_STREAM)
+
+    def initial_seed(self) -> int:
+        return int(super().initial_seed() ^ _OTHER_STREAM)
+
+    def clone_state(self) -> Any:
+        return _OnCard().set_state(self.get_state())
 
 
 class _AnyGenerator(type):

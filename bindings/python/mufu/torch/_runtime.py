@@ -68,8 +68,22 @@ def _exchange_device(index: int) -> int:
 
 
 def _memory_stats(device: Any) -> dict[str, Any]:
-    nothing = {"all": dict.fromkeys(["current", "peak", "allocated", "freed"], 0)}
-    return dict.fromkeys(["allocated_bytes", "reserved_bytes", "active_bytes"], nothing)
+    nothing = dict.fromkeys(["current", "peak", "allocated", "freed"], 0)
+    pools = dict.fromkeys(["all", "small_pool", "large_pool"], nothing)
+    sizes = [
+        f"{x}_bytes" for x in ("allocated", "reserved", "active", "inactive_split", "requested")
+    ]
+    return (
+        dict.fromkeys([*sizes, "allocation", "segment", "active", "inactive_split"], pools)
+        | dict.fromkeys(["oversize_allocations", "oversize_segments"], nothing)
+        | dict.fromkeys(["num_alloc_retries", "num_ooms", "max_split_size"], 0)
+    )
+
+
+def _construct(kind: type, *args: Any, **kwargs: Any) -> Any:
+    """A subclass cannot take over a tensor that a mode has seen."""
+    with torch._C._DisableTorchDispatch():
+        return torch._C.TensorBase.__new__(kind, *args, **kwargs)
 
 
 def stand_in(patches: contextlib.ExitStack, target: Callable[[], int]) -> None:
@@ -92,6 +106,7 @@ def stand_in(patches: contextlib.ExitStack, target: Callable[[], int]) -> None:
         _cuda_setStream=_streams.choose,
         _cuda_getCurrentRawStream=_giving(0),
         _cuda_emptyCache=nothing,
+        _cuda_setMemoryFraction=nothing,
         _cuda_clearCublasWorkspaces=nothing,
         _cuda_memoryStats=_memory_stats,
         _cuda_resetPeakMemoryStats=nothing,
@@ -133,6 +148,7 @@ def stand_in(patches: contextlib.ExitStack, target: Callable[[], int]) -> None:
     replace(patches, torch.backends.cudnn.m, is_acceptable=_giving(False))
     replace(patches, torch.version, cuda=torch.version.cuda or "13.0")
     replace(patches, torch, Generator=_random.Generator)
+    replace(patches, torch.Tensor, __new__=staticmethod(_construct))
     # A data loader pins in a thread of its own, which no mode sees.
     replace(patches, torch.Tensor, pin_memory=lambda tensor, device=None: tensor.clone())
     _random.DEFAULT.manual_seed(torch.initial_seed())

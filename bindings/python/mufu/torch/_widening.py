@@ -13,7 +13,7 @@ from torch.utils._pytree import tree_map_only
 from ._placement import tensors_in
 
 PRODUCTS = {"mm", "bmm", "addmm", "baddbmm", "addbmm", "mv", "addmv", "dot", "vdot"}
-PRODUCTS |= {"matmul", "linear", "convolution", "convolution_backward"}
+PRODUCTS |= {"convolution", "convolution_backward"}
 # Their results after the first are statistics, which a card keeps in f32, or go to autograd, which
 # gives them their types.
 _NORMS = {f"native_{kind}_norm{way}" for kind in ("layer", "group") for way in ("", "_backward")}
@@ -26,6 +26,8 @@ _NARROW = (torch.float16, torch.bfloat16)
 
 def run(operator: Any, name: str, args: Any, kwargs: dict[str, Any]) -> Any:
     """`name` is the operator's, without the mark of one that works in place."""
+    if operator is torch.ops.aten._scaled_mm.default and args[2].numel() > 1:
+        return _scaled_product(*args, **kwargs)
     if name == "histc" and not args[0].is_floating_point():
         return operator(args[0].double(), *args[1:], **kwargs).to(args[0].dtype)
     if name not in _WIDENED:
@@ -56,3 +58,11 @@ def run(operator: Any, name: str, args: Any, kwargs: dict[str, Any]) -> Any:
     if name in _NORMS:
         return (None if result[0] is None else result[0].to(dtype), *result[1:])
     return tree_map_only(torch.Tensor, lambda x: x.to(dtype) if x.dtype == wide else x, result)
+
+
+def _scaled_product(
+    a: Any, b: Any, a_scale: Any, b_scale: Any, bias: Any = None, *options: Any
+) -> Any:
+    """The CPU's own takes no scales by rows."""
+    result = (a.float() * a_scale) @ (b.float() * b_scale) + (0 if bias is None else bias)
+    return result.to(next((x for x in options if isinstance(x, torch.dtype)), a.dtype))

@@ -68,7 +68,12 @@ pub struct KernelSource<'a> {
 impl KernelSource<'_> {
     /// Every module of PTX starts with this directive, and no line of C++ does.
     pub fn is_ptx(&self) -> bool {
-        self.text.lines().any(|line| line.trim_start().starts_with(".version"))
+        let mut rests =
+            self.text.lines().filter_map(|line| line.trim_start().strip_prefix(".version"));
+        // A structure's initializer may have `.version = 3`.
+        rests.any(|rest| {
+            !rest.contains(['=', '{', '(']) || rest.trim_start().starts_with(char::is_numeric)
+        })
     }
 
     /// Its PTX, with the decisions in the machine code that another compiler built from it.
@@ -92,7 +97,9 @@ impl KernelSource<'_> {
         } else {
             let code = format!("#line 1 {:?}\n{}\n", self.file, self.text);
             // Warnings would crowd an error's message.
-            let mut all_flags = [flags::with_target(users_flags), vec!["-w".into()]].concat();
+            let mut all_flags =
+                [flags::with_target(&flags::with_absolute_folders(users_flags)), vec!["-w".into()]]
+                    .concat();
             if self.is_on_disk {
                 let folder = std::path::absolute(Path::new(self.file))?.with_file_name("");
                 all_flags.insert(0, format!("-I{}", folder.display()));
@@ -176,11 +183,13 @@ impl CompiledModule {
         self.name_in_ptx(name) != name || Inquiry::has(&self.ptx, Entry::Kernel(Some(name)))
     }
 
-    /// The same source with one more name expression, if it has a template's arguments. Nothing may
-    /// have needed that instance yet, or its name may be spelled with aliases.
+    /// The same source with one more name expression, if it has a template's arguments or parameters.
+    /// Nothing may have needed that instance yet, or the types may be spelled in another way.
     fn with_instance(&self, name: &str) -> Result<Option<Self>> {
-        let Some(unit) = self.unit.as_ref().filter(|_| name.contains('<')) else { return Ok(None) };
-        let expressions = [&unit.name_expressions[..], &[name.into()]].concat();
+        let Some(unit) = self.unit.as_ref().filter(|_| name.contains(['<', '('])) else {
+            return Ok(None);
+        };
+        let expressions = [&unit.name_expressions[..], &[as_expression(name)]].concat();
         let request = (unit.source.clone(), unit.flags.clone(), expressions);
         let tools = (unit.compiler.clone(), &self.packages[..]);
         let (unit, compiled) =
@@ -203,7 +212,15 @@ impl CompiledModule {
         let expressions = self.unit.iter().flat_map(|unit| &unit.name_expressions);
         expressions
             .zip(&self.lowered)
-            .find(|(expression, _)| *expression == name)
+            .find(|(expression, _)| **expression == name || **expression == as_expression(name))
             .map_or(name, |(_, lowered)| lowered)
+    }
+}
+
+/// `add(float *)` becomes a cast, which is how C++ picks an overload.
+fn as_expression(name: &str) -> String {
+    match name.trim_end().strip_suffix(')').and_then(|rest| rest.split_once('(')) {
+        Some((function, parameters)) => format!("(void (*)({parameters})){function}"),
+        None => name.into(),
     }
 }

@@ -24,7 +24,7 @@ use mufu_replay::{Entry, ErrorKind, Options, Reading, Type, instruction_ptx, lim
 use source::Source;
 
 use crate::assembler::{Cubin, Subject};
-use crate::compiler::Compiler;
+use crate::compiler::{Compiler, asks_for_nvcc};
 use crate::flags::{self, AssemblerOptions};
 use crate::nvcc::Nvcc;
 use crate::nvrtc::Nvrtc;
@@ -53,6 +53,7 @@ impl Naming {
                 format!("{name:?} is not one of the types {}", FLOAT_TYPES.join(", "))
             })
         };
+        flags::check_target(flags)?;
         Ok(Self {
             float: float.map(named).transpose()?,
             flags: flags::normalized(flags),
@@ -102,7 +103,8 @@ impl Naming {
     }
 
     pub fn module(&self, source: &KernelSource, loading: Loading) -> Result<CompiledModule> {
-        source.compile(|| self.compiler(), (&self.packages, &self.flags, &self.reading), loading)
+        let compiler = || self.compiler_for(if source.is_on_disk { source.text } else { "" });
+        source.compile(compiler, (&self.packages, &self.flags, &self.reading), loading)
     }
 
     /// A kernel's PTX, with the decisions in the machine code that another compiler built from it.
@@ -219,7 +221,7 @@ impl Naming {
                 Probe { compiler, code: &source.prelude, flags: &flags, ptx: None }
                     .first_of(&source.pointers)
             };
-            let mut compiler = self.compiler()?;
+            let mut compiler = self.compiler_for(&code)?;
             let mut declared = probe(&compiler);
             if declared.is_none() {
                 let flags = [&flags[..], &["-w".into()]].concat();
@@ -253,16 +255,20 @@ impl Naming {
         options
     }
 
-    fn compiler(&self) -> Result<Compiler> {
-        if self.needs_nvcc {
-            return Ok(Compiler::Nvcc(Nvcc::find(&self.packages)?));
+    /// The one to try first, given the text of the user's file if there is one.
+    fn compiler_for(&self, file: &str) -> Result<Compiler> {
+        if self.needs_nvcc || asks_for_nvcc(file) {
+            match Nvcc::find(&self.packages) {
+                Err(_) if !self.needs_nvcc => (),
+                found => return Ok(Compiler::Nvcc(found?)),
+            }
         }
         let nvrtc = self.nvrtc.get().cloned().map_or_else(|| Nvrtc::find(&self.packages), Ok)?;
         Ok(self.nvrtc.get_or_init(|| nvrtc).clone().into())
     }
 
     fn compiled(&self, text: &str, source: Source) -> Result<Arc<Function>> {
-        self.compiled_by(self.compiler()?, text, source)
+        self.compiled_by(self.compiler_for("")?, text, source)
     }
 
     fn compiled_by(&self, compiler: Compiler, text: &str, source: Source) -> Result<Arc<Function>> {

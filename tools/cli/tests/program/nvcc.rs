@@ -51,6 +51,7 @@ fn a_name_may_be_short_and_a_wrong_one_lists_the_kernels() {
     run("--entry nothing").expect(2, "\n  racy(float*)");
     run("--entry either").expect(2, "several kernels are named either");
     run("--entry 'either(float *)' null").expect(0, "ran");
+    run("--entry 'either(real *y)' null").expect(0, "ran");
     run("--entry fill zeros:f64:1 1").expect(0, "ran");
     run("--entry racy zeros:f32:1").expect(0, "writes it at program.cu:9");
 }
@@ -63,11 +64,30 @@ fn a_device_function_of_such_a_file_is_replayed() {
 }
 
 #[test]
+fn nvcc_compiles_a_file_that_asks_what_only_it_defines() {
+    let folder = Folder::new();
+    let kernel =
+        "struct S { int version; };\n__global__ void k(float *y) { S s = {\n.version = 1 }; }";
+    folder.write("plain.cu", kernel);
+    folder.write("asks.cu", format!("#ifndef M_PI\n#define M_PI 3.14f\n#endif\n{kernel}"));
+    for (words, compiler) in
+        [("plain.cu", "NVRTC"), ("plain.cu --nvcc", "nvcc"), ("asks.cu", "nvcc")]
+    {
+        folder
+            .run(&format!("run {words} --grid 1 --block 1 null"))
+            .expect(0, &format!("({compiler} "));
+    }
+}
+
+#[test]
 fn what_is_missing_is_named() {
     let folder = repository();
     let compile = "compile src/program.cu --entry racy";
     folder.run(compile).expect(2, "Name the folder of named.h with -I");
-    folder.run(&format!("{compile} '--cuda-flag=-std=$(touch leak)'")).expect(2, "to a shell");
+    folder
+        .run(&format!("{compile} --nvcc '--cuda-flag=-std=$(touch leak)'"))
+        .expect(2, "to a shell");
+    folder.run(&format!("{compile} --cuda-flag=-arch=native")).expect(2, "name one target");
     Run::of(folder.command(compile).env("MUFU_NVCC", "none")).expect(3, "needs nvcc");
     folder.write("src/program.cu", "#include <cufftXt.h>");
     folder.run(compile).expect(2, "pip install nvidia-cufft");
