@@ -271,6 +271,7 @@ def test_narrow_sums_are_rounded_once(launches):
     norm = nn.LayerNorm(2).to("cuda", torch.bfloat16)
     norm(x).backward(x)
     assert norm.bias.grad.tolist() == [600, 600]
+    assert torch.autograd.grad(norm.bias[x[:, 0].long()].sum(), norm.bias)[0].tolist() == [0, 600]
     assert torch.mm(x.T[:, :257], x[:257], out_dtype=torch.float32)[0, 0] == 257
 
 

@@ -20,8 +20,8 @@ _KEY = torch.DispatchKey.AutocastIPU
 _RECURRENT = [f"aten::{name}" for name in ("lstm", "gru", "rnn_tanh", "rnn_relu")]
 
 # Parts of the names of those that run in the narrow type. Most others run in f32.
-_NARROWED = ("conv", "mm", "mv", "addr", "matmul", "einsum", "vecdot", "multi_dot", "prelu")
-_NARROWED += ("lstm", "gru", "rnn", "attention")
+_NARROWED = {"conv", "mm", "mv", "addr", "matmul", "einsum", "vecdot", "multi_dot", "prelu"}
+_NARROWED |= {"lstm", "gru", "rnn", "attention"}
 _PROMOTED = {"addcdiv", "addcmul", "atan2", "bilinear", "cross", "dot", "vdot", "grid_sampler"}
 _PROMOTED |= {"index_put", "tensordot", "scatter_add"}
 

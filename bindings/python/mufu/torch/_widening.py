@@ -30,7 +30,8 @@ def run(operator: Any, name: str, args: Any, kwargs: dict[str, Any]) -> Any:
         return _scaled_product(*args, **kwargs)
     if name == "histc" and not args[0].is_floating_point():
         return operator(args[0].double(), *args[1:], **kwargs).to(args[0].dtype)
-    if name not in _WIDENED:
+    accumulates = name in ("index_put", "_index_put_impl") and any(args[3:4])
+    if name not in _WIDENED and not accumulates:
         try:
             return operator(*args, **kwargs)
         except NotImplementedError as error:
