@@ -307,4 +307,4 @@ def test_nothing_stays_patched():
         assert is_available()
         raise KeyError(kept := torch.ones(2, device="cuda"))
     assert state() == before
-    assert kept.numpy().tolist() == [1, 1]
+    assert kept.numpy().tolist() == torch.Tensor([1, 1]).tolist()

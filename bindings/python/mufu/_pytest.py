@@ -1,4 +1,9 @@
-"""`pytest --mufu`, which runs a whole suite within `mufu.torch.cuda()`."""
+"""`pytest --mufu`, which runs a whole suite within `mufu.torch.cuda()`.
+
+Every pytest beside mufu loads this, so it asks nothing of pytest that old versions lack.
+"""
+
+from __future__ import annotations
 
 import contextlib
 from collections import Counter
@@ -56,20 +61,19 @@ class _Tally:
     def pytest_report_header(self) -> str:
         return f"mufu: standing in for an {_cards.of(self.target).name} (sm_{self.target})"
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_protocol(self) -> Generator[None, Any, Any]:
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self) -> Generator[None, Any, None]:
         self.current = Launches()
         with _launches.counting(self.current):
-            return (yield)
+            yield
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_makereport(self) -> Generator[None, Any, Any]:
-        report = yield
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self) -> Generator[None, Any, None]:
+        report = (yield).get_result()
         report.mufu_launches = len(self.current)
         report.mufu_work = {kind: dict(getattr(self.unreported, kind)) for kind in _KINDS}
         for kind in _KINDS:
             getattr(self.unreported, kind).clear()
-        return report
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: Any) -> tuple[str, str, str] | None:

@@ -51,7 +51,6 @@ set_compiled(Calls.__torch_function__, False)
 _calls_others = {torch.Tensor.backward, torch.autograd.backward, torch.autograd.grad}.__contains__
 
 
-@cache
 def _without_overrides(function: Any) -> Any:
     """A copy of one of PyTorch's Python functions that does not hand itself to a mode."""
     never = dict.fromkeys(["has_torch_function", "has_torch_function_unary"], lambda _: False)

@@ -82,7 +82,7 @@ def _memory_stats(device: Any) -> dict[str, Any]:
 
 def _construct(kind: type, *args: Any, **kwargs: Any) -> Any:
     """A subclass cannot take over a tensor that a mode has seen."""
-    with torch._C._DisableTorchDispatch():
+    with contextlib.nullcontext() if kind is torch.Tensor else torch._C._DisableTorchDispatch():
         return torch._C.TensorBase.__new__(kind, *args, **kwargs)
 
 
