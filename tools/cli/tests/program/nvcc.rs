@@ -67,7 +67,7 @@ fn a_device_function_of_such_a_file_is_replayed() {
 fn nvcc_compiles_a_file_that_asks_what_only_it_defines() {
     let folder = Folder::new();
     let kernel =
-        "struct S { int version; };\n__global__ void k(float *y) { S s = {\n.version = 1 }; }";
+        "struct S { int version; };\n__global__ void k(float *y) { S s; s\n.version = 1; }";
     folder.write("plain.cu", kernel);
     folder.write("asks.cu", format!("#ifndef M_PI\n#define M_PI 3.14f\n#endif\n{kernel}"));
     for (words, compiler) in
