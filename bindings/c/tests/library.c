@@ -112,7 +112,7 @@ static void check_replay(void) {
         "    cvt.f64.f32 %y, %x; st.param.f64 [y], %y; ret; }\n"
         ".func (.param .b32 y) stop(.param .b32 x) { trap; }\n";
     char error[100], cut[8];
-    CHECK(!mufu_load_ptx(ptx, NULL, error, sizeof error) && strstr(error, "square, stop"));
+    CHECK(!mufu_load_ptx(ptx, NULL, error, sizeof error) && strstr(error, "\n  square(") && strstr(error, "\n  stop("));
     CHECK(!mufu_load_ptx(ptx, "cube", cut, sizeof cut) && strlen(cut) == sizeof cut - 1);
     CHECK(!mufu_load_ptx(NULL, NULL, NULL, 0));
 
