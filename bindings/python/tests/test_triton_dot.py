@@ -13,7 +13,9 @@ import mufu
 ROOT = Path(__file__).parents[3]
 RECORDED = json.loads((ROOT / "tests/data/tensor/triton.json").read_text())
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore:.*order of atomics")
+pytestmark = pytest.mark.filterwarnings(
+    "error", "ignore:.*order of atomics", "ignore:TRITON_DEFAULT_FP_FUSION"
+)
 
 
 @pytest.fixture
