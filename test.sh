@@ -208,14 +208,25 @@ stage_arm() (
     "${qemu[@]}" "$scratch/on_arm" | grep 'passed on neon'
 )
 
-stages=("$@")
-((${#stages[@]})) || stages=(lint rust exhaustive c python toolkits release package torch manual arm)
-for stage in "${stages[@]}"; do
+run() {
+    for stage in "$@"; do
+        echo "== $stage, at $SECONDS s"
+        "stage_$stage"
+    done
+}
+
+for stage in "$@"; do
     declare -F "stage_$stage" >/dev/null || { echo "There is no stage '$stage'." >&2 && exit 2; }
 done
 install
-for stage in "${stages[@]}"; do
-    echo "== $stage, at $SECONDS s"
-    "stage_$stage"
-done
+if (($#)); then
+    run "$@"
+else
+    run lint rust exhaustive c python
+    # The emulator keeps one core busy, and the last stages spend much of their time in downloads.
+    run arm >"$scratch/arm.log" 2>&1 &
+    run toolkits release package torch manual
+    wait $! || { cat "$scratch/arm.log" && exit 1; }
+    cat "$scratch/arm.log"
+fi
 echo "All passed, in $SECONDS s."
