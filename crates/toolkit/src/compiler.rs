@@ -1,4 +1,4 @@
-//! The compiler of CUDA C++: NVRTC where that serves, since it is ten times as fast, and else nvcc.
+//! The compiler of CUDA C++: NVRTC where that serves, since it is faster, and else nvcc.
 
 use std::fmt;
 use std::path::PathBuf;

@@ -1,5 +1,7 @@
 //! The compiler's flags, and those among them that are for the assembler.
 
+use std::path::Path;
+
 use anyhow::{Result, bail, ensure};
 use mufu_replay::{Inquiry, Type};
 
@@ -41,6 +43,11 @@ pub(crate) fn check_target(flags: &[String]) -> Result<()> {
         Some(flag) => bail!("in place of {flag}, name one target, as in -arch=sm_90"),
         None => Ok(()),
     }
+}
+
+/// The flag that lets a file include those beside it.
+pub(crate) fn including_beside(file: &Path) -> Result<String> {
+    Ok(format!("-I{}", std::path::absolute(file)?.with_file_name("").display()))
 }
 
 /// The same flags, which stay right if the process changes its folder.

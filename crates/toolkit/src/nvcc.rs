@@ -15,7 +15,7 @@ const INPUT: &str = "input.cu";
 const HOSTS_FLAGS: &str = "flags";
 /// Many builds ask for these. They only let more code compile.
 const ALLOWANCES: [&str; 2] = ["--extended-lambda", "--expt-relaxed-constexpr"];
-/// A few headers, such as Thrust's, take minutes.
+/// A short file may include very long headers.
 const LEAST_SECONDS: u64 = 600;
 /// Each name expression becomes the value of a variable whose name starts so.
 const NAMED: &str = "mufu_named_";

@@ -13,10 +13,11 @@ import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils._pytree import tree_map_only
 
+from ._widening import NARROW
+
 aten = torch.ops.aten
 _COMPOSITE = torch.DispatchKey.CompositeImplicitAutograd
 _WHOLE = aten.scaled_dot_product_attention.default
-_NARROW = (torch.float16, torch.bfloat16)
 # The elements that a row of a mask is padded to.
 _MASK_ALIGNMENT = 8
 # What PyTorch adds to a hidden score for cuDNN.
@@ -45,7 +46,7 @@ def on_the_cpu(*args: Any, **kwargs: Any) -> Any:
     """Outside a graph, the CPU's own kernels serve, whichever the program has asked for."""
     given = _by_name(_WHOLE, args, kwargs)
     q, mask = given["query"], given["attn_mask"]
-    is_narrow = q.dtype in _NARROW or torch.is_autocast_enabled("cuda")
+    is_narrow = q.dtype in NARROW or torch.is_autocast_enabled("cuda")
     by_cudnn = is_narrow and q.dim() == 4 and torch.backends.cuda.cudnn_sdp_enabled()
     if by_cudnn and mask is not None and mask.dtype == torch.bool:
         given["attn_mask"] = torch.where(mask, 0.0, _CUDNNS_LEAST).to(q.dtype)
@@ -59,7 +60,7 @@ def _traced(*args: Any, **kwargs: Any) -> Any:
     operands = (q, k, v)
     fits = q.is_cuda and all(x.dim() == 4 and x.stride(-1) == 1 for x in operands)
     learns_mask = mask is not None and mask.requires_grad
-    is_narrow = q.dtype in _NARROW
+    is_narrow = q.dtype in NARROW
     by_cudnn = fits and is_narrow and not learns_mask and backends.cudnn_sdp_enabled()
     is_efficient = fits and q.dtype != torch.float64 and q.size(1) == k.size(1)
     if not by_cudnn and not (is_efficient and backends.mem_efficient_sdp_enabled()):

@@ -66,8 +66,8 @@ def apart(card: str) -> Iterator[None]:
 
 
 def compile_for_mufu(patches: contextlib.ExitStack) -> None:
-    # Other processes, and PyTorch's own launcher, would need the driver.
-    patches.enter_context(config.patch(compile_threads=1, use_static_cuda_launcher=False))
+    # PyTorch's own launcher would need the driver.
+    patches.enter_context(config.patch(use_static_cuda_launcher=False))
     patch(patches, triton_helpers, "set_driver_to_gpu", lambda: None)
     patch(patches, compile_fx, "cudagraphify", lambda model, *args, **kwargs: model)
 

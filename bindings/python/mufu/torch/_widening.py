@@ -21,7 +21,7 @@ _SOFTMAXES = {f"_{log}softmax{way}" for log in ("", "log_") for way in ("", "_ba
 _SUMS = {"nll_loss_forward", "nll_loss2d_forward", "logsumexp", "embedding_dense_backward"}
 _SUMS |= {"mse_loss", "smooth_l1_loss", "huber_loss"}
 _WIDENED = PRODUCTS | _NORMS | _SOFTMAXES | _SUMS
-_NARROW = (torch.float16, torch.bfloat16)
+NARROW = (torch.float16, torch.bfloat16)
 
 
 def run(operator: Any, name: str, args: Any, kwargs: dict[str, Any]) -> Any:
@@ -44,7 +44,7 @@ def run(operator: Any, name: str, args: Any, kwargs: dict[str, Any]) -> Any:
         *operands, dtype = args
     elif name in _SOFTMAXES and dtypes == {torch.float32}:
         wide = torch.float64
-    elif dtype not in _NARROW or (len(dtypes) > 1 and name not in _NORMS):
+    elif dtype not in NARROW or (len(dtypes) > 1 and name not in _NORMS):
         return operator(*args, **kwargs)
 
     def widened(value: Any) -> Any:

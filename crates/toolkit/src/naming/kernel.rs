@@ -101,8 +101,7 @@ impl KernelSource<'_> {
                 [flags::with_target(&flags::with_absolute_folders(users_flags)), vec!["-w".into()]]
                     .concat();
             if self.is_on_disk {
-                let folder = std::path::absolute(Path::new(self.file))?.with_file_name("");
-                all_flags.insert(0, format!("-I{}", folder.display()));
+                all_flags.insert(0, flags::including_beside(Path::new(self.file))?);
             }
             let request = (code, all_flags, name_expressions);
             let (unit, compiled) =
@@ -113,7 +112,7 @@ impl KernelSource<'_> {
         let (packages, users_flags, reading) =
             (packages.into(), users_flags.into(), reading.clone());
         let whole = CompiledModule { module, ptx, unit, lowered, packages, users_flags, reading };
-        match self.entry.filter(|&entry| !whole.has_kernel(entry)) {
+        match self.entry {
             Some(entry) => Ok(whole.with_instance(entry)?.unwrap_or(whole)),
             None => Ok(whole),
         }
@@ -123,7 +122,7 @@ impl KernelSource<'_> {
 impl CompiledModule {
     /// The kernel with a name, which may be one of the name expressions. It may be left out if there is one kernel.
     pub fn kernel(&self, name: Option<&str>) -> Result<CompiledKernel> {
-        if let Some(name) = name.filter(|name| !self.has_kernel(name))
+        if let Some(name) = name
             && let Some(other) = self.with_instance(name)?
         {
             ensure!(
@@ -183,10 +182,12 @@ impl CompiledModule {
         self.name_in_ptx(name) != name || Inquiry::has(&self.ptx, Entry::Kernel(Some(name)))
     }
 
-    /// The same source with one more name expression, if it has a template's arguments or parameters.
+    /// The same source with one more name expression, if that names no kernel yet, and has a template's arguments or parameters.
     /// Nothing may have needed that instance yet, or the types may be spelled in another way.
     fn with_instance(&self, name: &str) -> Result<Option<Self>> {
-        let Some(unit) = self.unit.as_ref().filter(|_| name.contains(['<', '('])) else {
+        let Some(unit) =
+            self.unit.as_ref().filter(|_| name.contains(['<', '(']) && !self.has_kernel(name))
+        else {
             return Ok(None);
         };
         let expressions = [&unit.name_expressions[..], &[as_expression(name)]].concat();

@@ -11,6 +11,7 @@ use mufu_replay::Type::{self, *};
 use super::declared::{Declared, function_pointers};
 use super::library::{Entry, Shape};
 use super::scan::{self, Definition};
+use crate::flags;
 
 /// The device function that the PTX has for it.
 pub(super) const FUNCTION: &str = "mufu_function";
@@ -156,8 +157,7 @@ impl Source {
             Self::new(prelude, body, operands, float, definition.and_then(own_type).unwrap_or(F32));
         source.pointers =
             function_pointers(name, operands.len(), cuda_type(source.results[0].1), &overloads);
-        let folder = std::path::absolute(path)?.with_file_name("");
-        source.flags.push(format!("-I{}", folder.display()));
+        source.flags.push(flags::including_beside(path)?);
         Ok(source)
     }
 
