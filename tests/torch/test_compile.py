@@ -104,3 +104,16 @@ def test_attention_stays_one_call_of_a_library(dtype, heads):
             *zip(results, gradients, strict=True), atol=tolerance, rtol=tolerance
         )
     assert not any("softmax" in name for name in launches.kernels)
+
+
+def test_dropout_in_attention_draws_from_the_cards_generator():
+    attend = torch.compile(lambda x: F.scaled_dot_product_attention(x, x, x, dropout_p=0.5))
+    with mufu.torch.cuda():
+        x, results = torch.randn(1, 2, 8, 8, device="cuda"), []
+        for _ in range(2):
+            torch.cuda.manual_seed(1)
+            hosts_state = torch.get_rng_state()
+            results.append(attend(x))
+            assert torch.equal(torch.get_rng_state(), hosts_state)
+        assert torch.equal(*results)
+        assert not torch.equal(attend(x), results[0])

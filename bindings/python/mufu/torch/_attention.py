@@ -13,6 +13,7 @@ import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils._pytree import tree_map_only
 
+from . import _random
 from ._widening import NARROW
 
 aten = torch.ops.aten
@@ -91,7 +92,7 @@ def run(operator: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     names = [each.name for each in operator._schema.returns]
     seed = results[names.index("philox_seed")] if is_forward else given["philox_seed"]
     if is_forward and given["dropout_p"]:
-        seed.copy_(torch.randint(1 << 62, ()))
+        seed.copy_(torch.randint(1 << 62, (), generator=_random.DEFAULT))
     values = _computed(given, int(seed), None if is_forward else args[0].float())
     for result, value in zip(results, values, strict=False):
         if result is not None:
