@@ -60,11 +60,19 @@ fn check_everything(rom: &Rom, cases: &[[u32; 3]]) {
     }
 }
 
-/// A valid row with nothing in common with the silicon's: any sign, any width, any place in range.
-fn wild_row(table: Table, index: usize, random: [i64; 3]) -> Row {
-    let grid = table.grid(index);
+/// A valid row with little in common with the silicon's: any width, and any place in range. Unless it `strays`,
+/// it keeps the sign of the slope and ex2's binade, which the vector code needs.
+fn wild_row(table: Table, index: usize, random: [i64; 3], strays: bool) -> Row {
+    let (grid, usual) = (table.grid(index), Rom::silicon().table(table)[index]);
     let [_, a1, a2] = grid.align(std::array::from_fn(|i| random[i] % (1 << grid.bits[i])));
-    let (range, margin) = (table.sum_range(index), (a1.abs() << 17) + (a2.abs() << 15) + (1 << 16));
+    let a1 = if strays || table == Table::Sin {
+        a1
+    } else {
+        (a1.abs() | 1 << grid.shifts[1]) * usual.a1.signum()
+    };
+    let range =
+        if table == Table::Ex2 && !strays { 1 << 38..2 << 38 } else { table.sum_range(index) };
+    let margin = (a1.abs() << 17) + (a2.abs() << 15) + (1 << 16);
     let end = range.end.min(1 << (grid.bits[0] + grid.shifts[0])) - margin;
     let start = range.start + margin;
     let a0 = start + (random[0].rem_euclid(end - start) >> random[1].rem_euclid(12));
@@ -88,11 +96,15 @@ proptest! {
         random in vec(any::<[i64; 3]>(), 128),
         cases in vec([word(), word(), word()], 5000),
     ) {
-        let rom = Table::ALL.into_iter().fold(Rom::silicon().clone(), |rom, table| {
-            let rows: Vec<_> = (0..table.rows()).map(|i| wild_row(table, i, random[i])).collect();
+        let with_wild = |rom: Rom, table: Table, strays| {
+            let rows: Vec<_> = (0..table.rows()).map(|i| wild_row(table, i, random[i], strays)).collect();
             rom.with_table(table, &rows).unwrap()
-        });
+        };
+        let rom = Table::ALL.into_iter().fold(Rom::silicon().clone(), |rom, table| with_wild(rom, table, false));
         check_everything(&rom, &cases);
+        for table in Table::ALL {
+            check_everything(&with_wild(rom.clone(), table, true), &cases[..300]);
+        }
     }
 }
 

@@ -24,6 +24,7 @@ impl Kernels {
     /// # Safety
     /// The arrays must be valid for the sequence.
     pub unsafe fn run(&self, backend: Backend, rom: &Rom, arrays: Arrays) {
+        let backend = if rom.unpacked == 0 { backend } else { Backend::SCALAR };
         // SAFETY: a `Backend` exists only if the CPU supports it; the caller vouches for the rest.
         unsafe { self.0[backend.0 as usize](rom, arrays) }
     }

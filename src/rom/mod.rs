@@ -15,6 +15,8 @@ pub use validate::{RomError, RomFault};
 pub struct Rom {
     rows: [Row; ROWS],
     pub(crate) packed: packed::PackedRom,
+    /// A bit for each table that the packed form cannot hold. With any, only the scalar code runs.
+    pub(crate) unpacked: u8,
 }
 
 static SILICON: Rom = Rom::from_valid_rows(include!("../../tables/rom.rs"));
@@ -27,7 +29,7 @@ impl Rom {
     }
 
     const fn from_valid_rows(rows: [Row; ROWS]) -> Self {
-        Self { packed: packed::PackedRom::new(&rows), rows }
+        Self { packed: packed::PackedRom::new(&rows), unpacked: 0, rows }
     }
 
     /// The rows of one table.
@@ -36,7 +38,8 @@ impl Rom {
         &self.rows[table.first_row()..][..table.rows()]
     }
 
-    /// This ROM with one table replaced.
+    /// This ROM with one table replaced. If that strays far from its function, with a slope of the wrong
+    /// sign or a power of two outside [1, 2), every back end falls back on the scalar code.
     ///
     /// # Errors
     /// Names the first row that is missing, off its grid, too wide, or whose sum leaves
@@ -45,6 +48,10 @@ impl Rom {
         validate::table(table, rows)?;
         let mut all = self.rows;
         all[table.first_row()..][..table.rows()].copy_from_slice(rows);
-        Ok(Self::from_valid_rows(all))
+        let own = u8::from(!packed::can_hold(table, rows)) << table as u8;
+        Ok(Self {
+            unpacked: self.unpacked & !(1 << table as u8) | own,
+            ..Self::from_valid_rows(all)
+        })
     }
 }

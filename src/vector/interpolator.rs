@@ -5,7 +5,7 @@ use crate::rom::{Rom, Table, packed};
 
 /// The sum, divided by the step of the row's a1, and split at bit [`packed::split`].
 pub(super) struct Sum<R> {
-    /// The bits from the split up, below 2^31. It has `scale - split` fraction bits.
+    /// The bits from the split up, below 2^31 but for ex2. It has `scale - split` fraction bits.
     pub high: Lanes<R>,
     /// The bits below the split, with rubbish above them.
     pub low: Lanes<R>,
@@ -13,31 +13,37 @@ pub(super) struct Sum<R> {
 
 /// `position` is the row, followed by the 17-bit offset; the bits above the row are ignored.
 ///
-/// The offset `k` is split at bit 9, so that every product is one of 16-bit integers:
+/// Every product is one of 16-bit integers, so each factor sits in the half where `slopes` has its
+/// coefficient. A back end that [reads quarters](Register::READS_QUARTERS) has only 16 bits of the offset
+/// `k` left, and needs one multiply-add. Any other cuts `k` at the split:
 ///
 /// ```text
-/// low  = bias + a1·k[8:0] + a2·square(k)         in units of the sum's last place
-/// high = base + a1·k[16:9] + (low >> split)      in units 2^split times as large
+/// low  = bias + a1·k[split-1:0] + a2·square(k)      in units of the sum's last place
+/// high = base + a1·k[16:split] + (low >> split)     in units 2^split times as large
 /// ```
+///
+/// For ex2, the caller adds the line of the mean slope.
 #[inline(always)]
 pub(super) fn interpolate<R: Register>(rom: &Rom, table: Table, position: Lanes<R>) -> Sum<R> {
     let rows = table.rows().next_power_of_two();
-    let (base, slopes) = position.0.look_up_row(rom.packed.table(table), rows);
-    let (base, slopes) = (Lanes(base), Lanes(slopes));
-    let (split, halved) = (packed::split(table), packed::halves_a1(table));
+    // The squarer has its turn while the rows' numbers go through memory.
+    let row = position.0.row(rows);
+    let square = position.square();
+    let (base, slopes) = R::look_up(row, rom.packed.table(table), rows);
+    let (mut base, slopes, split) = (Lanes(base), Lanes(slopes), packed::split(table));
 
-    let mut low = splat(packed::low_bias(table));
-    if halved {
-        // An odd a1 owes one more offset. Its flag in `base` has added 2^split, which goes too.
-        let owed = (position & 0x1ffff) + packed::low_bias(table).wrapping_sub(1 << split);
-        low = low.replace_where(base.has_bit(0), owed);
+    // `line` is 2^15 · k, in the units of `high`.
+    let (mut fine, mut line) = (position << 16, (position << 16).shr_signed(split + 1));
+    if !R::READS_QUARTERS {
+        let coarse = (position << (16 - split)) & ((1 << (17 - split)) - 1) << 16;
+        (fine, line) = (fine & ((1 << split) - 1) << 16, (position << 15) >> split);
+        base = base.add_products(slopes, coarse);
     }
-
-    // Each factor sits in the half where `slopes` has its coefficient. A halved a1 needs a doubled
-    // offset: `fine` is shifted for that, and for `coarse` the split is one bit higher.
-    let shift = 16 + u32::from(halved);
-    let fine = (position << shift) & (0x1ff << shift) | position.square();
-    let coarse = (position << 7) & 0x00ff_0000;
-    let low = low.add_products(slopes, fine);
-    Sum { high: base.add_products(slopes, coarse) + low.shr_signed(split), low }
+    let low = splat(packed::low_bias(table)).add_products(slopes, fine | square);
+    let base = match packed::mean_slope(table).signum() {
+        1 if table != Table::Ex2 => base + line,
+        -1 => base - line,
+        _ => base,
+    };
+    Sum { high: base + low.shr_signed(split), low }
 }

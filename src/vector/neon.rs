@@ -55,8 +55,10 @@ impl Neon {
 impl Register for Neon {
     /// All ones or all zeros.
     type Mask = Self;
+    /// The position itself.
+    type Row = Self;
     const LANES: usize = 16;
-    const HAS_SLOW_SELECTS: bool = true;
+    const READS_QUARTERS: bool = true;
 
     #[inline(always)]
     unsafe fn load(from: *const u8, size: usize) -> Self {
@@ -93,14 +95,19 @@ impl Register for Neon {
     }
 
     #[inline(always)]
-    fn look_up_row(self, table: &PackedTable, rows: usize) -> (Self, Self) {
-        assert!(rows <= table.pairs.len());
+    fn row(self, _: usize) -> Self {
+        self
+    }
+
+    #[inline(always)]
+    fn look_up(position: Self, table: &PackedTable, rows: usize) -> (Self, Self) {
+        assert!(4 * rows <= table.quarters.len());
         // SAFETY: the registers are sixteen words, and each load reads one pair of the table.
         unsafe {
             // Through memory: extracting the lanes would load the vector pipes.
-            let positions = core::hint::black_box(transmute::<Self, [u32; 16]>(self));
+            let positions = core::hint::black_box(transmute::<Self, [u32; 16]>(position));
             let pair = |lane: usize| {
-                vld1_u32(table.pairs[(positions[lane] >> 17) as usize % rows].as_ptr())
+                vld1_u32(table.quarters[(positions[lane] >> 15) as usize % (4 * rows)].as_ptr())
             };
             let two = |lane| vcombine_u32(pair(lane), pair(lane + 1));
             let four = |lane| vuzpq_u32(two(lane), two(lane + 2));
@@ -186,7 +193,7 @@ impl Register for Neon {
         fn float_mul(x; y: Neon) -> Neon { on_floats!(vmulq_f32(x, y)) }
         fn float_fma(x; factor: Neon, addend: Neon) -> Neon { on_floats!(vfmaq_f32(addend, x, factor)) }
         fn float_fraction(x) -> Neon { x.float_sub(on_floats!(vrndmq_f32(x))) }
-        fn float_to_integer(x) -> Neon { each!(x => vcvtq_u32_f32(vreinterpretq_f32_u32(x))) }
+        fn float_to_integer(x) -> Neon { each!(x => vreinterpretq_u32_s32(vcvtq_s32_f32(vreinterpretq_f32_u32(x)))) }
         fn integer_to_float(x) -> Neon {
             let x = toward_zero::before_conversion(x);
             each!(x => vreinterpretq_u32_f32(vcvtq_f32_u32(x)))

@@ -30,9 +30,11 @@ pub(super) const TRIANGLE: [u8; 64] = {
 pub(super) trait Register: Copy {
     /// A truth value for each lane.
     type Mask: Copy;
+    /// Which row each lane reads.
+    type Row: Copy;
     const LANES: usize;
-    /// Laying special cases over a result costs more than asking whether any lane has one.
-    const HAS_SLOW_SELECTS: bool = false;
+    /// It loads each lane's row from memory, and so can afford a table of [quarters](PackedTable::quarters).
+    const READS_QUARTERS: bool;
 
     /// The words of `LANES` elements of `size` bytes.
     ///
@@ -74,6 +76,11 @@ pub(super) trait Register: Copy {
     fn is_nan(self) -> Self::Mask;
     fn both(a: Self::Mask, b: Self::Mask) -> Self::Mask;
     fn any(mask: Self::Mask) -> bool;
+    /// Whether any lane is above a limit, as unsigned.
+    #[inline(always)]
+    fn any_above(self, limit: u32) -> bool {
+        Self::any(Self::splat(limit).less_unsigned(self))
+    }
     fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
 
     fn float_add(self, other: Self) -> Self;
@@ -87,7 +94,7 @@ pub(super) trait Register: Copy {
     fn float_fma_toward_zero(self, factor: Self, addend: Self) -> Self;
     /// The fraction of a float that is not negative. A subnormal's may be any value below 2^-125.
     fn float_fraction(self) -> Self;
-    /// A float in [0, 2^31), rounded down to an integer.
+    /// A float of a size below 2^31, cut to a signed integer. Any other gives some word.
     fn float_to_integer(self) -> Self;
     /// An integer in [0, 2^31), rounded down to a float.
     fn integer_to_float(self) -> Self;
@@ -98,9 +105,11 @@ pub(super) trait Register: Copy {
 
     /// `bytes[lane % 16] << shift`. `bytes[0]` must be zero.
     fn look_up_byte(self, bytes: [u8; 16], shift: u32) -> Self;
-    /// `base` and `slopes` of the row that starts at bit 17 of each lane. `rows` is 64 or 128;
-    /// the bits above the row are ignored.
-    fn look_up_row(self, table: &PackedTable, rows: usize) -> (Self, Self);
+    /// The row that starts at bit 17 of each lane, or its quarter. `rows` is 64 or 128; the bits above the
+    /// row are ignored.
+    fn row(self, rows: usize) -> Self::Row;
+    /// Its `base` and `slopes`.
+    fn look_up(row: Self::Row, table: &PackedTable, rows: usize) -> (Self, Self);
     /// [`Interpolator::square`](crate::interpolator::Interpolator::square) of each lane's low 17
     /// bits.
     fn square(self) -> Self;

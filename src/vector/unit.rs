@@ -1,7 +1,7 @@
 //! The unit's reduction and packing, with no branch on a single lane.
 //!
 //! Every lane goes through the interpolator, and the special cases are laid over the result, the
-//! strongest last. Some back ends skip that where no lane has one. `crate::unit` says what each step means.
+//! strongest last. That is skipped where no lane has one. `crate::unit` says what each step means.
 //!
 //! # Fixed-point formats
 //!
@@ -11,7 +11,7 @@
 //! | table | position | `high` |
 //! |---|---|---|
 //! | rcp, rsq, sqrt | 7 + 17 bits | U1.30 |
-//! | ex2 | 6 + 17 bits | U2.28 |
+//! | ex2 | 6 + 17 bits | the bits of the f32 2^f, less f as U0.23, with 2 more fraction bits |
 //! | lg2 | 6 + 17 bits | U1.28 |
 //! | sin | 6 + 17 bits | U1.28 |
 //! | tanh | 6 + 17 bits | U1.29, divided by the step of the binade's a1 |
@@ -37,10 +37,10 @@ pub(super) fn evaluate<R: Register>(rom: &Rom, function: Function, x: Lanes<R>) 
         Function::Ex2 => ex2(rom, x),
         Function::Lg2 => lg2(rom, x),
         Function::Tanh => tanh(rom, x),
-        Function::Sin => sine(rom, x, turns(x), x),
-        Function::Cos => sine(rom, x, turns(x) + QUARTER_TURN, splat(0)),
-        Function::RroSin => sine(rom, x, rro(x), x),
-        Function::RroCos => sine(rom, x, rro(x) + QUARTER_TURN, splat(0)),
+        Function::Sin => unless_infinite(x, sine(rom, turns(x), x)),
+        Function::Cos => unless_infinite(x, sine(rom, turns(x) + QUARTER_TURN, splat(0))),
+        Function::RroSin => unless_infinite(x, sine(rom, rro(x), x)),
+        Function::RroCos => unless_infinite(x, sine(rom, rro(x) + QUARTER_TURN, splat(0))),
     }
 }
 
@@ -92,21 +92,14 @@ fn sqrt<R: Register>(rom: &Rom, x: Lanes<R>) -> Lanes<R> {
 
 #[inline(always)]
 fn ex2<R: Register>(rom: &Rom, x: Lanes<R>) -> Lanes<R> {
-    // Stopping at 130 keeps the fixed point in range, and still overflows or underflows.
-    // `magnitude` is U8.23, and `fixed` is S9.23.
-    let magnitude = (x.magnitude().min(130.0_f32.to_bits()) + (23 << 23)).float_to_integer();
-    let negative = x.has_bit(31);
-    let whole = R::both(negative, (magnitude & FRACTION).equals(0));
-    let fixed = magnitude.replace_where(negative, magnitude ^ !0);
-    let fixed = fixed.replace_where(whole, fixed + 1);
-
-    let high = interpolate(rom, Table::Ex2, fixed).high;
-    let y = value(Table::Ex2, Layout::F32, high) + (fixed & !FRACTION);
-    if are_ordinary(x.magnitude(), 0, 100.0_f32.to_bits()) {
+    // Both are S9.23, where no special case takes over. A negative operand is a unit lower unless it is whole.
+    let cut = (x + (23 << 23)).float_to_integer();
+    let fixed = cut - (cut << 9).min(x >> 31);
+    let y = (interpolate(rom, Table::Ex2, fixed).high >> 2) + fixed;
+    if are_ordinary(x.magnitude(), 0, 126.0_f32.to_bits()) {
         return y;
     }
-    y.min(INFINITY)
-        .replace_where(y.less_signed(MIN_NORMAL), 0)
+    y.replace_where(x.less_float((-126.0_f32).to_bits()), 0)
         .replace_where(splat(128.0_f32.to_bits() - 1).less_signed(x), INFINITY)
         .replace_where(x.is_nan(), NAN)
 }
@@ -157,10 +150,26 @@ fn tanh<R: Register>(rom: &Rom, x: Lanes<R>) -> Lanes<R> {
         .replace_where(x.is_nan(), NAN)
 }
 
-/// |x| mod 1, as U0.25, rounded down.
+/// Whether each lane's turns fit the fixed point as they are.
+#[inline(always)]
+fn are_few_turns<R: Register>(x: Lanes<R>) -> bool {
+    are_ordinary(x.magnitude(), 0, 64.0_f32.to_bits())
+}
+
+/// |x| as U6.25, rounded down, and less some whole turns.
 #[inline(always)]
 fn turns<R: Register>(x: Lanes<R>) -> Lanes<R> {
-    (x.magnitude().float_fraction() + (25 << 23)).float_to_integer()
+    let few = if are_few_turns(x) { x.magnitude() } else { x.magnitude().float_fraction() };
+    (few + (25 << 23)).float_to_integer()
+}
+
+/// `y`, or NaN where the angle `x` is infinite or NaN.
+#[inline(always)]
+fn unless_infinite<R: Register>(x: Lanes<R>, y: Lanes<R>) -> Lanes<R> {
+    if are_few_turns(x) {
+        return y;
+    }
+    y.replace_where(splat(INFINITY - 1).less_signed(x.magnitude()), NAN)
 }
 
 /// |x| / 2π as U7.25, modulo 2^7.
@@ -179,19 +188,20 @@ fn rro<R: Register>(x: Lanes<R>) -> Lanes<R> {
 pub(super) fn sin_cos<R: Register>(rom: &Rom, x: Lanes<R>) -> (Lanes<R>, Lanes<R>) {
     let angle = turns(x);
     let position = mirrored(angle);
-    let sin = sine_at(rom, x, position, position << 7 ^ x);
-    (sin, sine_at(rom, x, position ^ !0, (angle + QUARTER_TURN) << 7))
+    let sin = sine_at(rom, position, position << 7 ^ x);
+    let cos = sine_at(rom, position ^ !0, (angle + QUARTER_TURN) << 7);
+    (unless_infinite(x, sin), unless_infinite(x, cos))
 }
 
 /// `angle` is in turns, with 25 fraction bits, and `sign` has its sign in bit 31.
 #[inline(always)]
-fn sine<R: Register>(rom: &Rom, x: Lanes<R>, angle: Lanes<R>, sign: Lanes<R>) -> Lanes<R> {
+fn sine<R: Register>(rom: &Rom, angle: Lanes<R>, sign: Lanes<R>) -> Lanes<R> {
     let position = mirrored(angle);
-    sine_at(rom, x, position, position << 7 ^ sign)
+    sine_at(rom, position, position << 7 ^ sign)
 }
 
 /// The position within a quarter turn, as U0.23 of that quarter, counted from its low end. The
-/// bits above still count the quarters, so the interpolator's shift by 7 also gives the sign.
+/// bits above still count the quarters, so a shift by 7 gives the sign.
 #[inline(always)]
 fn mirrored<R: Register>(angle: Lanes<R>) -> Lanes<R> {
     angle.replace_where(angle.has_bit(23), angle ^ (QUARTER_TURN - 1))
@@ -199,12 +209,11 @@ fn mirrored<R: Register>(angle: Lanes<R>) -> Lanes<R> {
 
 /// `sign` has the result's sign in bit 31.
 #[inline(always)]
-fn sine_at<R: Register>(rom: &Rom, x: Lanes<R>, position: Lanes<R>, sign: Lanes<R>) -> Lanes<R> {
+fn sine_at<R: Register>(rom: &Rom, position: Lanes<R>, sign: Lanes<R>) -> Lanes<R> {
     let sum = interpolate(rom, Table::Sin, position);
     let split = split(Table::Sin);
     let unit = sign.sign() | power_of_two(split as i32 - Table::Sin.scale() as i32);
-    let y = normalize(sum.high, sum.low, split).float_mul(unit);
-    y.replace_where(splat(INFINITY - 1).less_signed(x.magnitude()), NAN)
+    normalize(sum.high, sum.low, split).float_mul(unit)
 }
 
 /// A table's value as a float, from a sum whose `high` part has 24 bits or more.
@@ -234,7 +243,7 @@ fn half_exponent<R: Register>(layout: Layout, unbiased: Lanes<R>) -> Lanes<R> {
 /// Whether the special cases are to be skipped, since every word is at least `start` and below `end`.
 #[inline(always)]
 fn are_ordinary<R: Register>(words: Lanes<R>, start: u32, end: u32) -> bool {
-    R::HAS_SLOW_SELECTS && !R::any(splat(end - start - 1).less_unsigned(words - start))
+    !(words - start).0.any_above(end - start - 1)
 }
 
 /// `y`, except that +∞ gives +∞, and a negative operand or NaN gives NaN.

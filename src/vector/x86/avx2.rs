@@ -5,7 +5,7 @@ use core::mem::transmute;
 
 use super::pair::Pair;
 use crate::format::{MIN_NORMAL, SIGN};
-use crate::rom::packed::PackedTable;
+use crate::rom::packed::{MAX_ROWS, PackedTable};
 use crate::vector::macros::{kernel, with_intrinsics};
 use crate::vector::register::Register;
 use crate::vector::toward_zero;
@@ -23,6 +23,7 @@ pub(crate) fn with_features<R>(work: impl FnOnce() -> R) -> R {
 struct Avx2(__m256i);
 
 /// A register's words on the stack. A store that crossed a page there would double the time.
+#[derive(Clone, Copy)]
 #[repr(align(32))]
 struct Aligned([u32; 8]);
 
@@ -58,7 +59,7 @@ impl Avx2 {
     /// Each row must be within the table.
     #[inline(always)]
     unsafe fn four_rows(table: &PackedTable, rows: [u32; 4]) -> __m256 {
-        let pairs = table.pairs.as_ptr().cast::<f64>();
+        let pairs = table.quarters.as_ptr().cast::<f64>();
         // SAFETY: each load reads one pair, which the caller vouches for.
         unsafe {
             let row = |i: usize| pairs.add(rows[i] as usize);
@@ -72,8 +73,10 @@ impl Avx2 {
 impl Register for Avx2 {
     /// All ones or all zeros.
     type Mask = Self;
+    /// Each is a quarter's number. For 64 rows, only its low byte counts.
+    type Row = Aligned;
     const LANES: usize = 8;
-    const HAS_SLOW_SELECTS: bool = true;
+    const READS_QUARTERS: bool = true;
 
     #[inline(always)]
     unsafe fn load(from: *const u8, size: usize) -> Self {
@@ -124,15 +127,23 @@ impl Register for Avx2 {
         self.shl(Self::splat(31 - bit)).shr_signed(Self::splat(31))
     }
 
+    /// Through memory: extracting the lanes would load the vector ports.
+    #[inline(always)]
+    fn row(self, rows: usize) -> Aligned {
+        let mask = if rows == 64 { u32::MAX } else { 4 * MAX_ROWS as u32 - 1 };
+        let quarter = self.shr(Self::splat(15)).and(Self::splat(mask));
+        // SAFETY: a register is eight words.
+        let mut words = Aligned(unsafe { transmute::<__m256i, [u32; 8]>(quarter.0) });
+        core::hint::black_box(&mut words);
+        words
+    }
+
     /// Plain loads, which beat a gather.
     #[inline(always)]
-    fn look_up_row(self, table: &PackedTable, rows: usize) -> (Self, Self) {
-        assert!(rows <= table.pairs.len());
-        let row = self.shr(Self::splat(17)).and(Self::splat(rows as u32 - 1));
-        // SAFETY: a register is eight words, and the mask has kept every row within the table.
+    fn look_up(Aligned(r): Aligned, table: &PackedTable, rows: usize) -> (Self, Self) {
+        let r = if rows == 64 { r.map(|quarter| quarter % 256) } else { r };
+        // SAFETY: only `row` makes these numbers, for as many rows, and a mask has kept each within the table.
         unsafe {
-            // Through memory: extracting the lanes would load the vector ports.
-            let Aligned(r) = core::hint::black_box(Aligned(transmute::<__m256i, [u32; 8]>(row.0)));
             let a = Self::four_rows(table, [r[0], r[1], r[4], r[5]]);
             let b = Self::four_rows(table, [r[2], r[3], r[6], r[7]]);
             (

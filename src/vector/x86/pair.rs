@@ -21,8 +21,9 @@ macro_rules! each {
 
 impl<R: Register> Register for Pair<R> {
     type Mask = Pair<R::Mask>;
+    type Row = Pair<R::Row>;
     const LANES: usize = 2 * R::LANES;
-    const HAS_SLOW_SELECTS: bool = R::HAS_SLOW_SELECTS;
+    const READS_QUARTERS: bool = R::READS_QUARTERS;
 
     each!(Self: add(b), sub(b), mul(b), and(b), or(b), xor(b), shl(b), shr(b), shr_signed(b));
     each!(Self: min(b), max(b), add_products(a, b), square(), widen_f16(), narrow_f16());
@@ -67,6 +68,11 @@ impl<R: Register> Register for Pair<R> {
     }
 
     #[inline(always)]
+    fn any_above(self, limit: u32) -> bool {
+        self.0.max(self.1).any_above(limit)
+    }
+
+    #[inline(always)]
     fn select(mask: Self::Mask, yes: Self, no: Self) -> Self {
         Pair(R::select(mask.0, yes.0, no.0), R::select(mask.1, yes.1, no.1))
     }
@@ -77,8 +83,13 @@ impl<R: Register> Register for Pair<R> {
     }
 
     #[inline(always)]
-    fn look_up_row(self, table: &PackedTable, rows: usize) -> (Self, Self) {
-        let (a, b) = (self.0.look_up_row(table, rows), self.1.look_up_row(table, rows));
+    fn row(self, rows: usize) -> Self::Row {
+        Pair(self.0.row(rows), self.1.row(rows))
+    }
+
+    #[inline(always)]
+    fn look_up(row: Self::Row, table: &PackedTable, rows: usize) -> (Self, Self) {
+        let (a, b) = (R::look_up(row.0, table, rows), R::look_up(row.1, table, rows));
         (Pair(a.0, b.0), Pair(a.1, b.1))
     }
 }

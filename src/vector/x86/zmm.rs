@@ -38,7 +38,10 @@ impl Avx512 {
 
 impl Register for Avx512 {
     type Mask = __mmask16;
+    /// The position itself.
+    type Row = Self;
     const LANES: usize = 16;
+    const READS_QUARTERS: bool = false;
 
     #[inline(always)]
     unsafe fn load(from: *const u8, size: usize) -> Self {
@@ -86,14 +89,19 @@ impl Register for Avx512 {
     }
 
     #[inline(always)]
-    fn look_up_row(self, table: &PackedTable, rows: usize) -> (Self, Self) {
-        let (row, upper) = (self.shr(Self::splat(17)), self.has_bit(22));
+    fn row(self, _: usize) -> Self {
+        self
+    }
+
+    #[inline(always)]
+    fn look_up(position: Self, table: &PackedTable, rows: usize) -> (Self, Self) {
+        let (row, upper) = (position.shr(Self::splat(17)), position.has_bit(22));
         let base = Self(Self::pick(&table.base, 0, row, upper));
         let slopes = Self(Self::pick(&table.slopes, 0, row, upper));
         if rows == 64 {
             return (base, slopes);
         }
-        let second = self.has_bit(23);
+        let second = position.has_bit(23);
         (
             Self::select(second, Self(Self::pick(&table.base, 64, row, upper)), base),
             Self::select(second, Self(Self::pick(&table.slopes, 64, row, upper)), slopes),
