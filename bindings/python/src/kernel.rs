@@ -1,11 +1,11 @@
 //! A kernel, launched on arrays of bytes. Views and scalars are left to the Python code.
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::time::Duration;
 
 use mufu::{Rom, Simulator};
+use mufu_files::progress::LaunchBar;
 use mufu_host::with_default_modes;
 use mufu_replay::{Argument, ErrorKind, Launch, Type, View};
 use mufu_toolkit::{CompiledKernel, Cubin, Declared, KernelSource, Naming};
@@ -16,9 +16,6 @@ use pyo3::prelude::*;
 use crate::device::PyLender;
 use crate::errors::{backend, loading_error, value_error};
 use crate::tensor_map::Fields;
-
-/// How often a launch looks for Ctrl-C.
-const POLL: Duration = Duration::from_millis(50);
 
 /// A launch of fewer instructions than this, over all its threads, ends before a thread of the host has started.
 const BRIEF: u64 = 1 << 20;
@@ -124,7 +121,7 @@ impl NativeKernel {
             }
             PyArgument::Bytes(bytes) => Argument::Bytes(bytes),
         });
-        let (stop, mut printed) = (AtomicBool::new(false), String::new());
+        let (stop, done, mut printed) = (AtomicBool::new(false), AtomicU64::new(0), String::new());
         let PyMemory(mut buffers, addresses, read_only, views, function) = memory;
         let lender = PyLender { function, failure: Default::default() };
         let mut launch = Launch::new(settings.grid, settings.block, arguments.collect());
@@ -140,6 +137,7 @@ impl NativeKernel {
         }
         (launch.addresses, launch.read_only) = (addresses, read_only);
         launch.lender = Some(&lender);
+        launch.progress = Some(&done);
         launch.is_checked = settings.is_checked;
         launch.malloc_bytes = settings.malloc_bytes.unwrap_or(launch.malloc_bytes);
         let view = |PyView(buffer, start, run, axes, is_writable)| View {
@@ -161,7 +159,9 @@ impl NativeKernel {
                 self.0.kernel.launch(simulator, &launch, &mut buffers, &mut printed)
             })
         };
-        let report = py.detach(|| if is_brief { Ok(run()) } else { interruptibly(run, &stop) });
+        let bar = || LaunchBar::new(self.name(), settings.grid, &done);
+        let report =
+            py.detach(|| if is_brief { Ok(run()) } else { interruptibly(run, &stop, bar()) });
         if !printed.is_empty() {
             py.import("sys")?.getattr("stdout")?.call_method1("write", (printed,))?;
         }
@@ -207,15 +207,22 @@ pub fn rounded(number: &str, float: &str) -> PyResult<Vec<u8>> {
 
 /// Does some work on another thread, since only the calling one can run Python's signal handlers. If
 /// one of those raises, it sets `stop`, and waits for the work to end.
-fn interruptibly<T: Send>(work: impl FnOnce() -> T + Send, stop: &AtomicBool) -> PyResult<T> {
+fn interruptibly<T: Send>(
+    work: impl FnOnce() -> T + Send,
+    stop: &AtomicBool,
+    mut bar: LaunchBar,
+) -> PyResult<T> {
     let (sender, receiver) = channel();
     std::thread::scope(|scope| {
         std::thread::Builder::new().spawn_scoped(scope, move || sender.send(work()).is_ok())?;
         loop {
-            match receiver.recv_timeout(POLL) {
+            match receiver.recv_timeout(LaunchBar::INTERVAL) {
                 Ok(result) => return Ok(result),
-                Err(RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals())
-                    .inspect_err(|_| stop.store(true, Ordering::Relaxed))?,
+                Err(RecvTimeoutError::Timeout) => {
+                    bar.update();
+                    Python::attach(|py| py.check_signals())
+                        .inspect_err(|_| stop.store(true, Ordering::Relaxed))?
+                }
                 Err(lost) => return Err(PyRuntimeError::new_err(lost.to_string())),
             }
         }

@@ -8,10 +8,11 @@ use crate::assemble::{Assembly, Place, Reading, assemble};
 use crate::device::{Device, Reservation};
 use crate::error::{Error, ErrorKind, Result};
 use crate::execute::{
-    Allocation, Bytes, CHUNK, Checklist, Grid, InPlace, Plan, Shape, Threads, TraceStep, plan,
+    Allocation, Bytes, CHUNK, Checklist, Gang, Ganging, Grid, InPlace, Plan, Shape, Threads,
+    TraceStep, plan,
 };
-use crate::form::address::RESERVED_SHARED;
-use crate::form::program::{Effect, Program};
+use crate::form::address::{RESERVED_SHARED, Space};
+use crate::form::program::{Effect, Program, Routine};
 use crate::form::special::Special;
 use crate::hazard::Names;
 use crate::launch::{Argument, Demands, Launch, Note, Parameter, Thread};
@@ -38,7 +39,11 @@ pub struct Kernel {
     source_lines: SourceLines,
     program: Program,
     module: Module,
-    /// For each number of chunks in a block.
+    ganging: Ganging,
+    /// Whether it has atomics that may reach global memory, and whether it reads what one of those gives.
+    global_atomics: Option<bool>,
+    optimized: OnceLock<Vec<Routine>>,
+    /// For each number of chunks in a tile.
     plans: [OnceLock<Result<Plan>>; limits::BLOCK_THREADS / CHUNK],
 }
 
@@ -100,7 +105,14 @@ impl Kernel {
         let assembly = assemble(&mut program, text, root.name, reading)?;
         roles::assign(&mut program);
         early_uses::mark(&mut program.routines[0], text.text);
+        let atomics = program.effects_and_uses().filter_map(|(effect, is_read)| {
+            matches!(effect, Effect::Atomic(access, _) if access.space == Space::Generic)
+                .then_some(is_read)
+        });
         Ok(Self {
+            global_atomics: atomics.max(),
+            ganging: Ganging::of(&program),
+            optimized: OnceLock::new(),
             name: root.name.into(),
             parameters,
             layouts,
@@ -189,17 +201,23 @@ impl Kernel {
     ) -> Result<Report> {
         let device = self.module.device();
         let _turn = device.borrow();
-        let ran = self.with_grid(simulator, (device, launch), buffers, None, |grid, memory| {
-            let (ran, findings) = grid.run(memory, launch.threads);
-            *printed += &findings.printed;
-            let names =
-                Names { program: &self.program, module: &self.module, launch, shape: grid.shape };
-            let hazards = findings.hazards.found.iter();
-            let hazards = hazards
-                .map(|found| names.describe(found, |address| Some(memory.near(address)?.start)));
-            let notes = findings.notes.into_iter().map(|(text, line)| Note { line, text });
-            ran.map(|()| Report { notes: notes.collect(), hazards: hazards.collect() })
-        });
+        let ran =
+            self.with_grid(simulator, (device, launch), buffers, None, |grid, ganged, memory| {
+                let (ran, findings) = grid.run(ganged, memory, launch.threads);
+                *printed += &findings.printed;
+                let names = Names {
+                    program: &self.program,
+                    module: &self.module,
+                    launch,
+                    shape: grid.shape,
+                };
+                let hazards = findings.hazards.found.iter();
+                let hazards = hazards.map(|found| {
+                    names.describe(found, |address| Some(memory.near(address)?.start))
+                });
+                let notes = findings.notes.into_iter().map(|(text, line)| Note { line, text });
+                ran.map(|()| Report { notes: notes.collect(), hazards: hazards.collect() })
+            });
         ran.map_err(|error| self.explained(error, launch))
     }
 
@@ -242,12 +260,12 @@ impl Kernel {
                 (&device.duplicate(), launch),
                 &mut copies,
                 Some((buffer, byte)),
-                work,
+                |grid, _, memory| work(grid, memory),
             )
         };
         let (mut writer, mut traced) = (None, None);
         on_copies(&mut |grid, memory| {
-            let (ran, findings) = grid.run(memory, 1);
+            let (ran, findings) = grid.run(None, memory, 1);
             ran.map(|()| writer = findings.writer)
         })?;
         let Some((block, lane)) = writer else { return Ok(None) };
@@ -265,7 +283,7 @@ impl Kernel {
         (device, launch): (&Device, &Launch),
         buffers: &mut [&mut [u8]],
         watched: Option<(usize, usize)>,
-        work: impl FnOnce(&Grid, &mut InPlace) -> Result<T>,
+        work: impl FnOnce(&Grid, Option<Grid>, &mut InPlace) -> Result<T>,
     ) -> Result<T> {
         launch.check(&self.demands, buffers)?;
         let (addresses, _reservations) = device.place(&launch.addresses, buffers)?;
@@ -274,7 +292,7 @@ impl Kernel {
         let mut shape = Shape {
             grid_barrier: grid_barrier.as_ref().map_or(0, Reservation::address),
             watched: watched.and_then(|(buffer, byte)| Some(addresses.get(buffer)? + byte as u64)),
-            ..self.shape(launch, &addresses)?
+            ..self.shape(launch, &addresses, Gang::default())?
         };
         if launch.is_cooperative && shape.clusters() > shape.resident_clusters() {
             let most = shape.resident_clusters() * shape.cluster_size() as u64;
@@ -282,14 +300,12 @@ impl Kernel {
                 "a card holds at most {most} of these blocks at once, as a cooperative launch needs"
             )));
         }
-        let chunks = shape.threads.count().div_ceil(CHUNK);
-        let plan = match watched.is_some() || !launch.is_optimized {
-            // A trace shows the instructions as the assembler leaves them.
-            true => &plan(self.program.routines.clone(), chunks, true),
-            false => self.plans[chunks - 1]
-                .get_or_init(|| plan(optimize::kernel(&self.program), chunks, true)),
+        // A trace shows the instructions as the assembler leaves them.
+        let is_optimized = watched.is_none() && launch.is_optimized;
+        let plan = match is_optimized {
+            true => self.plan_for(&shape.threads)?,
+            false => &plan(self.program.routines.clone(), shape.threads.all.chunks_in_use(), true)?,
         };
-        let plan = plan.as_ref().map_err(Clone::clone)?;
 
         let bytes = buffers.iter().map(|bytes| bytes.len()).sum();
         let mut memory = InPlace::new(&device.heap, launch.lender, launch.malloc_bytes);
@@ -308,14 +324,41 @@ impl Kernel {
             .variables
             .iter()
             .for_each(|&index| _ = memory.borrow(self.module.0.placement.variables[index]));
+        let checklist = |shape: &Shape| {
+            Some(Checklist::new(&self.program, &shape.arguments, bytes, |address| {
+                memory.near(address)
+            }))
+        };
         if launch.is_checked {
-            let holding = |address| memory.near(address);
-            shape.checklist = Some(Checklist::new(&self.program, &shape.arguments, bytes, holding));
+            shape.checklist = checklist(&shape);
         }
-        work(&Grid { plan, simulator, shape: &shape }, &mut memory)
+        let (shared_bytes, share) =
+            (shape.shared.end - shape.shared.start, shape.blocks() / launch.threads.max(1) as u64);
+        let gang = Gang::of(self.ganging, shape.threads.count(), shared_bytes as usize, share);
+        let ganged = match gang.filter(|_| is_optimized) {
+            Some(gang) => Some(Shape {
+                checklist: checklist(&shape),
+                ..self.shape(launch, &addresses, gang)?
+            }),
+            None => None,
+        };
+        // A kernel may have too many values for a larger tile.
+        let ganged = ganged.as_ref().and_then(|shape| {
+            Some(Grid { plan: self.plan_for(&shape.threads).ok()?, simulator, shape })
+        });
+        work(&Grid { plan, simulator, shape: &shape }, ganged, &mut memory)
     }
 
-    fn shape<'a>(&self, launch: &'a Launch, addresses: &'a [u64]) -> Result<Shape<'a>> {
+    fn plan_for(&self, threads: &Threads) -> Result<&Plan> {
+        let (routines, chunks) = (
+            || self.optimized.get_or_init(|| optimize::kernel(&self.program)),
+            threads.all.chunks_in_use(),
+        );
+        let planned = self.plans[chunks - 1].get_or_init(|| plan(routines().clone(), chunks, true));
+        planned.as_ref().map_err(Clone::clone)
+    }
+
+    fn shape<'a>(&self, launch: &'a Launch, addresses: &'a [u64], gang: Gang) -> Result<Shape<'a>> {
         let Program { shared_bytes, blocks_interact, has_clusters, uses_reserved_shared, .. } =
             self.program;
         let needs_checks = |view: &View| {
@@ -327,15 +370,17 @@ impl Kernel {
             grid: launch.grid,
             cluster: cluster.unwrap_or([1; 3]),
             is_explicit_cluster: cluster.is_some(),
-            threads: Threads::new(launch.block),
+            threads: Threads::new(launch.block, gang),
             dynamic_shared_bytes: launch.shared_bytes,
             shared: first_shared..RESERVED_SHARED + shared_bytes + u64::from(launch.shared_bytes),
             arguments: self.words(&launch.arguments, addresses)?,
             buffers: addresses,
             views: if launch.views.iter().any(needs_checks) { &launch.views } else { &[] },
-            blocks_interact,
+            blocks_interact: blocks_interact || self.global_atomics.is_some(),
+            blocks_listen: blocks_interact || self.global_atomics == Some(true),
             has_clusters,
             stop: launch.stop,
+            progress: launch.progress,
             ..Shape::default()
         })
     }

@@ -1,7 +1,7 @@
 //! What a kernel is launched with, and what a launch tells.
 
 use std::fmt;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use crate::error::{Error, Result};
 use crate::execute::Lender;
@@ -50,6 +50,8 @@ pub struct Launch<'a> {
     pub is_optimized: bool,
     /// When another thread sets it, the launch soon ends with an error.
     pub stop: Option<&'a AtomicBool>,
+    /// The launch keeps the number of blocks that are done there, for another thread to show; none at first.
+    pub progress: Option<&'a AtomicU64>,
 }
 
 /// The value of a kernel's parameter.
@@ -158,6 +160,7 @@ impl Launch<'_> {
             is_checked: true,
             is_optimized: true,
             stop: None,
+            progress: None,
         }
     }
 

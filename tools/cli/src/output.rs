@@ -1,21 +1,11 @@
-//! Progress and notes.
+//! Notes.
 
 use std::io::{IsTerminal, Write, stderr};
 use std::path::Path;
 
 use anyhow::Result;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use mufu_files::say;
 use mufu_function::Function;
-
-/// A bar that shows only on a terminal, and goes when it is dropped.
-pub fn progress_bar(label: &str, total: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}%");
-    ProgressBar::new(total)
-        .with_style(style.expect("the template is valid"))
-        .with_message(label.to_owned())
-        .with_finish(ProgressFinish::AndClear)
-}
 
 pub fn announce_report(folder: &Path) -> Result<()> {
     Ok(say!("Wrote the report: open {0}/index.html or {0}/README.md", folder.display())?)

@@ -1,6 +1,6 @@
 //! Runs a program on a *tile* of threads at once, one instruction at a time over all of them.
 //!
-//! A value takes one *lane* for each thread, and a kernel's tile is a block. Each instruction is
+//! A value takes one *lane* for each thread, and a kernel's tile is a block, or a gang of small ones. Each instruction is
 //! dispatched once, and is then a tight loop over chunks of lanes that stay in the first-level cache.
 //! A chunk with no active lane costs nothing.
 //!
@@ -8,6 +8,8 @@
 //! |---|---|
 //! | `plan` | the program, made ready to run |
 //! | `tile` | sets of lanes, and their registers |
+//! | `gang` | several small blocks in one tile |
+//! | `implicit` | indices and addresses, which need no loop over their lanes |
 //! | `vector` | the host's loops, which compute |
 //! | `memory` | the heap, shared and local memory, and the ways to reach them |
 //! | `tensor` | the tensor cores, and the accelerator that copies for them |
@@ -18,6 +20,9 @@
 
 mod checks;
 mod effects;
+mod gang;
+mod hasher;
+mod implicit;
 mod memory;
 mod output;
 mod plan;
@@ -30,6 +35,7 @@ mod tile;
 mod vector;
 
 pub(crate) use checks::checklist::Checklist;
+pub(crate) use gang::{Gang, Ganging};
 pub(crate) use memory::global::{Allocation, Bytes};
 pub(crate) use memory::heap::{Arena, SharedHeap, Stored};
 pub(crate) use memory::in_place::InPlace;

@@ -1,8 +1,9 @@
 //! The places of a launch's clusters, blocks and threads, and all else that they have in common.
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use super::checks::checklist::Checklist;
+use super::gang::Gang;
 use super::tile::mask::{CHUNK, Mask};
 use crate::form::address::RESERVED_SHARED;
 use crate::limits;
@@ -33,39 +34,54 @@ pub(crate) struct Shape<'a> {
     /// The address of the memory that `grid.sync()` uses, or 0 if the launch is not cooperative.
     pub grid_barrier: u64,
     pub blocks_interact: bool,
+    /// A block's own work may depend on what another has done.
+    pub blocks_listen: bool,
     pub has_clusters: bool,
     /// `None` if the launch does not look for hazards.
     pub checklist: Option<Checklist<'a>>,
     pub stop: Option<&'a AtomicBool>,
+    pub progress: Option<&'a AtomicU64>,
     /// A generic address whose writer is wanted.
     pub watched: Option<u64>,
 }
 
-/// Those of any one block.
+/// Those of any one tile: a block, or a gang of them.
 #[derive(Default)]
 pub(crate) struct Threads {
     pub extents: [u32; 3],
+    pub gang: Gang,
     pub all: Mask,
-    /// Each thread's x, y, z and rank.
-    pub places: [Vec<[u32; CHUNK]>; 4],
+    /// Each thread's x, y, z and rank, and its block's index in the gang.
+    pub places: [Vec<[u32; CHUNK]>; 5],
 }
 
 impl Threads {
-    pub fn new(extents: [u32; 3]) -> Self {
-        let all = Mask::first(volume(extents) as usize);
-        let place = |lane: usize, axis| {
-            *coordinates(lane as u64, extents).get(axis).unwrap_or(&(lane as u32))
-        };
-        let places = std::array::from_fn(|axis| {
-            all.chunks()
-                .map(|chunk| std::array::from_fn(|i| place(chunk * CHUNK + i, axis)))
-                .collect()
-        });
-        Self { extents, all, places }
+    pub fn new(extents: [u32; 3], gang: Gang) -> Self {
+        let threads = volume(extents) as usize;
+        let (mut all, lanes) = (Mask::NONE, (gang.blocks - 1) * gang.width + threads);
+        let mut places: [_; 5] = std::array::from_fn(|_| vec![[0; CHUNK]; lanes.div_ceil(CHUNK)]);
+        for rank in 0..threads {
+            let [x, y, z] = coordinates(rank as u64, extents);
+            for (lane, block) in (rank..lanes).step_by(gang.width).zip(0..) {
+                all.insert(lane);
+                let own = [x, y, z, rank as u32, block];
+                places
+                    .iter_mut()
+                    .zip(own)
+                    .for_each(|(all, own)| all.as_flattened_mut()[lane] = own);
+            }
+        }
+        Self { extents, gang, all, places }
     }
 
+    /// Those of one block.
     pub fn count(&self) -> usize {
         volume(self.extents) as usize
+    }
+
+    /// The tile's, up to its last thread.
+    pub fn lanes(&self) -> usize {
+        (self.gang.blocks - 1) * self.gang.width + self.count()
     }
 
     pub fn at(&self, lane: usize) -> [u32; 3] {
@@ -102,6 +118,26 @@ impl Shape<'_> {
         volume(self.grid)
     }
 
+    /// Whether each lane of each access must be looked at.
+    #[inline(always)]
+    pub fn inspects_lanes(&self) -> bool {
+        !self.views.is_empty() || self.watched.is_some()
+    }
+
+    /// A gang's results rest on the checks, which trust a pointer to stay in its array. So this is the start
+    /// of the one allocation that a gang may reach at a site, if that is known.
+    #[inline(always)]
+    pub fn confinement(&self, site: u32) -> Option<u64> {
+        self.checklist.as_ref().filter(|_| self.threads.gang.blocks > 1)?.target(site)
+    }
+
+    /// So many clusters are done.
+    pub fn note_progress(&self, clusters: u64) {
+        if let Some(progress) = self.progress {
+            progress.store(clusters * self.cluster_size() as u64, Ordering::Relaxed);
+        }
+    }
+
     /// That of the block with a number among all of the launch's, which go cluster by cluster.
     pub fn place_of(&self, number: u64) -> BlockPlace {
         let size = self.cluster_size() as u64;
@@ -133,6 +169,9 @@ fn volume(extents: [u32; 3]) -> u64 {
 /// The x, y and z of the block or the thread with this rank.
 pub(crate) fn coordinates(rank: u64, extents: [u32; 3]) -> [u32; 3] {
     let [x, y, _] = extents.map(u64::from);
+    if rank < x {
+        return [rank as u32, 0, 0];
+    }
     [rank % x, rank / x % y, rank / x / y].map(|coordinate| coordinate as u32)
 }
 

@@ -2,10 +2,11 @@
 
 use mufu::Backend;
 
+use super::implicit::memo::Memos;
 use super::schedule::block::Block;
 use super::shape::{MULTIPROCESSORS, Shape, coordinates};
-use super::tile::mask::Mask;
-use super::tile::registers::{Registers, Slot, blend, chunks_mut};
+use super::tile::mask::{CHUNK, Mask};
+use super::tile::registers::{Implicit, Registers, Slot, blend, chunks_mut};
 use crate::form::address::{RANK_SHIFT, RESERVED_SHARED};
 use crate::form::special::{Special, Triple};
 
@@ -18,6 +19,19 @@ const PLACEMENT: &str = "the card leaves open where and when a block runs; here 
     132 multiprocessors in order, and each grid has the number 1";
 const ENVIRONMENT: &str = "the driver leaves this %envreg open, and here it is 0";
 
+/// Which of a tile's [places](super::shape::Threads::places) these are.
+const RANKS: usize = 3;
+const BLOCKS: usize = 4;
+
+/// What a register holds in a tile.
+enum Value {
+    Uniform(u64),
+    /// One of the places, plus a number.
+    Places(usize, u32),
+    /// The coordinate along this axis, in a gang whose blocks are not all in one row of the grid.
+    OfEachBlock(usize),
+}
+
 /// Gives these lanes a register's value. If the card leaves that open, it gives a note.
 pub(super) fn read(
     backend: Backend,
@@ -25,20 +39,76 @@ pub(super) fn read(
     register: Special,
     (registers, to, lanes): (&mut Registers, Slot, &Mask),
 ) -> Option<&'static str> {
-    let mut each_its_own = |axis: usize| {
-        let (to, places) = (chunks_mut(registers.words_mut(to)), &shape.threads.places[axis]);
-        lanes.chunks().for_each(|i| blend(&mut to[i], &places[i], lanes.chunk(i)));
-        None
-    };
-    let (place, total_shared) =
-        (block.place, (shape.shared.end - RESERVED_SHARED).next_multiple_of(SHARED_UNIT));
-    let value = match register {
-        Special::Rank => return each_its_own(3),
+    match value((shape, block), register) {
+        Value::Uniform(bits) => registers.fill(backend, to, lanes, bits),
+        Value::Places(index, first) => {
+            write_places(&shape.threads.places[index], first, (registers, to, lanes))
+        }
+        Value::OfEachBlock(axis) => {
+            let blocks = shape.threads.places[BLOCKS].as_flattened();
+            for lane in lanes.lanes() {
+                let coordinates =
+                    coordinates(block.place.cluster + u64::from(blocks[lane]), shape.grid);
+                registers.set(to, lane, coordinates[axis].into());
+            }
+        }
+    }
+    note(register)
+}
+
+/// The same as an implicit value, if it is one and needs no note. It may write any lanes of the slot.
+#[inline(always)]
+pub(super) fn read_implicitly(
+    backend: Backend,
+    (shape, block): (&Shape, &mut Block),
+    register: Special,
+    memos: &mut Memos,
+    (registers, to): (&mut Registers, Slot),
+) -> Option<Implicit> {
+    if note(register).is_some() {
+        return None;
+    }
+    match value((shape, block), register) {
+        Value::Uniform(bits) => Some(Implicit::uniform(bits)),
+        Value::Places(index, first) => {
+            if memos.places[index].is_none() {
+                registers.set_explicit(to);
+                write_places(&shape.threads.places[index], 0, (registers, to, &shape.threads.all));
+                memos.places[index] =
+                    memos.patterns.adopt(backend, registers, to, &shape.threads.all);
+            }
+            Some(Implicit { first: first.into(), pattern: memos.places[index]? })
+        }
+        Value::OfEachBlock(_) => None,
+    }
+}
+
+fn write_places(
+    places: &[[u32; CHUNK]],
+    first: u32,
+    (registers, to, lanes): (&mut Registers, Slot, &Mask),
+) {
+    let to = chunks_mut(registers.words_mut(to));
+    lanes
+        .chunks()
+        .for_each(|i| blend(&mut to[i], &places[i].map(|place| place + first), lanes.chunk(i)));
+}
+
+fn value((shape, block): (&Shape, &mut Block), register: Special) -> Value {
+    let (place, gang) = (block.place, shape.threads.gang);
+    Value::Uniform(match register {
+        Special::Rank => return Value::Places(RANKS, 0),
         Special::Axis(triple, axis) => u64::from(
             match triple {
-                Triple::Thread => return each_its_own(axis),
+                Triple::Thread => return Value::Places(axis, 0),
                 Triple::BlockExtent => shape.threads.extents,
-                Triple::Block => shape.block_at(place),
+                Triple::Block => match shape.block_at(place) {
+                    [x, ..] if shape.grid[0] - x < gang.blocks as u32 => {
+                        return Value::OfEachBlock(axis);
+                    }
+                    [x, ..] if axis == 0 && gang.blocks > 1 => return Value::Places(BLOCKS, x),
+                    coordinates => coordinates,
+                },
                 Triple::GridExtent => shape.grid,
                 Triple::Cluster => coordinates(place.cluster, shape.cluster_grid()),
                 Triple::Clusters => shape.cluster_grid(),
@@ -53,7 +123,9 @@ pub(super) fn read(
             offset.wrapping_add((place.rank as u32) << RANK_SHIFT).into()
         }
         Special::DynamicSharedBytes => shape.dynamic_shared_bytes.into(),
-        Special::TotalSharedBytes => total_shared,
+        Special::TotalSharedBytes => {
+            (shape.shared.end - RESERVED_SHARED).next_multiple_of(SHARED_UNIT)
+        }
         Special::AllSharedBytes => shape.shared.end,
         Special::Environment(1) => shape.grid_barrier >> 32,
         Special::Environment(2) => shape.grid_barrier & u64::from(u32::MAX),
@@ -64,8 +136,11 @@ pub(super) fn read(
         Special::Multiprocessors => MULTIPROCESSORS,
         Special::GridNumber => 1,
         Special::Clock => block.spin.read_clock(),
-    };
-    registers.fill(backend, to, lanes, value);
+    })
+}
+
+#[inline(always)]
+fn note(register: Special) -> Option<&'static str> {
     match register {
         Special::Clock => Some(CLOCK),
         Special::Multiprocessor | Special::Multiprocessors | Special::GridNumber => Some(PLACEMENT),

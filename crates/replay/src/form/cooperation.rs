@@ -84,7 +84,7 @@ impl Shuffle {
 }
 
 /// How an atomic instruction makes a new value from the old one and its operand.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Update {
     Combine(Op),
     Exchange,
@@ -96,6 +96,11 @@ pub(crate) enum Update {
 }
 
 impl Update {
+    /// Whether several of these leave the same value in any order.
+    pub fn commutes(self) -> bool {
+        matches!(self, Self::Combine(Op::Integer(..)))
+    }
+
     /// The one that PTX calls so. `ftz` says that a sum of f32 flushes subnormals.
     pub fn named(name: &str, ty: Type, ftz: bool) -> Option<Self> {
         let integer = |op| ty.is_integer().then_some(Self::Combine(Op::Integer(op, ty)));

@@ -115,6 +115,8 @@ pub(crate) enum FloatOp {
     MulScaled,
     /// a · a for an f32, but zero where |a| is below [`FloatOp::TINY`]. Only the optimiser makes it.
     CoarseSquare,
+    /// −(a + b) for an f32. Only the optimiser makes it.
+    NegatedSum,
     Fma,
     Div,
     Rcp,

@@ -24,7 +24,7 @@ pub(crate) struct Program {
     pub variables: Vec<usize>,
     /// The static shared memory of a kernel's block. The dynamic follows it.
     pub shared_bytes: u64,
-    /// Its blocks may pass values to each other, by atomics or by polling.
+    /// Its blocks may pass values to each other by other means than atomics, as by polling.
     pub blocks_interact: bool,
     /// If not, nothing in it can tell a cluster from as many lone blocks.
     pub has_clusters: bool,
@@ -59,6 +59,8 @@ pub(crate) struct Routine {
     pub line: u32,
     /// Its first block gives the same values in every block of a grid, and then jumps to the second.
     pub has_prologue: bool,
+    /// If so, no trace will show its values.
+    pub is_optimized: bool,
 }
 
 /// An index into [`Routine::types`].
@@ -216,6 +218,22 @@ impl Program {
         self.variables
             .iter()
             .try_for_each(|&index| made[index].as_ref().map(drop).map_err(E::clone))
+    }
+
+    /// Each effect, and whether any of its results is read.
+    pub fn effects_and_uses(&self) -> impl Iterator<Item = (&Effect, bool)> {
+        self.routines.iter().flat_map(|routine| {
+            let mut is_read = vec![false; routine.types.len()];
+            routine
+                .blocks
+                .iter()
+                .flat_map(BasicBlock::reads)
+                .for_each(|value| is_read[value] = true);
+            routine.instructions().filter_map(move |(_, each)| match &each.action {
+                Action::Effect(effect) => Some((effect, each.results.iter().any(|&x| is_read[x]))),
+                _ => None,
+            })
+        })
     }
 
     pub fn effects(&self) -> impl Iterator<Item = (&Effect, u32)> {

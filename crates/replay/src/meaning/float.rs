@@ -25,6 +25,7 @@ fn scalar(op: FloatOp, ty: Type, mode: Mode, operands: [u64; 3]) -> u64 {
     let rounding = mode.rounding.unwrap_or_default();
     let (exact, nan_sources): (_, &[u64]) = match op {
         FloatOp::Add => (x.plus(y, rounding), &[b, a]),
+        FloatOp::NegatedSum => (x.plus(y, rounding).negated(), &[]),
         FloatOp::Sub => (x.plus(y.negated(), rounding), &[b, a]),
         FloatOp::Mul => (x.times(y), &[b, a]),
         FloatOp::MulScaled => (x.times(y).times(z), &[]),

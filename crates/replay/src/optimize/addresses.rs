@@ -20,12 +20,11 @@ pub(super) fn into_indices(routine: &mut Routine, is_kernel: bool) {
             Some(word).filter(|_| is_kernel && routine.types[parameter].is_wide());
     }
     for (position, instruction) in routine.instructions() {
-        let mut instruction = match instruction.action {
-            Action::Effect(Effect::Load(_) | Effect::Store(_)) => instruction.clone(),
-            _ => continue,
-        };
-        if let Action::Effect(Effect::Load(access) | Effect::Store(access)) =
-            &mut instruction.action
+        let Action::Effect(_) = instruction.action else { continue };
+        let mut instruction = instruction.clone();
+        if let Action::Effect(
+            Effect::Load(access) | Effect::Store(access) | Effect::Atomic(access, _),
+        ) = &mut instruction.action
             && access.space != Space::Window(LOCAL)
         {
             let operand = &mut instruction.operands[1];

@@ -11,6 +11,7 @@ mod frame;
 mod identities;
 mod loads;
 mod loops;
+mod merges;
 mod products;
 mod prologue;
 mod subnormals;
@@ -59,6 +60,7 @@ fn common(program: &Program, read_only: &[Variable]) -> Vec<Routine> {
     let mut routines = program.routines.clone();
     frame::fix_address(&mut routines[0]);
     for routine in &mut routines {
+        routine.is_optimized = true;
         loops::unroll(routine);
         tables::read_ahead(routine, read_only);
         fold::constants(routine);
@@ -70,6 +72,7 @@ fn common(program: &Program, read_only: &[Variable]) -> Vec<Routine> {
         branches::into_selects(routine);
         loads::take_in_defaults(routine);
         subnormals::flush_squares(routine);
+        merges::join_pairs(routine);
         chains::join_fmas(routine);
         drop_dead(routine);
         comparisons::into_selects(routine);

@@ -10,7 +10,7 @@ const MIDDLE: usize = 2048;
 /// The index of a thread that takes no part.
 const IDLE: i32 = i32::MIN;
 
-const PATTERNS: [fn(i32) -> i32; 12] = [
+const PATTERNS: [fn(i32) -> i32; 15] = [
     |i| i,
     |i| i - 100,
     |i| if i == 70 { 3 } else { i },
@@ -20,6 +20,9 @@ const PATTERNS: [fn(i32) -> i32; 12] = [
     |i| 2 * i - 500,
     |i| 4 * i - 2000,
     |i| 8 * (i % 256),
+    |i| 3 * i - 1000,
+    |i| i / 12,
+    |i| if i % 256 < 3 { IDLE } else { i },
     |i| -i,
     |_| 7,
     |i| i * i % 61 - 30,
@@ -39,18 +42,25 @@ fn addresses(size: usize) -> [String; 4] {
     ]
 }
 
-/// Copies a row between `%rd1` and the thread's own row of `%y`. The indices are in `%z`.
-fn body(address: &str, (bits, count): (usize, usize), is_store: bool) -> String {
+/// Copies a row between `%rd1` and the thread's own row of `%y`. The indices are in `%z`. In later rounds, the
+/// accesses' layouts are known.
+fn body(address: &str, (bits, count): (usize, usize), is_store: bool, rounds: usize) -> String {
     let registers: Vec<_> = (0..count).map(|element| format!("%v{element}")).collect();
     let (vector, row) = match count {
         1 => (String::new(), registers.concat()),
         _ => (format!(".v{count}"), format!("{{{}}}", registers.join(", "))),
     };
+    // Only the last round copies the right row.
+    let spoil: String = registers
+        .iter()
+        .map(|each| format!("@%p2 not.b{} {each}, {each};", bits.max(16)))
+        .collect();
     let [from, to] = if is_store { ["%rd2", "%rd1"] } else { ["%rd1", "%rd2"] };
     format!(
         ".reg .b{} %v<8>; mad.wide.u32 %rd3, %i, 4, %z; ld.global.s32 %r1, [%rd3]; {address}
         mad.wide.u32 %rd2, %i, {}, %y; setp.ne.s32 %p1, %r1, {IDLE};
-        @%p1 ld.global{vector}.u{bits} {row}, [{from}]; @%p1 st.global{vector}.u{bits} [{to}], {row};",
+        mov.u32 %r4, {rounds}; again: sub.u32 %r4, %r4, 1; setp.ne.u32 %p2, %r4, 0;
+        @%p1 ld.global{vector}.u{bits} {row}, [{from}]; {spoil} @%p1 st.global{vector}.u{bits} [{to}], {row}; @%p2 bra again;",
         bits.max(16),
         bits / 8 * count,
     )
@@ -62,7 +72,9 @@ fn noise(length: usize, seed: u32) -> Vec<u8> {
 
 fn check(shape @ (bits, count): (usize, usize), is_store: bool) {
     let size = bits / 8 * count;
-    let kernels = addresses(size).map(|address| kernel(&body(&address, shape, is_store)));
+    let in_rounds =
+        |rounds| addresses(size).map(|address| kernel(&body(&address, shape, is_store, rounds)));
+    let kernels = Vec::from_iter([1, 14].into_iter().flat_map(in_rounds));
     for (number, pattern) in PATTERNS.into_iter().enumerate() {
         for (threads, host_threads) in [(100, 2), (256, 1), (256, 2)] {
             let mut indices: Vec<_> = (0..(BLOCKS * threads) as i32).map(pattern).collect();

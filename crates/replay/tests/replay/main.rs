@@ -4,6 +4,7 @@ mod accesses;
 mod bad_input;
 mod control;
 mod device;
+mod gangs;
 mod integers;
 mod listings;
 mod local;

@@ -10,7 +10,6 @@ use proptest::test_runner::RngSeed;
 
 use crate::{kernel, launch};
 
-const BLOCKS: u32 = 3;
 const THREADS: u32 = 128;
 
 #[derive(Clone, Copy, Debug)]
@@ -31,19 +30,31 @@ struct Access {
     stride: u32,
     flip: u32,
     threads: u32,
+    /// Earlier blocks skip it.
+    first_block: u32,
 }
 
-fn step() -> impl Strategy<Value = Step> {
+fn step(first_blocks: &'static [u32]) -> impl Strategy<Value = Step> {
     let shape = (
         select(&[1, 1, 1, 2][..]),
         select(&[0, 0, 0, 1, 1, 2, 64, 800][..]),
         select(&[1, 1, 1, 2, 2, 2, 0][..]),
         select(&[0, 0, 0, 0, 0, 1, 32, 128][..]),
         select(&[THREADS, THREADS, 1, 32, 70][..]),
+        select(first_blocks),
     );
     let access = (prop::bool::weighted(0.4), any::<bool>(), shape).prop_map(
-        |(stores, is_shared, (words, start, stride, flip, threads))| {
-            Step::Access(Access { stores, is_shared, words, start, stride, flip, threads })
+        |(stores, is_shared, (words, start, stride, flip, threads, first_block))| {
+            Step::Access(Access {
+                stores,
+                is_shared,
+                words,
+                start,
+                stride,
+                flip,
+                threads,
+                first_block,
+            })
         },
     );
     prop_oneof![6 => access, 2 => Just(Step::Barrier), 1 => Just(Step::WarpBarrier)]
@@ -52,11 +63,12 @@ fn step() -> impl Strategy<Value = Step> {
 /// No two stores have the same value, and every load reaches a result.
 fn ptx(steps: &[Step]) -> String {
     let step = |(number, step): (usize, &Step)| {
-        let Access { stores, is_shared, words, start, stride, flip, threads } = match *step {
-            Step::Access(access) => access,
-            Step::Barrier => return "bar.sync 0;\n".into(),
-            Step::WarpBarrier => return "bar.warp.sync -1;\n".into(),
-        };
+        let Access { stores, is_shared, words, start, stride, flip, threads, first_block } =
+            match *step {
+                Step::Access(access) => access,
+                Step::Barrier => return "bar.sync 0;\n".into(),
+                Step::WarpBarrier => return "bar.warp.sync -1;\n".into(),
+            };
         let (space, place, base) =
             if is_shared { ("shared", "%r3", "%rd2") } else { ("global", "%i", "%x") };
         let (ty, values) = if words == 1 { ("b32", "%r5") } else { ("v2.b32", "{%r5, %r6}") };
@@ -70,7 +82,7 @@ fn ptx(steps: &[Step]) -> String {
         };
         format!(
             "xor.b32 %r4, {place}, {flip}; mad.lo.u32 %r4, %r4, {stride}, {start}; mad.wide.u32 %rd1, %r4, 4 * {words}, {base}; \
-            setp.lt.u32 %p1, %r3, {threads}; {access}\n"
+            setp.ge.u32 %p1, %r1, {first_block}; setp.lt.and.u32 %p1, %r3, {threads}, %p1; {access}\n"
         )
     };
     format!(
@@ -100,17 +112,26 @@ impl Touch {
     }
 }
 
-fn has_a_race(steps: &[Step]) -> bool {
+fn has_a_race(steps: &[Step], blocks: u32) -> bool {
     let (mut touches, mut barriers, mut warp_barriers) = (HashMap::<_, Vec<Touch>>::new(), 0, 0);
     for step in steps {
         barriers += u32::from(matches!(step, Step::Barrier));
         warp_barriers += u32::from(matches!(step, Step::WarpBarrier));
-        let &Step::Access(Access { stores, is_shared, words, start, stride, flip, threads }) = step
+        let &Step::Access(Access {
+            stores,
+            is_shared,
+            words,
+            start,
+            stride,
+            flip,
+            threads,
+            first_block,
+        }) = step
         else {
             continue;
         };
         for (block, thread) in
-            (0..BLOCKS).flat_map(|block| (0..threads).map(move |thread| (block, thread)))
+            (first_block..blocks).flat_map(|block| (0..threads).map(move |thread| (block, thread)))
         {
             let place = if is_shared { thread } else { block * THREADS + thread };
             for word in (0..words).map(|word| words * (start + stride * (place ^ flip)) + word) {
@@ -126,9 +147,9 @@ fn has_a_race(steps: &[Step]) -> bool {
     false
 }
 
-fn hazards(steps: &[Step], host_threads: usize) -> Vec<Hazard> {
+fn hazards(steps: &[Step], blocks: u32, host_threads: usize) -> Vec<Hazard> {
     let (mut x, mut y, mut launch) =
-        ([0; 1 << 14], [0; 1 << 11], launch(BLOCKS as usize, THREADS as usize, 0));
+        (vec![0; 1 << 17], vec![0; 1 << 15], launch(blocks as usize, THREADS as usize, 0));
     launch.threads = host_threads;
     let buffers: &mut [&mut [u8]] = &mut [&mut x, &mut y, &mut []];
     kernel(&ptx(steps))
@@ -137,18 +158,42 @@ fn hazards(steps: &[Step], host_threads: usize) -> Vec<Hazard> {
         .hazards
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 3000,
+fn check(steps: &[Step], blocks: u32) -> Result<(), TestCaseError> {
+    let found = hazards(steps, blocks, 1);
+    prop_assert_eq!(
+        found.iter().any(|hazard| hazard.kind == HazardKind::Race),
+        has_a_race(steps, blocks),
+        "{:?}",
+        found
+    );
+    prop_assert_eq!(hazards(steps, blocks, 3), found);
+    Ok(())
+}
+
+fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig {
+        cases,
         rng_seed: RngSeed::Fixed(28),
         failure_persistence: None,
         ..ProptestConfig::default()
-    })]
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(3000))]
 
     #[test]
-    fn a_race_is_reported_just_if_there_is_one(steps in prop::collection::vec(step(), 2..8)) {
-        let found = hazards(&steps, 1);
-        prop_assert_eq!(found.iter().any(|hazard| hazard.kind == HazardKind::Race), has_a_race(&steps), "{:?}", found);
-        prop_assert_eq!(hazards(&steps, 3), found);
+    fn a_race_is_reported_just_if_there_is_one(steps in prop::collection::vec(step(&[0]), 2..8)) {
+        check(&steps, 3)?;
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(600))]
+
+    /// By then, blocks run in gangs, their layouts are known, and they have precedents.
+    #[test]
+    fn so_is_one_late_in_a_long_grid(steps in prop::collection::vec(step(&[0, 0, 0, 37]), 2..7)) {
+        check(&steps, 48)?;
     }
 }

@@ -10,7 +10,7 @@ use proptest::test_runner::RngSeed;
 use crate::{kernel_module, launch};
 
 /// The words in each of the three arrays. A thread owns eight of `%y`.
-const WORDS: usize = 1 << 14;
+const WORDS: usize = 1 << 15;
 
 const MODULE: &str = "
 .shared .align 16 .b8 tile[1024];
@@ -19,8 +19,9 @@ const MODULE: &str = "
     .reg .pred p; mov.b32 y, a; setp.lt.u32 p, a, b; @p ret; mad.lo.u32 y, a, 5, b; ret;
 }";
 
-/// What any thread can do by itself. `D`, `A`, `B` and `C` stand for registers, and `N` for a small number.
-const ALONE: [&str; 31] = [
+/// What any thread can do by itself. `D`, `A`, `B` and `C` stand for registers, and `N` for a small
+/// number. `%k` is an index, which is mostly implicit.
+const ALONE: [&str; 37] = [
     "mad.lo.u32 D, A, B, C;",
     "sub.u32 D, A, B;",
     "add.u32 D, A, 0; mul.lo.u32 D, D, 1;",
@@ -50,6 +51,12 @@ const ALONE: [&str; 31] = [
     "ld.global.b32 D, [%own + 8];",
     "and.b32 %t, A, 7; mov.u64 %rd1, words; mad.wide.u32 %rd1, %t, 4, %rd1; st.local.b32 [%rd1], B;",
     "and.b32 %t, A, 7; mov.u64 %rd1, words; mad.wide.u32 %rd1, %t, 4, %rd1; ld.local.b32 D, [%rd1];",
+    "mad.lo.u32 D, %i, N, %r1;",
+    "add.u32 %k, %k, N; mad.wide.u32 %rd1, %k, 4, %x; ld.global.b32 D, [%rd1];",
+    "xor.b32 %k, %k, N; shr.u32 %t, %k, N; add.u32 D, A, %t;",
+    "sub.u32 %t, %k, N00; max.s32 %t, %t, 0; rem.u32 %k, %t, 1N1;",
+    "setp.lt.u32 %p1, %k, N00; selp.u32 %k, %i, %r3, %p1;",
+    "and.b32 %k, A, 255;",
     "call (%t), mixed, (A, B); mov.b32 D, %t;",
     "vadd4.s32.u32.s32.sat D, A, B, C;",
 ];
@@ -87,9 +94,9 @@ fn several(statement: impl Strategy<Value = String>, most: usize) -> impl Strate
     prop::collection::vec(statement, 0..=most).prop_map(|statements| statements.concat())
 }
 
-fn branch(bit: u32, yes: &str, no: &str) -> String {
+fn branch((register, bit): (&str, u32), yes: &str, no: &str) -> String {
     format!(
-        "{{ and.b32 %t, %v1, {bit}; setp.eq.u32 %p1, %t, 0; @%p1 bra other;\n{yes} bra over; other:\n{no} over: }}"
+        "{{ and.b32 %t, {register}, {bit}; setp.eq.u32 %p1, %t, 0; @%p1 bra other;\n{yes} bra over; other:\n{no} over: }}"
     )
 }
 
@@ -104,9 +111,13 @@ fn alone() -> impl Strategy<Value = String> {
     filled(select(&ALONE[..])).prop_recursive(2, 12, 4, |inner| {
         let body = || several(inner.clone(), 3);
         prop_oneof![
-            (select(&[1, 64, 0xff][..]), body(), body())
-                .prop_map(|(bit, yes, no)| branch(bit, &yes, &no)),
-            (select(&["%v0", "%r1", "2"][..]), body())
+            (
+                (select(&["%v1", "%v1", "%k", "%r1"][..]), select(&[1, 64, 0xff][..])),
+                body(),
+                body()
+            )
+                .prop_map(|(test, yes, no)| branch(test, &yes, &no)),
+            (select(&["%v0", "%r1", "%r3", "2"][..]), body())
                 .prop_map(|(rounds, body)| repeat(rounds, &body)),
         ]
     })
@@ -116,7 +127,7 @@ fn body() -> impl Strategy<Value = String> {
     // Each side of a branch has its own copy of a step, with other registers.
     let on_both_sides = select(&TOGETHER[..])
         .prop_flat_map(|step| (filled(Just(step)), filled(Just(step)), alone()))
-        .prop_map(|(yes, no, own)| branch(2, &(own + &yes), &no));
+        .prop_map(|(yes, no, own)| branch(("%v1", 2), &(own + &yes), &no));
     let statement =
         prop_oneof![6 => alone(), 2 => filled(select(&TOGETHER[..])), 1 => on_both_sides].boxed();
     let in_a_loop = several(statement.clone(), 3).prop_map(|body| repeat("%r1", &body));
@@ -125,9 +136,9 @@ fn body() -> impl Strategy<Value = String> {
 
 fn kernel(body: &str) -> Kernel {
     let whole = format!(
-        ".reg .b32 %v<4>, %s, %t, %u; .reg .b64 %own; .local .align 4 .b8 words[32];
+        ".reg .b32 %v<4>, %k, %s, %t, %u; .reg .b64 %own; .local .align 4 .b8 words[32];
         mad.wide.u32 %own, %i, 32, %y; mad.wide.u32 %rd1, %i, 16, %x; ld.global.v4.b32 {{%v0, %v1, %v2, %v3}}, [%rd1];
-        {body} st.global.v4.b32 [%own + 16], {{%v0, %v1, %v2, %v3}};"
+        mov.u32 %k, %i; {body} xor.b32 %v0, %v0, %k; st.global.v4.b32 [%own + 16], {{%v0, %v1, %v2, %v3}};"
     );
     Kernel::load(&kernel_module(MODULE, &whole), None, &Reading::default()).unwrap()
 }
@@ -154,12 +165,12 @@ proptest! {
                 if i % 2 == i / 4 % 2 { noise } else { noise & 0x81ff_ffff | 0x3e00_0000 }
             };
             let mut arrays = [0; 3].map(|_| Vec::from_iter((0..WORDS as u32).map(word)));
-            let mut launch = launch(10, threads, 0);
+            let mut launch = launch(WORDS / 8 / threads, threads, 0);
             (launch.is_optimized, launch.threads) = (is_optimized, host_threads);
             let buffers = &mut arrays.each_mut().map(|array| bytemuck::cast_slice_mut(array));
             let simulator = Simulator { rom: Rom::silicon(), backend };
             let report = kernel.launch(simulator, &launch, buffers, &mut String::new()).unwrap();
-assert_eq!(report.hazards.iter().find(|hazard| hazard.kind == HazardKind::Race), None);
+            assert_eq!(report.hazards.iter().find(|hazard| hazard.kind == HazardKind::Race), None);
             arrays
         };
         let plain = run(Backend::SCALAR, false, 1);

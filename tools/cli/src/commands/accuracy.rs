@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 use mufu_analysis::accuracy::{Measurement, Metric, Subject, Survey, Trust};
+use mufu_files::progress::progress_bar;
 use mufu_files::say;
 use mufu_program::{Exit, print_json};
 use serde_json::json;
 
 use crate::options::{FUNCTION_HELP, FunctionOptions, RangeOptions, RomOption, positive};
-use crate::output::progress_bar;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use mufu_files::progress::progress_bar;
 use mufu_files::say;
 use mufu_function::{Function, Port};
 use mufu_pages::Provenance;
@@ -10,7 +11,7 @@ use mufu_program::{Exit, print_json};
 use mufu_reports::compare::{self, Form, HEADER};
 
 use crate::options::{FunctionOptions, RangeOptions, RomOption, make_folder};
-use crate::output::{announce_report, progress_bar};
+use crate::output::announce_report;
 
 /// As many as a plot has colours.
 const MOST_FORMS: usize = 8;

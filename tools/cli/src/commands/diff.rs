@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use mufu_analysis::diff::diff;
+use mufu_files::progress::progress_bar;
 use mufu_files::{array, say};
 use mufu_numbers::Type;
 use mufu_program::{Exit, print_json};
 
 use crate::options::{FUNCTION_HELP, FunctionOptions, RomOption, expect_count, open_arrays};
-use crate::output::progress_bar;
 
 #[derive(clap::Args)]
 pub struct Args {

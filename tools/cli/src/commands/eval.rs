@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use mufu_files::array::{self, Reader, Writer};
+use mufu_files::progress::progress_bar;
 use mufu_files::say;
 use mufu_function::{Batch, Evaluator, Identity, Model};
 use mufu_numbers::{Outcome, Shown};
@@ -14,7 +15,7 @@ use serde_json::json;
 use crate::options::{
     FUNCTION_HELP, FunctionOptions, RomOption, expect_count, names, open_arrays, values,
 };
-use crate::output::{note_origin, progress_bar};
+use crate::output::note_origin;
 
 #[derive(clap::Args)]
 pub struct Args {

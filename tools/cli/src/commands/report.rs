@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use mufu_files::progress::progress_bar;
 use mufu_function::Function;
 use mufu_pages::Provenance;
 use mufu_program::{Exit, print_json};
@@ -15,7 +16,7 @@ use serde_json::Value;
 use crate::options::{
     FunctionOptions, GpuOptions, RangeOptions, RomOption, Setup, StoredOption, make_folder,
 };
-use crate::output::{announce_report, progress_bar};
+use crate::output::announce_report;
 
 /// The options that a report with its own functions and ranges has no use for.
 const FIXED: [&str; 9] =

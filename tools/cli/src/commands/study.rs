@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use mufu_files::progress::progress_bar;
 use mufu_files::say;
 use mufu_pages::Provenance;
 use mufu_program::{Exit, print_json};
 use mufu_reports::study::{MAX_RANGE, Question, Study};
 
 use crate::options::{GpuOptions, Setup, StoredOption, make_folder, positive};
-use crate::output::{announce_report, progress_bar};
+use crate::output::announce_report;
 
 const MAX_PHASES: f64 = 2e9;
 

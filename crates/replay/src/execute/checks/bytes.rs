@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytemuck::cast_slice_mut;
 
-use crate::execute::memory::part::Part;
+use crate::execute::memory::part::{Part, Spread};
 use crate::form::address::RANK_SHIFT;
 use crate::tensor_map::UNIT;
 
@@ -26,7 +26,7 @@ pub(super) fn hull_in_block(part: &Part) -> Range<usize> {
 
 /// The word and the bits of each piece of a range that is not empty.
 #[inline(always)]
-fn each_word(bytes: Range<usize>, mut visit: impl FnMut(usize, u64)) {
+pub(super) fn each_word(bytes: Range<usize>, mut visit: impl FnMut(usize, u64)) {
     let (first, last) = (bytes.start / 64, (bytes.end - 1) / 64);
     let (head, tail) = (u64::MAX << (bytes.start % 64), u64::MAX >> (63 - (bytes.end - 1) % 64));
     if first == last {
@@ -39,8 +39,10 @@ fn each_word(bytes: Range<usize>, mut visit: impl FnMut(usize, u64)) {
 
 #[inline(always)]
 fn each_word_of(part: &Part, mut visit: impl FnMut(usize, u64)) {
-    if part.is_dense() {
-        return each_word(hull_in_block(part), visit);
+    if part.is_dense() || matches!(part.spread, Spread::Laid(_)) {
+        return part.each_range(|bytes| {
+            each_word(in_block(bytes.start)..in_block(bytes.end - 1) + 1, &mut visit)
+        });
     }
     // These accesses are aligned to their size, which is at most 32 bytes.
     let bits = u64::MAX >> (64 - part.size);
@@ -105,7 +107,7 @@ impl ByteSet {
 
     #[inline(always)]
     pub fn set_part(&mut self, part: &Part, is_in: bool) {
-        if part.size == UNIT && !part.is_dense() {
+        if part.size == UNIT && matches!(part.spread, Spread::Listed { .. }) {
             return part.each_lane(|_, address| self.set_unit(in_block(address), is_in));
         }
         each_word_of(part, |word, bits| {

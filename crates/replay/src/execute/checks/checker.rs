@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::checklist::Checklist;
 use super::flow;
 use super::order::{CLUSTER_BARRIER, COPY_ENGINE, Clock, EXITS, FLAGS, Time};
+use super::precedent::Event;
 use super::state::{BlockMemo, ClusterMemo, LaunchMemo};
 use crate::execute::output::hazards::{Deed, Found, HazardKind, Hazards};
 use crate::execute::plan::steps::Act;
@@ -67,7 +68,11 @@ impl Checker<'_> {
             Effect::Barrier(Barrier::Sync) if is_everyone && self.is_for_all(registers, step) => {
                 self.block.order.pass_barrier_together(now);
                 // Other blocks of a cluster are not ordered by it.
-                if self.cluster.written.len() == 1 {
+                if self.cluster.written.len() == 1
+                    && !self.cluster.precedent.is_repeated_by_a_barrier()
+                {
+                    self.catch_up();
+                    self.cluster.precedent.add(|| Event::Barrier);
                     self.cluster.interval.clear();
                     if !self.cluster.shared.is_empty() {
                         self.cluster.shared.clear();
@@ -80,10 +85,10 @@ impl Checker<'_> {
 
     fn is_for_all(&self, registers: &Registers, step: &Act) -> bool {
         let [number, count] = [step.operands[0], step.operands[1]];
-        let threads = registers.get(count, 0) as usize;
+        let threads = || registers.get(count, 0) as usize;
         number.is_constant()
             && count.is_constant()
-            && (threads == 0 || threads >= self.shape.threads.count())
+            && (threads() == 0 || threads() >= self.shape.threads.count())
     }
 
     #[inline(never)]

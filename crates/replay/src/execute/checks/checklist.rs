@@ -18,12 +18,18 @@ pub(crate) struct Checklist<'a> {
     pub arrays: &'a [Array],
     /// By site.
     is_watched: Vec<bool>,
+    /// The same for the start of the allocation that each should reach, where that is known.
+    targets: Vec<Option<u64>>,
     /// The allocations in which accesses may race; `None` if they may in any.
     contested: Option<Vec<Range<u64>>>,
     /// Some thread may wait for a flag that another of its block sets.
     pub has_flags: bool,
     /// Some product or copy reads shared memory asynchronously.
     pub has_readings: bool,
+    /// Only loads, stores and atomics reach shared memory, and only those of its own block.
+    pub has_precedents: bool,
+    /// The least size of an element in the global memory that is watched.
+    pub least_element: u8,
     /// It leaves room for the frontier's list, and for the blocks that run ahead.
     pub shadow_bytes: usize,
 }
@@ -72,8 +78,15 @@ impl<'a> Checklist<'a> {
             Some(known @ Some(_)) => may_race(&(known, site.role)),
             _ => true,
         };
+        let is_watched: Vec<_> = sites.iter().zip(&targets).map(is_watched).collect();
+        let watched = sites
+            .iter()
+            .zip(&is_watched)
+            .filter(|&(site, &is_watched)| is_watched && is_global(site));
         Self {
-            is_watched: sites.iter().zip(&targets).map(is_watched).collect(),
+            least_element: watched.map(|(site, _)| site.element).min().unwrap_or(1),
+            is_watched,
+            targets: targets.iter().map(|target| Some(target.as_ref()?.as_ref()?.start)).collect(),
             contested,
             has_flags: sites
                 .iter()
@@ -84,6 +97,8 @@ impl<'a> Checklist<'a> {
                 Effect::Copy(copy) => copy.from.space != Space::Generic,
                 _ => false,
             }),
+            has_precedents: !program.has_clusters
+                && !program.effects().any(|(effect, _)| is_asynchronous(effect)),
             shadow_bytes: (bytes / 8 * 5).max(LEAST_SHADOW_BYTES),
             sites,
             arrays,
@@ -95,10 +110,28 @@ impl<'a> Checklist<'a> {
         self.is_watched[site as usize]
     }
 
+    /// Whether a site only moves data, and orders nothing.
+    #[inline(always)]
+    pub fn is_plain(&self, site: u32) -> bool {
+        matches!(self.sites[site as usize].role, Role::Read | Role::Guess | Role::Write)
+    }
+
+    #[inline(always)]
+    pub fn target(&self, site: u32) -> Option<u64> {
+        self.targets[site as usize]
+    }
+
     /// A number for an address's allocation, if accesses may race there.
     #[inline(always)]
     pub fn contested(&self, address: u64) -> Option<usize> {
         let Some(all) = &self.contested else { return Some(0) };
         all.iter().position(|range| range.contains(&address))
     }
+}
+
+fn is_asynchronous(effect: &Effect) -> bool {
+    matches!(
+        effect,
+        Effect::Copy(_) | Effect::TensorCopy(_) | Effect::Product(_) | Effect::Mbarrier(..)
+    )
 }

@@ -155,7 +155,7 @@ impl Checker<'_> {
             Spread::Listed { lanes, distances, ends } => {
                 (lanes, Some((Box::new(*distances), ends)))
             }
-            Spread::Even { .. } => (1 << (part.lane % CHUNK), None),
+            _ => (1 << (part.lane % CHUNK), None),
         };
         let barrier = barrier
             .map(|address| (address, self.cluster.mbarriers.entry(address).or_default().phases));

@@ -2,15 +2,16 @@
 //!
 //! Between two barriers, most kernels only read a tile, or write parts that lie apart. The shapes prove
 //! that for a warp or a block at once, and the next barrier drops them unread. Where shapes interleave, as
-//! with a swizzle, their bytes can still prove it. Only if one cannot be proved harmless do they all go to the
+//! with a swizzle, their bytes can still prove it, or the owners of those. Only if one cannot be proved harmless do they all go to the
 //! shadow, lane by lane.
 
 use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::bytes::{ByteSet, hull_in_block, in_block};
+use super::owners::Owners;
 use super::page::Stamp;
-use crate::execute::memory::part::{Part, Spread};
+use crate::execute::memory::part::{Kept, Part, Spread};
 use crate::execute::memory::region::Region;
 use crate::execute::memory::span::Distances;
 use crate::form::site::Role;
@@ -26,7 +27,6 @@ const MOST_KNOWN: usize = 8;
 pub(super) struct Interval {
     /// The reads, the atomics and the stores.
     classes: [Class; 3],
-    distances: Vec<Distances>,
     /// The lanes, the size and the distances of the latest stores whose lanes lay apart, since a loop repeats those.
     apart: VecDeque<(u64, usize, Distances)>,
     /// It is empty between uses.
@@ -42,14 +42,23 @@ struct Class {
     /// The bytes of its first `marked` parts. They are marked only once a hull tells too little.
     bytes: ByteSet,
     marked: usize,
+    /// The same for the first `owned`, once the bytes have told too little.
+    owners: Option<Owners>,
+    owned: usize,
 }
 
 impl Class {
     fn clear(&mut self) {
+        if self.parts.is_empty() {
+            return;
+        }
+        let bytes = in_block(self.hull.0)..in_block(self.hull.1 - 1) + 1;
         if std::mem::take(&mut self.marked) > 0 {
-            let bytes = in_block(self.hull.0)..in_block(self.hull.1 - 1) + 1;
             self.bytes.reserve(bytes.end);
-            self.bytes.set(bytes, false);
+            self.bytes.set(bytes.clone(), false);
+        }
+        if std::mem::take(&mut self.owned) > 0 {
+            self.owners.get_or_insert_default().clear(bytes);
         }
         self.parts.clear();
         self.hull = Hull::default();
@@ -58,11 +67,8 @@ impl Class {
 
 struct Logged {
     stamp: Stamp,
-    lane: usize,
-    address: u64,
-    size: usize,
     hull: Hull,
-    spread: Spread<usize>,
+    kept: Kept,
 }
 
 /// From the lowest of some addresses to just beyond the highest.
@@ -118,71 +124,59 @@ impl Interval {
             class.clear();
             class.in_shadow = Hull::default();
         }
-        self.distances.clear();
     }
 
-    /// Keeps a part if its shape shows that it races with nothing, and tells whether it did. If not, the
-    /// caller must put it in the shadow, after all that are [kept](Self::drain).
+    /// Keeps a part if it plainly races with nothing, and tells whether it did. If not, the caller must offer
+    /// its chunks, or else [give it up](Self::drain).
     #[inline(always)]
     pub fn admit(&mut self, part: &Part, stamp: &Stamp) -> bool {
         let (own, range) = (class_of(stamp.role), part.hull());
-        let is_harmless = self.is_apart(part, &range, STORES)
+        self.is_apart(part, &range, STORES)
             && (own == READS || self.is_apart(part, &range, READS))
             && (own == ATOMICS || self.is_apart(part, &range, ATOMICS))
-            && (own != STORES || part.has_lanes_apart() || self.has_lanes_apart(part));
-        if !is_harmless {
-            self.classes[own].in_shadow.add(range.into());
-        }
-        is_harmless && self.keep(part, stamp)
+            && (own != STORES || part.has_lanes_apart() || self.has_lanes_apart(part))
+            && self.keep(part, stamp)
     }
 
     /// The same, whatever it may race with.
     #[inline(always)]
     pub fn keep(&mut self, part: &Part, stamp: &Stamp) -> bool {
         let (class, hull) = (&mut self.classes[class_of(stamp.role)], Hull::from(part.hull()));
-        if class.parts.len() >= MOST_PARTS {
-            class.in_shadow.add(hull);
-            return false;
+        let has_room = class.parts.len() < MOST_PARTS;
+        if has_room {
+            class.hull.add(hull);
+            class.parts.push(Logged { stamp: *stamp, hull, kept: Kept::of(part) });
         }
-        let spread = match part.spread {
-            Spread::Even { count, stride } => Spread::Even { count, stride },
-            Spread::Listed { lanes, distances, ends } => {
-                self.distances.extend_from_slice(std::slice::from_ref(distances));
-                Spread::Listed { lanes, distances: self.distances.len() - 1, ends }
-            }
-        };
-        class.hull.add(hull);
-        class.parts.push(Logged {
-            stamp: *stamp,
-            lane: part.lane,
-            address: part.address,
-            size: part.size,
-            hull,
-            spread,
-        });
-        true
+        has_room
     }
 
     #[inline(always)]
     fn is_apart(&mut self, part: &Part, hull: &Range<u64>, index: usize) -> bool {
         let class = &self.classes[index];
-        let is_harmless = |old: &Logged| {
-            !old.hull.meets(hull) || part.is_in_step_with(&old.part(&self.distances))
-        };
+        let is_harmless = |old: &Logged| !old.hull.meets(hull) || part.is_in_step_with(&old.part());
         !class.in_shadow.meets(hull)
             && (!class.hull.meets(hull)
                 || class.parts.len() <= MOST_COMPARED && class.parts.iter().all(is_harmless)
-                || self.misses_bytes(part, index))
+                || self.misses_others_bytes(part, index))
     }
 
     #[inline(never)]
-    fn misses_bytes(&mut self, part: &Part, index: usize) -> bool {
-        let Class { parts, hull, bytes, marked, .. } = &mut self.classes[index];
-        bytes.reserve(hull_in_block(part).end.max(in_block(hull.1 - 1) + 1));
-        for old in &parts[std::mem::replace(marked, parts.len())..] {
-            bytes.set_part(&old.part(&self.distances), true);
+    fn misses_others_bytes(&mut self, part: &Part, index: usize) -> bool {
+        let Class { parts, hull, bytes, marked, owners, owned, .. } = &mut self.classes[index];
+        if owners.is_none() {
+            bytes.reserve(hull_in_block(part).end.max(in_block(hull.1 - 1) + 1));
+            for old in &parts[std::mem::replace(marked, parts.len())..] {
+                bytes.set_part(&old.part(), true);
+            }
+            if !bytes.meets(part) {
+                return true;
+            }
         }
-        !bytes.meets(part)
+        let owners = owners.get_or_insert_default();
+        parts[std::mem::replace(owned, parts.len())..]
+            .iter()
+            .for_each(|old| owners.add(&old.part()));
+        owners.are_free_for(part)
     }
 
     #[inline(never)]
@@ -203,30 +197,23 @@ impl Interval {
         is_apart
     }
 
-    /// Gives up all the parts that it has kept, with the stores last.
-    pub fn drain(&mut self, mut visit: impl FnMut(&Part, &Stamp)) {
+    /// A new part goes to the shadow. Before it go all that were kept, with the stores last.
+    pub fn drain(&mut self, (new, stamp): (&Part, &Stamp), mut visit: impl FnMut(&Part, &Stamp)) {
+        self.classes[class_of(stamp.role)].in_shadow.add(new.hull().into());
         self.classes
             .iter()
             .flat_map(|class| &class.parts)
-            .for_each(|old| visit(&old.part(&self.distances), &old.stamp));
+            .for_each(|old| visit(&old.part(), &old.stamp));
         for class in &mut self.classes {
             class.in_shadow.add(class.hull);
             class.clear();
         }
-        self.distances.clear();
     }
 }
 
 impl Logged {
     #[inline(always)]
-    fn part<'a>(&self, all_distances: &'a [Distances]) -> Part<'a> {
-        let Self { lane, address, size, spread, .. } = *self;
-        let spread = match spread {
-            Spread::Even { count, stride } => Spread::Even { count, stride },
-            Spread::Listed { lanes, distances, ends } => {
-                Spread::Listed { lanes, distances: &all_distances[distances], ends }
-            }
-        };
-        Part { region: Region::Shared(0), lane, address, size, spread }
+    fn part(&self) -> Part<'_> {
+        self.kept.in_region(Region::Shared(0))
     }
 }

@@ -3,9 +3,12 @@
 //! Mostly a page has a few *pieces*, each of which one run of lanes has to itself. Only a page on which
 //! accesses overlap, or lie scattered, gets a *cell* for each element.
 
+use std::collections::HashMap;
+use std::hash::BuildHasherDefault;
 use std::ops::Range;
 
 use super::order::Time;
+use crate::execute::hasher::WordHasher;
 use crate::form::site::Role;
 
 pub(super) const PAGE: usize = 4096;
@@ -151,3 +154,6 @@ impl Cells {
         }
     }
 }
+
+/// By the numbers of pages.
+pub(super) type PageMap<T> = HashMap<u64, T, BuildHasherDefault<WordHasher>>;

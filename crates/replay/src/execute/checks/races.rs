@@ -3,7 +3,7 @@
 use super::checker::Checker;
 use super::page::Stamp;
 use super::shadow::{Encounter, Shadow, Verdict};
-use crate::execute::memory::part::{Part, Run, Spread};
+use crate::execute::memory::part::{Part, Run};
 use crate::execute::memory::region::Region;
 use crate::execute::output::hazards::{Found, HazardKind};
 use crate::form::cooperation::WARP;
@@ -41,23 +41,26 @@ impl Checker<'_> {
                 self.find_bulk_copies(part, site);
             }
         }
+        if !self.admit(part, site) {
+            self.compare(part, &self.stamp(site), excuse)
+        }
+    }
+
+    /// Remembers a part if it plainly races with nothing, and tells whether it is then done with.
+    #[inline(always)]
+    pub(super) fn admit(&mut self, part: &Part, site: u32) -> bool {
         let stamp = self.stamp(site);
         match part.region {
-            _ if role == Role::Poll => (),
-            Region::Global(_) => {
-                if let Some(allocation) = self.list.contested(part.address)
-                    && !self.launch.global.admit(allocation, part, &stamp)
-                {
-                    self.compare(part, &stamp, excuse)
-                }
-            }
+            _ if stamp.role == Role::Poll => true,
+            Region::Global(_) => (self.list.contested(part.address)).is_none_or(
+                #[inline(always)]
+                |allocation| self.launch.global.admit(allocation, part, &stamp),
+            ),
             // The shapes do not tell one block's lanes from another's.
-            Region::Shared(_)
-                if self.cluster.written.len() > 1 || !self.cluster.interval.admit(part, &stamp) =>
-            {
-                self.compare(part, &stamp, excuse)
+            Region::Shared(_) => {
+                self.cluster.written.len() == 1 && self.cluster.interval.admit(part, &stamp)
             }
-            _ => (),
+            Region::Local => true,
         }
     }
 
@@ -83,11 +86,14 @@ impl Checker<'_> {
         excuse: &mut dyn FnMut(&Encounter) -> Excuse,
     ) {
         let is_global = matches!(part.region, Region::Global(_));
+        if is_global && let Some(allocation) = self.list.contested(part.address) {
+            self.launch.global.reach(allocation, part);
+        }
         // The judge needs all of the checker but the shadow.
         let mut shadow = std::mem::take(self.shadow(is_global));
         if !is_global {
             shadow.limit(SHARED_SHADOW_BYTES);
-            self.cluster.interval.drain(|kept, stamp| {
+            self.cluster.interval.drain((part, stamp), |kept, stamp| {
                 let judge = &mut |met: Encounter| unopposed(&met, stamp);
                 each_telling_run(kept, stamp, |run| shadow.add(run, stamp, false, judge));
             });
@@ -185,19 +191,14 @@ fn after(old: &Stamp, new: &Stamp, is_same_thread: bool) -> Verdict {
     }
 }
 
-/// Where many lanes read one place, the first and the last of each warp stand for the others.
+/// Where neighbours in a warp read one place, the first and the last stand for the others.
 #[inline(always)]
-fn each_telling_run(part: &Part, stamp: &Stamp, mut visit: impl FnMut(Run)) {
-    match part.spread {
-        Spread::Even { count, stride: 0 } if !stamp.role.stores() => {
-            let lanes = part.lane..part.lane + count;
-            let is_telling = |&lane: &usize| {
-                lane == lanes.start || lane == lanes.end - 1 || (lane + 1) % WARP < 2
-            };
-            lanes.clone().filter(is_telling).for_each(|lane| {
-                visit(Run { lane, address: part.address, size: part.size, count: 1 })
-            });
-        }
-        _ => part.each_run(visit),
-    }
+fn each_telling_run(part: &Part, stamp: &Stamp, visit: impl FnMut(Run)) {
+    let are_all_telling = stamp.role.stores() || part.has_lanes_apart();
+    let is_telling = |lane: usize, address| {
+        are_all_telling
+            || (lane + 1) % WARP < 2
+            || [lane - 1, lane + 1].iter().any(|&other| part.address_of(other) != Some(address))
+    };
+    part.each_run_among(is_telling, visit)
 }

@@ -1,10 +1,7 @@
 //! The accesses that later ones may race with, by their addresses.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hasher};
-
 use super::order::COPY_ENGINE;
-use super::page::{Cells, DEPTH, PAGE, Page, Piece, Stamp};
+use super::page::{Cells, DEPTH, PAGE, Page, PageMap, Piece, Stamp};
 use crate::execute::memory::part::Run;
 use crate::form::site::Role;
 
@@ -37,7 +34,7 @@ pub(super) struct Encounter<'a> {
 #[derive(Default)]
 pub(crate) struct Shadow {
     /// By their addresses over the size of a page.
-    pages: HashMap<u64, Page, BuildHasherDefault<PageHasher>>,
+    pages: PageMap<Page>,
     stamps: Stamps,
     page_bytes: usize,
 }
@@ -257,25 +254,5 @@ fn add_to_cells(
             kept[count - 1] = entry | lane as u32;
         }
         cells.set(cell, &kept[..count]);
-    }
-}
-
-/// Neighbouring pages spread evenly, and nobody chooses their numbers.
-#[derive(Default)]
-struct PageHasher(u64);
-
-impl Hasher for PageHasher {
-    fn write(&mut self, _: &[u8]) {
-        unreachable!("a page's number is one word")
-    }
-
-    #[inline(always)]
-    fn write_u64(&mut self, number: u64) {
-        self.0 = (number ^ number >> 25).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    }
-
-    #[inline(always)]
-    fn finish(&self) -> u64 {
-        self.0
     }
 }

@@ -6,6 +6,7 @@ use super::copies::{Commits, Flight};
 use super::frontier::Frontier;
 use super::interval::Interval;
 use super::order::{BlockOrder, Clock, Time};
+use super::precedent::Precedent;
 use super::readings::Readings;
 use super::shadow::Shadow;
 use super::written::{LocalWritten, SharedWritten};
@@ -28,6 +29,7 @@ pub(crate) struct LaunchMemo {
 
 #[derive(Default)]
 pub(crate) struct ClusterMemo {
+    pub(super) precedent: Precedent,
     pub(super) interval: Interval,
     pub(super) shared: Shadow,
     /// These three are by rank.
@@ -73,12 +75,17 @@ impl LaunchMemo {
 
 impl ClusterMemo {
     pub fn start(&mut self, shape: &Shape, blocks: usize) {
+        if shape.checklist.as_ref().is_some_and(|list| list.has_precedents) {
+            self.precedent.start_block();
+        }
         self.interval.clear();
         if !self.shared.is_empty() {
             self.shared.clear();
         }
         self.written.resize_with(blocks, SharedWritten::default);
-        self.written.iter_mut().for_each(|written| written.reset(shape.shared.end as usize));
+        self.written.iter_mut().for_each(|written| {
+            written.reset(shape.shared.end as usize + shape.threads.gang.more_shared_bytes())
+        });
         self.readings.resize_with(blocks, Readings::default);
         self.readings.iter_mut().for_each(Readings::clear);
         self.released.clear();
@@ -95,10 +102,15 @@ impl BlockMemo {
         !(self.blocked.is_empty() && self.at_barrier.is_empty())
     }
 
+    #[inline(always)]
+    pub fn has_fenced(&self) -> bool {
+        self.fenced.is_some()
+    }
+
     pub fn start(&mut self, shape: &Shape) {
         self.order.start();
         self.fenced = None;
-        self.local.reset(shape.threads.count());
+        self.local.reset(shape.threads.lanes());
         self.commits.clear();
     }
 }

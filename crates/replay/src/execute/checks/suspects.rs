@@ -1,5 +1,7 @@
 //! Stains what an access reads beyond its array or from unwritten memory, and follows stains into memory.
 
+use std::ops::Range;
+
 use super::bytes::in_block;
 use super::checker::Checker;
 use super::copies::rank_of;
@@ -36,31 +38,29 @@ impl Watch<'_> {
         }
     }
 
-    /// An address that is computed from one array must stay within it.
+    /// A gang has moved the part so far from where its addresses point.
     #[inline(always)]
-    pub(super) fn check_bounds(&mut self, registers: &mut Registers, part: &Part) {
-        let Some(Base::Array(index)) = self.checker.list.sites[self.access.site as usize].base
-        else {
-            return;
+    pub(super) fn check_bounds(
+        &mut self,
+        registers: &mut Registers,
+        part: &Part,
+        displacement: u64,
+    ) {
+        let is_inside = |bytes: Range<u64>| {
+            self.checker.is_within_its_array(
+                (self.access.site, self.frame),
+                part.region,
+                bytes.start - displacement..bytes.end - displacement,
+            )
         };
-        let (array, hull) = (&self.checker.list.arrays[index], part.hull());
-        let offset = |address: u64| match part.region {
-            Region::Local => (address - LOCAL).wrapping_sub(self.frame),
-            _ => in_block(address) as u64,
-        };
-        let is_inside = |address: u64| array.offsets.contains(&offset(address));
-        if is_inside(hull.start) && is_inside(hull.end - 1)
-            || (part.region == Region::Local) != (array.window == LOCAL)
-        {
+        if is_inside(part.hull()) {
             return;
         }
         let mut beyond = Vec::new();
         part.each_lane(|lane, start| {
-            beyond.extend(
-                (0..part.size)
-                    .filter(|&byte| !is_inside(start + byte as u64))
-                    .map(|byte| (lane, start, byte)),
-            )
+            let is_beyond =
+                |&byte: &usize| !is_inside(start + byte as u64..start + byte as u64 + 1);
+            beyond.extend((0..part.size).filter(is_beyond).map(|byte| (lane, start, byte)))
         });
         for (lane, start, byte) in beyond {
             let suspect = self.suspect(Doubt::Overrun, lane, start + byte as u64);
@@ -162,7 +162,9 @@ impl Watch<'_> {
                     let (address, stain) =
                         (start + byte, Stain { bits: bits >> (8 * byte) & 0xff, suspect });
                     match memory.locate(address).map(|extent| extent.region) {
-                        Some(Region::Shared(rank)) => {
+                        Some(region @ Region::Shared(rank)) => {
+                            checker.leave_precedent();
+                            let address = address + memory.displacement(region, lane) as u64;
                             checker.cluster.written[rank].stain(address, stain)
                         }
                         Some(Region::Local) => checker.block.local.stain(lane, address, stain),
@@ -176,6 +178,27 @@ impl Watch<'_> {
 }
 
 impl Checker<'_> {
+    /// An address that is computed from one array must stay within it. The call's frame starts at this offset.
+    #[inline(always)]
+    pub(super) fn is_within_its_array(
+        &self,
+        (site, frame): (u32, u64),
+        region: Region,
+        bytes: Range<u64>,
+    ) -> bool {
+        let Some(Base::Array(index)) = self.list.sites[site as usize].base else {
+            return true;
+        };
+        let array = &self.list.arrays[index];
+        let offset = |address: u64| match region {
+            Region::Local => (address - LOCAL).wrapping_sub(frame),
+            _ => in_block(address) as u64,
+        };
+        let is_inside = |address: u64| array.offsets.contains(&offset(address));
+        is_inside(bytes.start) && is_inside(bytes.end - 1)
+            || (region == Region::Local) != (array.window == LOCAL)
+    }
+
     /// The doubt about a byte, if a copy to it is on its way.
     fn unawaited(&self, address: u64) -> Option<Doubt> {
         let mut copies = self.cluster.copies.iter().rev();

@@ -28,8 +28,11 @@ pub(crate) struct Watch<'a> {
 
 impl Watcher for Watch<'_> {
     fn see(&mut self, memory: &mut Memory, registers: &mut Registers, part: &Part) -> Result<()> {
+        if let Region::Shared(_) = part.region {
+            self.checker.leave_precedent();
+        }
         if !matches!(part.region, Region::Global(_)) {
-            self.check_bounds(registers, part);
+            self.check_bounds(registers, part, memory.displacement(part.region, part.lane) as u64);
             self.check_written(registers, part);
         }
         // A race's excuse needs the memory as it is before the store.
@@ -126,10 +129,7 @@ impl Watch<'_> {
         if !registers.taint.is_empty() && matches!(self.step.effect, Effect::Store(_)) {
             self.follow_stored_stains(memory, registers);
         }
-        if !matches!(
-            self.checker.list.sites[self.access.site as usize].role,
-            Role::Read | Role::Guess | Role::Write
-        ) {
+        if !self.checker.list.is_plain(self.access.site) {
             self.checker.signal(registers, self.access, self.step, self.lanes);
         }
         if self.checker.block.fenced.is_some()

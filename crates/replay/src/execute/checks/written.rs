@@ -32,8 +32,12 @@ impl SharedWritten {
 
     #[inline(always)]
     pub fn fill(&mut self, part: &Part) {
-        self.drop_stains(part);
-        self.bytes.set_part(part, true);
+        // A stained byte counts as unwritten.
+        let hull = hull_in_block(part);
+        if part.is_dense() || hull.len() > 64 * 64 || !self.bytes.has_all(hull) {
+            self.drop_stains(part);
+            self.bytes.set_part(part, true);
+        }
     }
 
     /// A copy starts to write a part.

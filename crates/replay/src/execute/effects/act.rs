@@ -1,105 +1,52 @@
 //! The steps after which all of their lanes go on.
 
 use crate::error::{Error, Result};
-use crate::execute::checks::views::Reach;
-use crate::execute::checks::watch::Watch;
-use crate::execute::memory::access::{load, store, store_and_compare, survey};
-use crate::execute::memory::atomic;
-use crate::execute::memory::part::Watcher;
-use crate::execute::memory::transfer::Transfer;
+use crate::execute::implicit::memo::Memos;
+use crate::execute::implicit::patterns::Patterns;
 use crate::execute::plan::steps::Act;
 use crate::execute::schedule::stack::Stack;
 use crate::execute::special;
 use crate::execute::tile::mask::Mask;
-use crate::execute::tile::registers::Registers;
-use crate::form::address::{self, LOCAL, Space};
+use crate::execute::tile::registers::{Implicit, Registers, Slot};
 use crate::form::cooperation::WARP;
-use crate::form::program::{Access, Effect};
-use crate::form::synchronization::Order;
+use crate::form::program::Effect;
+use crate::form::special::Special;
 
 use super::world::World;
 
 impl World<'_> {
-    /// Runs a step that keeps no lane waiting. There is at least one lane.
+    /// Runs a step that keeps no lane waiting. There is at least one lane. Only an access's address may be unspelled.
+    #[inline(always)]
     pub fn act(
         &mut self,
-        registers: &mut Registers,
+        (registers, patterns): (&mut Registers, &Patterns),
         stack: &mut Stack,
         step: &Act,
         lanes: &Mask,
     ) -> Result<()> {
-        let (Act { effect, results, line, .. }, simulator) = (step, self.simulator);
-        match effect {
+        match &step.effect {
             Effect::Load(access) | Effect::Store(access) | Effect::Atomic(access, _) => {
-                self.access(registers, (&self.with_array(access), step), lanes, stack.start)?
+                self.access((registers, patterns), (access, step), lanes, stack.start)
             }
-            Effect::Frame => registers.fill(simulator.backend, results[0], lanes, stack.start),
-            Effect::Special(register) => {
-                let to = (registers, results[0], lanes);
-                let note =
-                    special::read(simulator.backend, (self.shape, self.block), *register, to);
-                if let Some(note) = note.filter(|_| step.results_are_read) {
-                    self.ledger.findings.note(note, *line);
-                }
-            }
-            _ => self.act_rarely(registers, stack, step, lanes)?,
+            _ => self.act_rarely(registers, stack, step, lanes),
         }
-        Ok(())
     }
 
-    /// A load, a store or an atomic, in a call whose frame starts at this offset.
+    /// A special register as an implicit value, if it is one. It may write any lanes of the slot.
     #[inline(always)]
-    fn access(
+    pub fn read_implicitly(
         &mut self,
-        registers: &mut Registers,
-        (access, step): (&Access, &Act),
-        lanes: &Mask,
-        frame: u64,
-    ) -> Result<()> {
-        self.inspect(registers, (access, step), lanes)?;
-        let polls = match step.effect {
-            Effect::Load(_) => access.order != Order::Weak,
-            Effect::Atomic(..) => step.results_are_read,
-            _ => false,
-        };
-        if polls && let Some(lane) = lanes.first_lane() {
-            self.block.spin.poll(access.generic(registers.get(step.operands[0], lane)));
-        }
-        let (simulator, compares, address) =
-            (self.simulator, self.block.spin.compares_stores, step.operands[0]);
-        let (mut memory, checker) = self.parts();
-        let mut watch = checker.map(|checker| Watch { checker, step, access, lanes, frame });
-        let watcher = watch
-            .as_mut()
-            .filter(|watch| watch.checker.list.watches(access.site))
-            .map(|watch| watch as &mut dyn Watcher);
-        let values = if matches!(step.effect, Effect::Load(_)) {
-            &step.results
-        } else {
-            &step.operands[1..]
-        };
-        let mut transfer = Transfer { registers, access, address, values, lanes, watcher };
-        let has_changed = match step.effect {
-            Effect::Load(_) => load(&mut memory, transfer).map(|()| false)?,
-            Effect::Atomic(_, update) => {
-                survey(&mut memory, &mut transfer)?;
-                atomic::update(simulator, &mut memory, registers, (access, update), step, lanes)?
-            }
-            _ if compares => store_and_compare(&mut memory, transfer)?,
-            _ => store(&mut memory, transfer).map(|()| true)?,
-        };
-        if let Some(watch) = &mut watch {
-            watch.finish(&mut memory, registers);
-        }
-        if has_changed && is_private(registers, (access, step), lanes) {
-            self.note_private_change();
-        } else if has_changed {
-            self.note_change();
-        }
-        if let Effect::Atomic(_, update) = step.effect {
-            self.note_order(update, step.results_are_read, step.line);
-        }
-        Ok(())
+        register: Special,
+        memos: &mut Memos,
+        to: (&mut Registers, Slot),
+    ) -> Option<Implicit> {
+        special::read_implicitly(
+            self.simulator.backend,
+            (self.shape, self.block),
+            register,
+            memos,
+            to,
+        )
     }
 
     #[inline(never)]
@@ -112,6 +59,18 @@ impl World<'_> {
     ) -> Result<()> {
         let (Act { effect, operands, results, .. }, backend) = (step, self.simulator.backend);
         match effect {
+            Effect::Frame => registers.fill(backend, results[0], lanes, stack.start),
+            Effect::Special(register) => {
+                let note = special::read(
+                    backend,
+                    (self.shape, self.block),
+                    *register,
+                    (registers, results[0], lanes),
+                );
+                if let Some(note) = note.filter(|_| step.results_are_read) {
+                    self.ledger.findings.note(note, step.line);
+                }
+            }
             Effect::Stack => {
                 let height = lanes.lanes().map(|lane| registers.get(operands[0], lane)).max();
                 let room = stack.allocate(height.unwrap_or(0))?;
@@ -158,44 +117,5 @@ impl World<'_> {
             _ => unreachable!("{effect:?} is run elsewhere"),
         }
         Ok(())
-    }
-
-    /// Adds the address of the array that an access indexes to its offset.
-    #[inline(always)]
-    fn with_array(&self, access: &Access) -> Access {
-        let start =
-            access.indexing.argument.map_or(0, |word| self.shape.arguments[usize::from(word)]);
-        Access { offset: access.offset.wrapping_add(start), ..*access }
-    }
-
-    /// Looks at each lane's part in a load, a store or an atomic, if the launch asks for that.
-    #[inline(always)]
-    fn inspect(
-        &mut self,
-        registers: &Registers,
-        (access, step): (&Access, &Act),
-        lanes: &Mask,
-    ) -> Result<()> {
-        if self.shape.views.is_empty() && self.shape.watched.is_none() {
-            return Ok(());
-        }
-        lanes.lanes().try_for_each(|lane| {
-            let reach = Reach {
-                address: access.generic(registers.get(step.operands[0], lane)),
-                size: access.size(),
-            };
-            self.inspect_lane(lane, reach, !matches!(step.effect, Effect::Load(_)), step.line)
-        })
-    }
-}
-
-/// Whether a store reaches local memory alone.
-#[inline(always)]
-fn is_private(registers: &Registers, (access, step): (&Access, &Act), lanes: &Mask) -> bool {
-    let is_local =
-        |lane| address::split(access.generic(registers.get(step.operands[0], lane))).0 == LOCAL;
-    match access.space {
-        Space::Window(start) => start == LOCAL,
-        Space::Generic => matches!(step.effect, Effect::Store(_)) && lanes.lanes().all(is_local),
     }
 }

@@ -105,20 +105,14 @@ impl World<'_> {
         let (mut memory, mut rooms) = (self.memory(), [None, None]);
         let [to_room, from_room] = &mut rooms;
         let [to, from] = [copy.to, copy.from].map(|access| Access { elements: size, ..access });
-        let to = Span::of(
-            registers,
-            (&to, step.operands[0]),
-            (chunk, lanes),
-            |first| memory.locate(first),
-            to_room,
-        );
+        let to = Span::of(&mut memory, registers, (&to, step.operands[0]), (chunk, lanes), to_room);
         let from = match reading {
             0 => None,
             _ => Span::of(
+                &mut memory,
                 registers,
                 (&from, step.operands[1]),
                 (chunk, reading),
-                |first| memory.locate(first),
                 from_room,
             ),
         };

@@ -1,5 +1,6 @@
 //! The steps that reach beyond a thread's own registers, other than calls.
 
+mod accesses;
 mod act;
 mod asynchronous;
 mod products;

@@ -140,7 +140,7 @@ impl World<'_> {
             }
             let (simulator, range, own) =
                 (self.simulator, offset..offset + size, &mut stored[own.clone()]);
-            let (mut memory, checker) = self.parts();
+            let (mut memory, checker, _) = self.parts();
             if let Some(mut checker) = checker {
                 for byte in (0..size).step_by(UNIT) {
                     checker.leave_block(

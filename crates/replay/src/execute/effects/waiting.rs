@@ -1,7 +1,8 @@
 //! The steps that wait for other threads, and the exits that end such waits.
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::execute::plan::steps::Act;
+use crate::execute::sync::waits::Waits;
 use crate::execute::tile::mask::Mask;
 use crate::execute::tile::registers::Registers;
 use crate::form::program::Effect;
@@ -23,6 +24,12 @@ impl World<'_> {
             (!self.block.waits.blocked.is_empty()).then_some(self.block.waits.blocked),
         );
         let is_everyone = *lanes == self.block.live;
+        if self.shape.threads.gang.blocks > 1
+            && matches!(step.effect, Effect::Barrier(_))
+            && !Waits::is_passed_by_all(registers, step, lanes, &self.shape.threads.all)
+        {
+            return Err(Error::limit("a gang does not come to a barrier together"));
+        }
         self.check(|checker| checker.arrive(registers, step, lanes, is_everyone));
         let (waits, mut context) = self.waits();
         match step.effect {

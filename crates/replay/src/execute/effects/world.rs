@@ -7,6 +7,7 @@ use crate::execute::checks::checker::Checker;
 use crate::execute::checks::state::{ClusterMemo, LaunchMemo};
 use crate::execute::checks::views::{BETWEEN_ELEMENTS, Reach};
 use crate::execute::memory::global::Global;
+use crate::execute::memory::layouts::Layouts;
 use crate::execute::memory::shared::SharedMemory;
 use crate::execute::memory::spaces::{Memory, Recent};
 use crate::execute::output::findings::Findings;
@@ -18,7 +19,6 @@ use crate::execute::sync::cluster::ClusterPhase;
 use crate::execute::sync::waits::{Context, Waits};
 use crate::execute::tensor::multiply::Strips;
 use crate::form::cooperation::Update;
-use crate::form::op::{IntegerOp, Op};
 
 const ATOMIC_ORDER: &str = "the card leaves the order of atomics open; here blocks go in order, \
     and at each instruction the lowest thread goes first";
@@ -51,7 +51,16 @@ pub(crate) struct Ledger {
     /// What the running step has done, while it is traced.
     pub events: Option<Vec<Event>>,
     pub(super) strips: Option<Box<Strips>>,
+    pub layouts: Layouts,
     recent: Recent,
+}
+
+impl Ledger {
+    /// Whether there is anything to report, or two threads may have met in global memory.
+    pub fn has_met_anything(&self) -> bool {
+        let Findings { notes, hazards, .. } = &self.findings;
+        !notes.is_empty() || !hazards.found.is_empty() || self.memo.global.has_shadow()
+    }
 }
 
 impl World<'_> {
@@ -60,10 +69,10 @@ impl World<'_> {
         self.parts().0
     }
 
-    /// Its memory, and its checker if the launch looks for hazards.
+    /// Its memory, its checker if the launch looks for hazards, and the layouts that it knows.
     #[inline(always)]
-    pub(super) fn parts(&mut self) -> (Memory<'_>, Option<Checker<'_>>) {
-        let (Ledger { findings, memo: launch, recent, .. }, shape) =
+    pub(super) fn parts(&mut self) -> (Memory<'_>, Option<Checker<'_>>, &mut Layouts) {
+        let (Ledger { findings, memo: launch, recent, layouts, .. }, shape) =
             (&mut *self.ledger, self.shape);
         let (Neighbourhood { shared, memo: cluster, .. }, Block { place, local, memo: block, .. }) =
             (&mut *self.neighbourhood, &mut *self.block);
@@ -78,8 +87,16 @@ impl World<'_> {
             hazards,
         });
         (
-            Memory { backend: self.simulator.backend, global: self.global, recent, shared, local },
+            Memory {
+                simulator: self.simulator,
+                global: self.global,
+                recent,
+                shared,
+                local,
+                confinement: None,
+            },
             checker,
+            layouts,
         )
     }
 
@@ -120,10 +137,7 @@ impl World<'_> {
 
     /// Notes an update of memory, unless that ends the same in any order.
     pub(super) fn note_order(&mut self, update: Update, is_read: bool, line: u32) {
-        use IntegerOp::*;
-        if is_read
-            || !matches!(update, Update::Combine(Op::Integer(Add | Min | Max | And | Or | Xor, _)))
-        {
+        if is_read || !update.commutes() {
             self.ledger.findings.note(ATOMIC_ORDER, line);
         }
     }

@@ -1,12 +1,10 @@
-//! Loads and stores, in the quickest way that each part of a tile allows.
+//! Loads and stores whose layout is not known, a chunk at a time.
 
-use super::dense::{self, Stretch};
 use super::part::Part;
-use super::places;
-use super::scattered;
 use super::spaces::Memory;
 use super::span::Span;
 use super::transfer::Transfer;
+use super::{places, scattered};
 use crate::error::Result;
 use crate::execute::tile::mask::CHUNK;
 use crate::execute::tile::registers::{Registers, Slot, Word};
@@ -31,7 +29,7 @@ macro_rules! by_place {
     ($function:ident($memory:ident, $transfer:ident)) => {
         places::serve($transfer.access)
             && survey($memory, &mut $transfer).map(|()| true)?
-            && $memory.backend.vectorize(
+            && $memory.simulator.backend.vectorize(
                 #[inline(always)]
                 || match $transfer.access.ty.is_wide() {
                     true => places::$function::<u64>($memory.local, &mut $transfer),
@@ -43,39 +41,37 @@ macro_rules! by_place {
 
 pub(crate) fn load(memory: &mut Memory, mut transfer: Transfer) -> Result<()> {
     fn sized<W: Word, const SIZE: usize>(memory: &mut Memory, transfer: Transfer) -> Result<()> {
-        each_part(
+        each_span(
             memory,
-            (transfer, true),
+            transfer,
             #[inline(always)]
-            |memory, registers, values, part| {
-                dense::load::<W, SIZE>(memory, registers, values, part)
-            },
-            #[inline(always)]
-            |memory, registers, values, part| {
-                scattered::load::<W, SIZE>(memory, registers, values, part)
+            |memory, registers, values, span| {
+                scattered::load::<W, SIZE>(memory, registers, values, span)
             },
         )
     }
-    if by_place!(load(memory, transfer)) { Ok(()) } else { by_size!(sized(memory, transfer)) }
+    if by_place!(load(memory, transfer)) {
+        return Ok(());
+    }
+    by_size!(sized(memory, transfer))
 }
 
 /// Where lanes write the same place, the highest wins.
 pub(crate) fn store(memory: &mut Memory, mut transfer: Transfer) -> Result<()> {
     fn sized<W: Word, const SIZE: usize>(memory: &mut Memory, transfer: Transfer) -> Result<()> {
-        each_part(
+        each_span(
             memory,
-            (transfer, false),
+            transfer,
             #[inline(always)]
-            |memory, registers, values, part| {
-                dense::store::<W, SIZE>(memory, registers, values, part)
-            },
-            #[inline(always)]
-            |memory, registers, values, part| {
-                scattered::store::<W, SIZE>(memory, registers, values, part)
+            |memory, registers, values, span| {
+                scattered::store::<W, SIZE>(memory, registers, values, span)
             },
         )
     }
-    if by_place!(store(memory, transfer)) { Ok(()) } else { by_size!(sized(memory, transfer)) }
+    if by_place!(store(memory, transfer)) {
+        return Ok(());
+    }
+    by_size!(sized(memory, transfer))
 }
 
 /// The same, and it tells whether memory is then other than it was.
@@ -100,78 +96,56 @@ pub(crate) fn store_and_compare(memory: &mut Memory, transfer: Transfer) -> Resu
 pub(crate) fn survey(memory: &mut Memory, transfer: &mut Transfer) -> Result<()> {
     #[inline(never)]
     fn show(memory: &mut Memory, transfer: Transfer) -> Result<()> {
-        each_part(memory, (transfer, false), |_, _, _, _| Ok(()), |_, _, _, _| Ok(()))
+        each_span(memory, transfer, |_, _, _, _| Ok(()))
     }
     let Some(watcher) = transfer.watcher.take() else { return Ok(()) };
-    let Transfer { access, address, values, lanes, .. } = *transfer;
-    show(
-        memory,
-        Transfer {
-            registers: transfer.registers,
-            access,
-            address,
-            values,
-            lanes,
-            watcher: Some(watcher),
-        },
-    )
+    show(memory, Transfer { registers: transfer.registers, watcher: Some(watcher), ..*transfer })
 }
 
-/// Divides the lanes, in their order, into parts that fit their regions.
+/// Divides the lanes, in their order, into spans that fit their regions.
 #[inline(always)]
-fn each_part(
+pub(super) fn each_span(
     memory: &mut Memory,
-    (Transfer { registers, access, address, values, lanes, mut watcher }, is_load): (
-        Transfer,
-        bool,
-    ),
-    in_stretch: impl Fn(&mut Memory, &mut Registers, &[Slot], &Stretch) -> Result<()>,
-    in_span: impl Fn(&mut Memory, &mut Registers, &[Slot], &Span) -> Result<()>,
+    Transfer { registers, access, address, values, lanes, mut watcher, .. }: Transfer,
+    mut visit: impl FnMut(&mut Memory, &mut Registers, &[Slot], &Span) -> Result<()>,
 ) -> Result<()> {
-    memory.backend.vectorize(
+    memory.simulator.backend.vectorize(
         #[inline(always)]
         || {
-            let mut chunks = lanes.chunks();
-            while let Some(index) = chunks.next() {
-                if let Some(stretch) = Stretch::starting_at(
-                    index,
-                    (memory, registers),
-                    (access, address),
-                    (lanes, is_load),
-                ) {
-                    if let Some(watcher) = &mut watcher {
-                        watcher.see(memory, registers, &stretch.part(access))?;
-                    }
-                    in_stretch(memory, registers, values, &stretch)?;
-                    chunks.0 &= u64::MAX << stretch.chunks.end;
-                    continue;
-                }
-                let (mut left, mut part) = (lanes.chunk(index), lanes.chunk(index));
-                if left.count_ones() <= FEW_LANES {
-                    part = left & left.wrapping_neg();
-                }
-                let mut distances = None;
+            let mut distances = None;
+            for index in lanes.chunks() {
+                let mut left = lanes.chunk(index);
+                let mut goes_singly = left.count_ones() <= FEW_LANES;
                 while left != 0 {
-                    if let Some(span) = Span::of(
+                    let lane = index * CHUNK + left.trailing_zeros() as usize;
+                    let part = match goes_singly {
+                        true => left & left.wrapping_neg(),
+                        false => left & memory.shared.gang.lanes_that_share_memory_with(lane),
+                    };
+                    match Span::of(
+                        memory,
                         registers,
                         (access, address),
                         (index, part),
-                        #[inline(always)]
-                        |first| memory.locate(first),
                         &mut distances,
                     ) {
-                        if let Some(watcher) = &mut watcher {
-                            watcher.see(memory, registers, &Part::of_span(&span, access.size()))?;
+                        Some(span) => {
+                            if let Some(watcher) = &mut watcher {
+                                watcher.see(
+                                    memory,
+                                    registers,
+                                    &Part::of_span(&span, access.size()),
+                                )?;
+                            }
+                            visit(memory, registers, values, &span)?;
+                            left &= !part;
                         }
-                        in_span(memory, registers, values, &span)?;
-                        left &= !part;
-                    } else if part.is_power_of_two() {
-                        let lane = index * CHUNK + part.trailing_zeros() as usize;
-                        let address = access.generic(registers.get(address, lane));
-                        return memory.check(lane, address, access.size()).map(drop);
+                        None if part.is_power_of_two() => {
+                            let address = access.generic(registers.get(address, lane));
+                            return memory.check(lane, address, access.size()).map(drop);
+                        }
+                        None => goes_singly = true,
                     }
-                    // Lanes that do not fit together go one at a time.
-                    part = left & left.wrapping_neg();
                 }
             }
             Ok(())

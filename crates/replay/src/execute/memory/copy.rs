@@ -2,11 +2,11 @@
 
 use mufu::Simulator;
 
-use super::atomic::updated;
 use super::part::Part;
 use super::region::Region;
 use super::spaces::Memory;
 use super::span::Span;
+use super::update::Updater;
 use crate::error::{Error, Result};
 use crate::execute::tile::mask::{Bits, CHUNK};
 use crate::form::cooperation::Update;
@@ -76,7 +76,8 @@ pub(crate) fn put(
             let own = element.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
             let old = memory.read_checked(0, (region, offset), ty.size())?;
             element.copy_from_slice(
-                &updated(simulator, update, region, old, own).to_le_bytes()[..ty.size()],
+                &Updater::new(update, ty, region).updated(simulator, old, own).to_le_bytes()
+                    [..ty.size()],
             );
         }
     }

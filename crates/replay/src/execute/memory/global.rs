@@ -2,6 +2,9 @@
 
 use std::ops::{Deref, DerefMut, Range};
 
+use mufu::Simulator;
+
+use super::change::Change;
 use super::region::{Extent, Region};
 use crate::error::{Error, Result};
 use crate::form::address::WINDOW_BITS;
@@ -20,36 +23,22 @@ pub(crate) trait Global {
     fn read(&mut self, index: usize, range: Range<usize>) -> Result<&[u8]>;
     /// The place for the bytes in `range`, all of which will be written.
     fn write(&mut self, index: usize, range: Range<usize>) -> Result<&mut [u8]>;
-    /// Writes some of the bytes in `range`.
-    fn scatter(&mut self, index: usize, range: Range<usize>, rows: Rows) -> Result<()>;
+    /// Changes some of the bytes in `range`, and tells whether they may now be other than they were.
+    fn change(
+        &mut self,
+        simulator: Simulator,
+        index: usize,
+        range: Range<usize>,
+        change: Change,
+    ) -> Result<bool> {
+        Ok(change.make(simulator, self.write(index, range)?))
+    }
     /// The address of a new allocation, or 0 if there is no room.
     fn malloc(&mut self, _size: u64) -> Result<u64> {
         Err(Error::not_modelled("malloc, outside a launch's own order,"))
     }
     fn free(&mut self, _address: u64) -> Result<()> {
         self.malloc(0).map(drop)
-    }
-}
-
-/// What some lanes store, each at its own place.
-#[derive(Clone, Copy)]
-pub(crate) struct Rows<'a> {
-    /// In units of a row's size. There is at least one.
-    pub places: &'a [u32],
-    /// The rows, side by side.
-    pub bytes: &'a [u8],
-}
-
-impl Rows<'_> {
-    pub fn put(self, to: &mut [u8]) {
-        fn sized<const SIZE: usize>(Rows { places, bytes }: Rows, to: &mut [u8]) {
-            let to = to.as_chunks_mut::<SIZE>().0;
-            for (&place, row) in places.iter().zip(bytes.as_chunks().0) {
-                to[place as usize] = *row;
-            }
-        }
-        let by_size = [sized::<1>, sized::<2>, sized::<4>, sized::<8>, sized::<16>, sized::<32>];
-        by_size[(self.bytes.len().ilog2() - self.places.len().ilog2()) as usize](self, to)
     }
 }
 
@@ -75,10 +64,6 @@ impl Global for &[Variable] {
         Err(Error::fault(
             "a function of arrays cannot write a global variable, since its elements have no order",
         ))
-    }
-
-    fn scatter(&mut self, index: usize, range: Range<usize>, _: Rows) -> Result<()> {
-        self.write(index, range).map(drop)
     }
 }
 

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 
-use super::global::{Allocation, Bytes, Global, Rows, allow_write};
+use super::global::{Allocation, Bytes, Global, allow_write};
 use super::heap::{Arena, SharedHeap, Stored};
 use super::region::{Extent, Region, nearest};
 use crate::error::{Error, Result};
@@ -138,11 +138,6 @@ impl Global for InPlace<'_> {
         let allocation = &mut self.allocations[index];
         allow_write(allocation.is_writable)?;
         Ok(&mut allocation.bytes[range])
-    }
-
-    fn scatter(&mut self, index: usize, range: Range<usize>, rows: Rows) -> Result<()> {
-        rows.put(self.write(index, range)?);
-        Ok(())
     }
 
     fn malloc(&mut self, size: u64) -> Result<u64> {

@@ -2,11 +2,17 @@
 //! wait in a journal until it is known that no earlier block wrote what they read.
 
 use std::ops::Range;
-use std::sync::{PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
-use super::global::{Allocation, Global, Rows, allow_write};
+use mufu::Simulator;
+
+use super::change::{Change, Rows};
+use super::global::{Allocation, Global, allow_write};
 use super::in_place::{InPlace, Reached};
+use super::layout::Layout;
+use super::moves::copy;
 use super::region::Extent;
+use super::update::Updater;
 use crate::error::{Error, Result};
 
 /// The most that one journal holds.
@@ -69,19 +75,42 @@ impl Footprint {
 pub(crate) struct Journal {
     pub read: Footprint,
     pub written: Footprint,
-    /// Their bytes follow one another in `bytes`, and their rows' places in `places`.
     writes: Vec<Write>,
     places: Vec<u32>,
     /// Only the first `used` count. The others are left from earlier runs.
     bytes: Vec<u8>,
     used: usize,
+    /// By region.
+    tallies: Vec<Option<Tally>>,
 }
 
 struct Write {
     region: usize,
     range: Range<usize>,
-    /// The number of its rows, and of all their bytes; `None` if it fills the range.
-    rows: Option<(usize, usize)>,
+    /// Its own, among the journal's.
+    bytes: Range<usize>,
+    form: Form,
+}
+
+/// A [`Change`], or the like for a whole range. The ranges here are among the journal's places.
+enum Form {
+    Whole,
+    Scatter(Range<usize>),
+    Laid(Arc<Layout>),
+    Update(Updater, Range<usize>),
+    /// It has an operand for each element.
+    UpdateOfAll(Updater),
+}
+
+/// The latest writes to a region, while they are all updates of one kind that commute. Once there have
+/// been more of those than their hull has elements, further ones are gathered into an operand for each.
+struct Tally {
+    updater: Updater,
+    hull: Hull,
+    /// The bytes of the operands that have not been gathered.
+    listed: usize,
+    /// The index of the write that gathers them.
+    write: Option<usize>,
 }
 
 impl Journal {
@@ -92,6 +121,7 @@ impl Journal {
         self.writes.clear();
         self.places.clear();
         self.used = 0;
+        self.tallies = memory.regions.iter().map(|_| None).collect();
         Journalled { memory, held: memory.regions.iter().map(|_| None).collect(), journal: self }
     }
 
@@ -99,41 +129,101 @@ impl Journal {
         self.used + size_of_val(&self.writes[..]) + size_of_val(&self.places[..])
     }
 
-    pub fn commit(&self, memory: &Common) {
-        let (mut bytes, mut places) = (&self.bytes[..], &self.places[..]);
+    pub fn commit(&self, simulator: Simulator, memory: &Common) {
         for writes in self.writes.chunk_by(|a, b| a.region == b.region) {
             let region = &memory.regions[writes[0].region];
             let mut to = region.bytes.write().unwrap_or_else(PoisonError::into_inner);
-            for Write { range, rows, .. } in writes {
-                let (to, (count, length)) =
-                    (&mut to[range.clone()], rows.unwrap_or((0, range.len())));
-                let own = Rows { places: &places[..count], bytes: &bytes[..length] };
-                (places, bytes) = (&places[count..], &bytes[length..]);
-                if rows.is_some() { own.put(to) } else { to.copy_from_slice(own.bytes) }
+            for Write { range, bytes, form, .. } in writes {
+                let (to, bytes) = (&mut to[range.clone()], &self.bytes[bytes.clone()]);
+                let rows =
+                    |places: &Range<usize>| Rows { places: &self.places[places.clone()], bytes };
+                let all_places: Vec<_>;
+                let change = match form {
+                    Form::Whole => {
+                        simulator.backend.vectorize(
+                            #[inline(always)]
+                            || copy(to, bytes),
+                        );
+                        continue;
+                    }
+                    Form::Scatter(places) => Change::Scatter(rows(places)),
+                    Form::Laid(layout) => Change::Laid(layout, bytes),
+                    Form::Update(updater, places) => Change::Update(*updater, rows(places), None),
+                    Form::UpdateOfAll(updater) => {
+                        all_places = (0..(bytes.len() / updater.size) as u32).collect();
+                        Change::Update(*updater, Rows { places: &all_places, bytes }, None)
+                    }
+                };
+                change.make(simulator, to);
             }
         }
     }
 
-    /// Notes a write, and gives the place for its bytes.
-    fn add(&mut self, write: Write) -> Result<&mut [u8]> {
+    /// Notes a write, and gives the place for its bytes, of which there are `length`.
+    fn add(
+        &mut self,
+        region: usize,
+        range: Range<usize>,
+        form: Form,
+        length: usize,
+    ) -> Result<&mut [u8]> {
         if self.size() > JOURNAL_BYTES {
             return Err(Error::limit("the journal is full"));
         }
-        self.written.0[write.region].add(write.range.clone());
-        let own = self.used..self.used + write.rows.map_or(write.range.len(), |(_, length)| length);
-        self.used = own.end;
-        if self.bytes.len() < own.end {
-            self.bytes.resize(own.end.next_multiple_of(PAGE), 0);
+        self.written.0[region].add(range.clone());
+        let bytes = self.used..self.used + length;
+        self.used = bytes.end;
+        if self.bytes.len() < bytes.end {
+            self.bytes.resize(bytes.end.next_multiple_of(PAGE), 0);
         }
-        match (self.writes.last_mut(), &write) {
-            (Some(last @ Write { rows: None, .. }), Write { region, range, rows: None })
-                if (last.region, last.range.end) == (*region, range.start) =>
+        match (self.writes.last_mut(), &form) {
+            (Some(last @ Write { form: Form::Whole, .. }), Form::Whole)
+                if (last.region, last.range.end) == (region, range.start) =>
             {
-                last.range.end = range.end
+                (last.range.end, last.bytes.end) = (range.end, bytes.end)
             }
-            _ => self.writes.push(write),
+            _ => self.writes.push(Write { region, range, bytes: bytes.clone(), form }),
         }
-        Ok(&mut self.bytes[own])
+        Ok(&mut self.bytes[bytes])
+    }
+
+    fn keep(&mut self, places: &[u32]) -> Range<usize> {
+        self.places.extend(places);
+        self.places.len() - places.len()..self.places.len()
+    }
+
+    /// For an update by so many bytes of operands: the operands that it can be gathered into, if there are any.
+    fn tally(
+        &mut self,
+        region: usize,
+        range: &Range<usize>,
+        updater: Updater,
+        length: usize,
+    ) -> Result<Option<&mut [u8]>> {
+        let earlier = self.tallies[region].take().filter(|tally| tally.updater == updater);
+        let Some(identity) = updater.identity() else { return Ok(None) };
+        let mut tally =
+            earlier.unwrap_or(Tally { updater, hull: Hull::default(), listed: 0, write: None });
+        let holds =
+            |write: &Write| write.range.start <= range.start && range.end <= write.range.end;
+        if !tally.write.is_some_and(|index| holds(&self.writes[index])) {
+            tally.hull.add(range.clone());
+            tally.listed += length;
+            let whole = tally.hull.0.clone();
+            if tally.listed < whole.len() {
+                self.tallies[region] = Some(tally);
+                return Ok(None);
+            }
+            let operands =
+                self.add(region, whole.clone(), Form::UpdateOfAll(updater), whole.len())?;
+            let identity = &identity.to_le_bytes()[..updater.size];
+            operands.chunks_exact_mut(updater.size).for_each(|each| each.copy_from_slice(identity));
+            (tally.listed, tally.write) = (0, Some(self.writes.len() - 1));
+        }
+        let gathering = self.tallies[region].insert(tally).write.map(|index| &self.writes[index]);
+        Ok(gathering.map(|write| {
+            &mut self.bytes[write.bytes.start + range.start - write.range.start..][..range.len()]
+        }))
     }
 }
 
@@ -166,14 +256,35 @@ impl Global for Journalled<'_, '_> {
 
     fn write(&mut self, region: usize, range: Range<usize>) -> Result<&mut [u8]> {
         allow_write(self.memory.regions[region].is_writable)?;
-        self.journal.add(Write { region, range, rows: None })
+        self.journal.tallies[region] = None;
+        self.journal.add(region, range.clone(), Form::Whole, range.len())
     }
 
-    fn scatter(&mut self, region: usize, range: Range<usize>, rows: Rows) -> Result<()> {
+    fn change(
+        &mut self,
+        simulator: Simulator,
+        region: usize,
+        range: Range<usize>,
+        change: Change,
+    ) -> Result<bool> {
         allow_write(self.memory.regions[region].is_writable)?;
-        let write = Write { region, range, rows: Some((rows.places.len(), rows.bytes.len())) };
-        self.journal.add(write)?.copy_from_slice(rows.bytes);
-        self.journal.places.extend(rows.places);
-        Ok(())
+        let journal = &mut *self.journal;
+        let (form, bytes) = match change {
+            Change::Scatter(rows) => (Form::Scatter(journal.keep(rows.places)), rows.bytes),
+            Change::Laid(layout, rows) => (Form::Laid(layout.clone()), rows),
+            Change::Update(.., Some(_)) => return Err(Error::limit("an atomic needs its turn")),
+            Change::Update(updater, rows, None) => {
+                if let Some(operands) = journal.tally(region, &range, updater, rows.bytes.len())? {
+                    change.make(simulator, operands);
+                    return Ok(true);
+                }
+                (Form::Update(updater, journal.keep(rows.places)), rows.bytes)
+            }
+        };
+        if !matches!(form, Form::Update(..)) {
+            journal.tallies[region] = None;
+        }
+        journal.add(region, range, form, bytes.len())?.copy_from_slice(bytes);
+        Ok(true)
     }
 }

@@ -2,18 +2,25 @@
 
 pub(super) mod access;
 pub(super) mod atomic;
+mod change;
 pub(super) mod copy;
-mod dense;
 pub(super) mod global;
 pub(super) mod heap;
 pub(super) mod in_place;
 pub(super) mod journal;
+pub(super) mod laid;
+pub(super) mod layout;
+pub(super) mod layouts;
+mod lines;
 pub(super) mod local;
+pub(super) mod moves;
 pub(super) mod part;
 mod places;
 pub(super) mod region;
+mod rows;
 mod scattered;
 pub(super) mod shared;
 pub(super) mod spaces;
 pub(super) mod span;
 pub(super) mod transfer;
+mod update;

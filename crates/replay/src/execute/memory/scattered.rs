@@ -1,13 +1,18 @@
 //! Loads and stores in which the lanes of a chunk go where they like, within one region.
 
-use super::dense;
-use super::global::Rows;
+use mufu::Backend;
+
+use super::change::{Change, Rows};
 use super::region::Region;
+use super::rows::write_rows;
 use super::spaces::Memory;
 use super::span::Span;
 use crate::error::Result;
 use crate::execute::tile::mask::{Bits, CHUNK};
 use crate::execute::tile::registers::{Registers, Slot, Word, blend, chunks_mut};
+
+/// With more, it is quicker to load all of a chunk's lanes. The idle ones go where the first does.
+const FEW_LANES: u32 = 24;
 
 #[inline(always)]
 pub(crate) fn load<W: Word, const SIZE: usize>(
@@ -35,12 +40,16 @@ pub(crate) fn load<W: Word, const SIZE: usize>(
     let places = span.places(SIZE);
     for (index, &result) in results.iter().enumerate() {
         let to: &mut [W; CHUNK] = &mut chunks_mut(registers.words_mut(result))[span.chunk];
-        let at = |place: u32| W::of_bytes(elements[index..][place as usize]);
-        if span.lanes == u64::MAX {
-            to.iter_mut().zip(&places).for_each(|(word, &place)| *word = at(place));
-        } else {
+        let (elements, mut words) = (&elements[index..], [W::default(); CHUNK]);
+        let at = |place: u32| W::of_bytes(elements[place as usize]);
+        if span.lanes.count_ones() < FEW_LANES {
             Bits(span.lanes).for_each(|lane| to[lane] = at(places[lane]));
+            continue;
         }
+        for (word, &place) in words.iter_mut().zip(&places) {
+            *word = at(place);
+        }
+        blend(to, &words, span.lanes);
     }
     Ok(())
 }
@@ -84,18 +93,30 @@ fn store_rows<W: Word, const SIZE: usize, const COUNT: usize>(
         }
         return Ok(());
     }
-    let (mut places, mut rows) = (span.places(COUNT * SIZE), [[[0; SIZE]; COUNT]; CHUNK]);
-    dense::write_rows::<W, SIZE, COUNT>(
-        memory.backend,
-        rows.as_flattened_mut().as_flattened_mut(),
+    with_rows::<W, SIZE, COUNT, _>(
+        memory.simulator.backend,
         columns,
-    );
+        span,
+        #[inline(always)]
+        |rows| memory.change(span.region, range, Change::Scatter(rows)).map(drop),
+    )
+}
+
+/// Does some work on the rows of a span's lanes, in their order.
+#[inline(always)]
+pub(super) fn with_rows<W: Word, const SIZE: usize, const COUNT: usize, R>(
+    backend: Backend,
+    columns: [&[W; CHUNK]; COUNT],
+    span: &Span,
+    work: impl FnOnce(Rows) -> R,
+) -> R {
+    let (mut places, mut rows) = (span.places(COUNT * SIZE), [[[0; SIZE]; COUNT]; CHUNK]);
+    write_rows::<W, SIZE, COUNT>(backend, rows.as_flattened_mut().as_flattened_mut(), columns);
     let count = span.lanes.count_ones() as usize;
     if span.lanes.trailing_ones() as usize != count {
         for (to, lane) in Bits(span.lanes).enumerate() {
             (places[to], rows[to]) = (places[lane], rows[lane]);
         }
     }
-    let bytes = rows[..count].as_flattened().as_flattened();
-    memory.scatter(span.region, range, Rows { places: &places[..count], bytes })
+    work(Rows { places: &places[..count], bytes: rows[..count].as_flattened().as_flattened() })
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::region::{Extent, Region};
+use crate::execute::gang::Gang;
 use crate::form::address::{RANK_SHIFT, SHARED};
 
 #[derive(Default)]
@@ -11,16 +12,20 @@ pub(crate) struct SharedMemory {
     pub(super) blocks: Vec<Vec<u8>>,
     /// The offset of each one's first byte.
     start: u64,
+    /// The bytes that a block can reach. A gang's blocks have theirs side by side, as if they were one.
+    length: usize,
+    pub(super) gang: Gang,
 }
 
 impl SharedMemory {
     /// No result may depend on which blocks ran here before.
-    pub fn reset(&mut self, blocks: usize, offsets: &Range<u64>) {
-        self.start = offsets.start;
+    pub fn reset(&mut self, blocks: usize, offsets: &Range<u64>, gang: Gang) {
+        (self.start, self.length, self.gang) =
+            (offsets.start, (offsets.end - offsets.start) as usize, gang);
         self.blocks.resize_with(blocks, Vec::new);
         for bytes in &mut self.blocks {
             bytes.clear();
-            bytes.resize((offsets.end - offsets.start) as usize, 0);
+            bytes.resize(self.length + gang.more_shared_bytes(), 0);
         }
     }
 
@@ -37,7 +42,7 @@ impl SharedMemory {
     #[inline(always)]
     pub fn extent(&self, offset: u64) -> Option<Extent> {
         let rank = (offset as u32).wrapping_add(1 << (RANK_SHIFT - 1)) >> RANK_SHIFT;
-        let length = self.blocks.get(rank as usize)?.len();
+        let length = self.blocks.get(rank as usize)?.len().min(self.length);
         let start = SHARED + (u64::from(rank) << RANK_SHIFT) + self.start;
         Some(Extent { region: Region::Shared(rank as usize), start, length })
     }

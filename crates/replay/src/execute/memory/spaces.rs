@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use mufu::Backend;
+use mufu::Simulator;
 
-use super::global::{Global, Rows};
+use super::change::Change;
+use super::global::Global;
 use super::local::LocalMemory;
 use super::region::{Extent, Region};
 use super::shared::SharedMemory;
@@ -16,11 +17,13 @@ use crate::form::address::{self, LOCAL, SHARED};
 const LONGEST_STRING: u64 = 1 << 16;
 
 pub(crate) struct Memory<'a> {
-    pub backend: Backend,
+    pub simulator: Simulator<'a>,
     pub global: &'a mut dyn Global,
     pub recent: &'a mut Recent,
     pub shared: &'a mut SharedMemory,
     pub local: &'a mut LocalMemory,
+    /// The start of the one allocation that it may reach, if there is such a limit.
+    pub confinement: Option<u64>,
 }
 
 /// The allocations that the latest accesses to global memory went to, and a count of all those.
@@ -28,11 +31,15 @@ pub(crate) struct Recent {
     /// The bits of an address above 2^37 choose one, since the heap's allocations mostly differ there.
     extents: [Extent; 16],
     pub accesses: u64,
+    /// Where the latest load from each allocation ended, by its index. Several may share one.
+    pub(super) reached: [usize; 16],
+    /// A bit for each allocation that has ever been written here, by its index. Several may share one.
+    written: u64,
 }
 
 impl Default for Recent {
     fn default() -> Self {
-        Self { extents: [Extent::NONE; 16], accesses: 0 }
+        Self { extents: [Extent::NONE; 16], accesses: 0, reached: [0; _], written: 0 }
     }
 }
 
@@ -54,12 +61,13 @@ impl Memory<'_> {
                     *recent = self.global.find(address)?;
                 }
                 Some(*recent)
+                    .filter(|extent| self.confinement.is_none_or(|start| start == extent.start))
             }
         }
     }
 
     pub fn free(&mut self, address: u64) -> Result<()> {
-        self.recent.extents.fill(Extent::NONE);
+        (self.recent.extents, self.recent.written) = ([Extent::NONE; _], u64::MAX);
         self.global.free(address)
     }
 
@@ -78,18 +86,37 @@ impl Memory<'_> {
     pub fn bytes_mut(&mut self, region: Region, range: Range<usize>) -> Result<&mut [u8]> {
         match region {
             Region::Shared(rank) => Ok(&mut self.shared.blocks[rank][range]),
-            Region::Global(index) => self.global.write(index, range),
+            Region::Global(index) => {
+                self.recent.written |= 1 << (index % 64);
+                self.global.write(index, range)
+            }
             Region::Local => unreachable!("its bytes are not side by side"),
         }
     }
 
-    /// Writes some of these bytes of a region other than local memory.
+    /// Changes some of these bytes of a region other than local memory, and tells whether they may now differ.
     #[inline(always)]
-    pub fn scatter(&mut self, region: Region, range: Range<usize>, rows: Rows) -> Result<()> {
+    pub fn change(&mut self, region: Region, range: Range<usize>, change: Change) -> Result<bool> {
+        let simulator = self.simulator;
         match region {
-            Region::Global(index) => self.global.scatter(index, range, rows),
-            _ => self.bytes_mut(region, range).map(|bytes| rows.put(bytes)),
+            Region::Global(index) => {
+                self.recent.written |= 1 << (index % 64);
+                self.global.change(simulator, index, range, change)
+            }
+            _ => self.bytes_mut(region, range).map(|bytes| change.make(simulator, bytes)),
         }
+    }
+
+    /// Whether a region is an allocation that this thread of the host has never written.
+    #[inline(always)]
+    pub fn is_unchanged(&self, region: Region) -> bool {
+        matches!(region, Region::Global(index) if self.recent.written >> (index % 64) & 1 == 0)
+    }
+
+    /// How far from the place that its address names a lane's bytes lie. Only in a gang can that be other than 0.
+    #[inline(always)]
+    pub fn displacement(&self, region: Region, lane: usize) -> usize {
+        if let Region::Shared(_) = region { self.shared.gang.shared_offset(lane) } else { 0 }
     }
 
     /// The region and the offset of one lane's access, if that is aligned to its size and within bounds.
@@ -109,7 +136,9 @@ impl Memory<'_> {
         let extent = self.locate(address).filter(|_| address as usize & (alignment - 1) == 0);
         let place =
             extent.and_then(|extent| Some((extent.region, extent.offset_of(address, size)?)));
-        place.ok_or_else(|| self.fault(address, size).in_lane(Some(lane)))
+        let (region, offset) =
+            place.ok_or_else(|| self.fault(address, size).in_lane(Some(lane)))?;
+        Ok((region, offset + self.displacement(region, lane)))
     }
 
     #[cold]

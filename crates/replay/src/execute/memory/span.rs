@@ -2,7 +2,8 @@
 
 use bytemuck::cast_ref;
 
-use super::region::{Extent, Region};
+use super::region::Region;
+use super::spaces::Memory;
 use crate::execute::tile::mask::{CHUNK, spread};
 use crate::execute::tile::registers::{Registers, Slot, chunk, chunks};
 use crate::form::program::Access;
@@ -24,28 +25,29 @@ pub(crate) struct Span<'a> {
 }
 
 impl<'a> Span<'a> {
-    /// `None` if an access is misaligned, or the lanes do not all go to the region that `locate` gives for the first.
+    /// `None` if an access is misaligned, or the lanes do not all go to the region of the first.
     #[inline(always)]
     pub fn of(
+        memory: &mut Memory,
         registers: &Registers,
         (access, address): (&Access, Slot),
         (index, lanes): (usize, u64),
-        locate: impl FnOnce(u64) -> Option<Extent>,
         room: &'a mut Option<Distances>,
     ) -> Option<Self> {
-        let first = registers.get(address, index * CHUNK + lanes.trailing_zeros() as usize);
-        let (first, size) = (access.generic(first), access.size());
-        let extent = locate(first).filter(
+        let lane = index * CHUNK + lanes.trailing_zeros() as usize;
+        let (first, size) = (access.generic(registers.get(address, lane)), access.size());
+        let extent = memory.locate(first).filter(
             #[inline(always)]
             |_| first as usize & (size - 1) == 0,
         )?;
         let (region, origin) = (extent.region, extent.offset_of(first, size)?);
+        let displacement = memory.displacement(region, lane);
         let uniform = Self {
             chunk: index,
             lanes,
             region,
-            origin,
-            address: first,
+            origin: origin + displacement,
+            address: first + displacement as u64,
             distances: &[0; CHUNK],
             ends: [0; 2],
         };
@@ -64,12 +66,16 @@ impl<'a> Span<'a> {
             (least, greatest) = (distance.min(least), distance.max(greatest));
             set_bits |= distance;
         }
-        let span = Self { distances, ends: [least, greatest], ..uniform };
-        (is_near && set_bits as usize & (size - 1) == 0 && span.fits(size, extent.length))
-            .then_some(span)
+        let fits = origin.checked_add_signed(least as isize).is_some()
+            && origin + greatest as usize + size <= extent.length;
+        (is_near && set_bits as usize & (size - 1) == 0 && fits).then_some(Self {
+            distances,
+            ends: [least, greatest],
+            ..uniform
+        })
     }
 
-    /// The offset in the region at this distance. Below the region's start it wraps.
+    /// The offset in the region at this distance.
     #[inline(always)]
     pub fn at(&self, distance: i32) -> usize {
         self.origin.wrapping_add_signed(distance as isize)
@@ -94,13 +100,6 @@ impl<'a> Span<'a> {
     #[inline(always)]
     pub fn range(&self, size: usize) -> std::ops::Range<usize> {
         self.at(self.ends[0])..self.at(self.ends[1]) + size
-    }
-
-    /// Whether every lane's access is within a region of this length.
-    #[inline(always)]
-    fn fits(&self, size: usize, length: usize) -> bool {
-        let range = self.range(size);
-        range.start < range.end && range.end <= length
     }
 
     #[inline(always)]

@@ -1,15 +1,19 @@
 //! Gives each value a slot, and each operation a vector loop.
 //!
 //! A value that stays within its basic block is written in whole chunks, since nothing reads its inactive
-//! lanes. One that crosses basic blocks is written only in the active lanes, since the others may be
-//! waiting elsewhere with theirs. The two kinds never share a slot.
+//! lanes. One that crosses basic blocks is written only in the active lanes, if others are waiting
+//! elsewhere with a value in its slot. The two kinds never share a slot.
 
 use std::collections::HashMap;
 
 use super::lifetimes::{Destination, free_destinations, spans, stage_arguments};
-use super::steps::{Act, BasicBlock, Compute, Edge, Exit, Plan, Routine, Step};
-use super::{steering, uniform};
+use super::steps::{
+    Act, BasicBlock, Compute, Edge, Exit, Manner, Passing, Plan, Routine, SlotSet, Step,
+};
+use super::{implicit, payloads, steering, uniform};
 use crate::error::{Error, Result};
+use crate::execute::implicit::memo;
+use crate::execute::memory::laid;
 use crate::execute::tile::registers::Slot;
 use crate::execute::vector::{self, WarpLoop, Work};
 use crate::form::cooperation::{Shuffle, Tree, WarpOp};
@@ -21,24 +25,38 @@ use crate::limits;
 /// A plan for tiles of so many chunks.
 pub(crate) fn plan(routines: Vec<form::Routine>, chunks: usize, is_kernel: bool) -> Result<Plan> {
     let by_address = routines.iter().map(|routine| routine.address).zip(0..).skip(1).collect();
-    let routines = routines.into_iter().map(|routine| plan_routine(routine, chunks, is_kernel));
+    let mut addresses = is_kernel.then(HashMap::new);
+    let routines =
+        routines.into_iter().map(|routine| plan_routine(routine, chunks, &mut addresses));
     Ok(Plan { routines: routines.collect::<Result<_>>()?, by_address, chunks, is_kernel })
 }
+
+/// In a kernel, the number of each address: by its routine's own, its operand, and the size and the shift of its accesses.
+type Addresses = Option<HashMap<(u64, Operand, usize, u8), usize>>;
 
 /// Slots that are given out and taken back.
 #[derive(Default)]
 struct Pool {
-    /// The narrow ones, and the wide ones. The last to be freed is the first reused, while it is
+    /// By their kinds. The last to be freed is the first reused, while it is
     /// still in the cache.
-    free: [Vec<Slot>; 2],
+    free: [Vec<Slot>; 4],
     made: usize,
+}
+
+fn kind(is_wide: bool, may_be_implicit: bool) -> usize {
+    2 * usize::from(is_wide) + usize::from(may_be_implicit)
 }
 
 struct Planner<'a> {
     types: &'a [Type],
     is_likely_uniform: Vec<bool>,
-    /// The numbers of the predicates that a kernel's prologue leaves for every block.
-    fixed: HashMap<Value, usize>,
+    may_be_implicit: Vec<bool>,
+    payload_matters: Vec<bool>,
+    implicit_steps: usize,
+    /// By their keys, for the slots of the values that cross basic blocks. Those of a prologue have none.
+    sets: HashMap<u32, SlotSet>,
+    routine_address: u64,
+    addresses: &'a mut Addresses,
     chunks: usize,
     size: usize,
     slots: Vec<Slot>,
@@ -47,10 +65,10 @@ struct Planner<'a> {
 
 impl Planner<'_> {
     fn give_slot(&mut self, pool: &mut Pool, value: Value) -> Result<()> {
-        let is_wide = self.types[value].is_wide();
-        self.slots[value] = pool.free[usize::from(is_wide)].pop().unwrap_or_else(|| {
+        let (is_wide, may_be_implicit) = (self.types[value].is_wide(), self.may_be_implicit[value]);
+        self.slots[value] = pool.free[kind(is_wide, may_be_implicit)].pop().unwrap_or_else(|| {
             pool.made += 1;
-            Slot::after(&mut self.size, self.chunks, is_wide)
+            Slot::after(&mut self.size, self.chunks, is_wide).for_implicit(may_be_implicit)
         });
         match pool.made <= limits::LIVE_VALUES {
             true => Ok(()),
@@ -62,7 +80,21 @@ impl Planner<'_> {
     }
 
     fn free_slot(&self, pool: &mut Pool, value: Value) {
-        pool.free[usize::from(self.slots[value].is_wide)].push(self.slots[value]);
+        let slot = self.slots[value];
+        pool.free[kind(slot.is_wide, slot.may_be_implicit)].push(slot);
+    }
+
+    /// Gives a slot its bit, unless it has one.
+    fn enrol(&mut self, slot: Slot) {
+        let bit = 1 << (self.sets.len() % SlotSet::BITS as usize);
+        self.sets.entry(slot.key()).or_insert(bit);
+    }
+
+    fn set_of(&self, slots: impl IntoIterator<Item = Slot>) -> SlotSet {
+        slots
+            .into_iter()
+            .filter_map(|slot| self.sets.get(&slot.key()))
+            .fold(0, |set, bit| set | bit)
     }
 
     fn slot(&mut self, operand: Operand, is_wide: bool) -> Slot {
@@ -75,15 +107,12 @@ impl Planner<'_> {
         }
     }
 
-    fn step(
-        &mut self,
-        instruction: &Instruction,
-        crosses_blocks: bool,
-        results_are_read: bool,
-    ) -> Step {
+    fn step(&mut self, instruction: &Instruction, results_are_read: bool) -> Step {
         let Instruction { operands, line, .. } = instruction;
         let results =
             instruction.results.iter().map(|&result| self.slots[result]).collect::<Vec<_>>();
+        let written = self.set_of(results.iter().copied());
+        let gives_any_nan = instruction.results.iter().all(|&result| !self.payload_matters[result]);
         let is_uniform: Vec<_> = match instruction.op() {
             Some(Op::Unit(_)) => operands
                 .iter()
@@ -104,7 +133,15 @@ impl Planner<'_> {
                 result: results[0],
                 constants: std::array::from_fn(|i| *constants.get(i).unwrap_or(&[0; 2])),
             };
-            Step::Compute(vec![Compute { run, work, crosses_blocks, line: *line }])
+            let manner = if work.result.may_be_implicit {
+                self.implicit_steps += 1;
+                Manner::Implicit(memo::choose(op), self.implicit_steps - 1)
+            } else if slots.iter().any(|slot| slot.may_be_implicit) {
+                Manner::ReadsImplicit
+            } else {
+                Manner::Explicit
+            };
+            Step::Compute(vec![Compute { run, work, manner, written, line: *line }])
         };
         match (&instruction.action, &operands[..]) {
             (
@@ -114,14 +151,23 @@ impl Planner<'_> {
             (&Action::Compute(op @ Op::Unit(unit)), _) => {
                 compute(vector::choose_for_uniform(unit, &is_uniform), op, &[])
             }
+            (&Action::Compute(op), _) if gives_any_nan => {
+                compute(vector::choose_for_any_nan(op), op, &[])
+            }
             (&Action::Compute(op), _) => compute(vector::choose(op), op, &[]),
             (Action::Chain(chain), _) => {
-                compute(vector::choose_for_chain(chain), chain.op, &chain.constants)
+                compute(vector::choose_for_chain(chain, gives_any_nan), chain.op, &chain.constants)
             }
             (Action::Effect(effect), _) => Step::Effect(Act {
                 effect: effect.clone(),
                 guard: (operands[0] != TRUE).then(|| self.slot(operands[0], false)),
-                fixed_guard: operands[0].value().and_then(|guard| self.fixed.get(&guard).copied()),
+                implicit_operands: (operands[1..]
+                    .iter()
+                    .filter_map(|x| Some(self.slots[x.value()?])))
+                .filter(|slot| slot.may_be_implicit)
+                .collect(),
+                written,
+                address_number: self.address_number(effect, operands),
                 operands: (operands[1..].iter().enumerate())
                     .map(|(place, &x)| self.slot(x, is_constant_wide(effect, place)))
                     .collect(),
@@ -134,20 +180,44 @@ impl Planner<'_> {
         }
     }
 
-    fn edge(&mut self, to: Option<usize>, destinations: &[Slot], arguments: &[Operand]) -> Edge {
-        let copies = destinations
+    fn address_number(&mut self, effect: &Effect, operands: &[Operand]) -> Option<usize> {
+        let (Effect::Load(access) | Effect::Store(access)) = effect else { return None };
+        let addresses = self.addresses.as_mut().filter(|_| laid::serve(access))?;
+        let (key, count) = (
+            (self.routine_address, operands[1], access.size(), access.indexing.shift),
+            addresses.len(),
+        );
+        Some(*addresses.entry(key).or_insert(count))
+    }
+
+    /// `held` is what lanes hold where it leads.
+    fn edge(
+        &mut self,
+        (to, held): (Option<usize>, SlotSet),
+        destinations: &[Slot],
+        arguments: &[Operand],
+    ) -> Edge {
+        let pass = |(&to, &from): (&Slot, _)| Passing {
+            to,
+            from: self.slot(from, to.is_wide),
+            written: self.set_of([to]),
+        };
+        let copies: Vec<_> = destinations
             .iter()
             .zip(arguments)
-            .map(|(&to, &from)| (to, self.slot(from, to.is_wide)));
-        Edge { to, copies: copies.collect(), is_detour: false, ends_a_round: false }
+            .map(pass)
+            .filter(|each| each.to != each.from)
+            .collect();
+        let held = held | self.set_of(copies.iter().map(|each| each.from));
+        Edge { to, copies, held, is_detour: false, ends_a_round: false }
     }
 }
 
-/// A store takes its elements at their own width, and a product its registers. For any other operand, an
+/// A store or an atomic takes its elements at their own width, and a product its registers. For any other operand, an
 /// effect takes either.
 fn is_constant_wide(effect: &Effect, place: usize) -> bool {
     match effect {
-        Effect::Store(access) => place == 0 || access.ty.is_wide(),
+        Effect::Store(access) | Effect::Atomic(access, _) => place == 0 || access.ty.is_wide(),
         Effect::Product(product) => product.takes_a_descriptor_at(place),
         _ => true,
     }
@@ -174,17 +244,30 @@ fn warp_loop(instruction: &Instruction, types: &[Type]) -> Option<WarpLoop> {
     }
 }
 
-fn plan_routine(mut routine: form::Routine, chunks: usize, is_kernel: bool) -> Result<Routine> {
+fn plan_routine(
+    mut routine: form::Routine,
+    chunks: usize,
+    addresses: &mut Addresses,
+) -> Result<Routine> {
+    let is_kernel = addresses.is_some();
     stage_arguments(&mut routine);
     let live_in = routine.live_in()?;
     let spans = spans(&routine, &live_in);
     let (slots, constants) = (vec![Slot::default(); routine.types.len()], HashMap::new());
-    let from_prologue = if routine.has_prologue { &live_in[1][..] } else { &[] };
-    let predicates = from_prologue.iter().copied().filter(|&x| routine.types[x] == Type::Pred);
     let mut planner = Planner {
         types: &routine.types,
         is_likely_uniform: uniform::likely(&routine),
-        fixed: predicates.zip(0..).collect(),
+        may_be_implicit: implicit::possible(&routine),
+        // A trace shows every value.
+        payload_matters: if routine.is_optimized {
+            payloads::matter(&routine)
+        } else {
+            vec![true; routine.types.len()]
+        },
+        implicit_steps: 0,
+        sets: HashMap::new(),
+        routine_address: routine.address,
+        addresses,
         chunks,
         size: 0,
         slots,
@@ -213,6 +296,20 @@ fn plan_routine(mut routine: form::Routine, chunks: usize, is_kernel: bool) -> R
         }
     }
 
+    // Nothing writes a prologue's slots after it.
+    let is_rewritten = |span: &Option<[usize; 2]>| {
+        span.is_some_and(|[first, _]| first > 0 || !routine.has_prologue)
+    };
+    for value in (0..spans.len()).filter(|&value| is_rewritten(&spans[value])) {
+        planner.enrol(planner.slots[value]);
+    }
+    results.iter().for_each(|&slot| planner.enrol(slot));
+    let held_at = |(live, block): (&Vec<Value>, &form::BasicBlock)| {
+        planner.set_of(live.iter().chain(&block.parameters).map(|&value| planner.slots[value]))
+    };
+    let held: Vec<_> = live_in.iter().zip(&routine.blocks).map(held_at).collect();
+    let held_after_return = planner.set_of(results.iter().copied());
+
     let mut keeps_slot: Vec<_> = spans.iter().map(Option::is_some).collect();
     let mut reads_left = vec![0_usize; routine.types.len()];
     routine
@@ -233,7 +330,7 @@ fn plan_routine(mut routine: form::Routine, chunks: usize, is_kernel: bool) -> R
                 Destination::Parameter(parameter) => planner.slots[parameter],
                 Destination::Result(index) => results[index],
             };
-            if !keeps_slot[value] {
+            if !keeps_slot[value] && slot.may_be_implicit == planner.may_be_implicit[value] {
                 (planner.slots[value], keeps_slot[value]) = (slot, true);
             }
         }
@@ -257,11 +354,8 @@ fn plan_routine(mut routine: form::Routine, chunks: usize, is_kernel: bool) -> R
             for &result in instruction.results.iter().filter(|&&result| !keeps_slot[result]) {
                 planner.give_slot(&mut pool, result)?;
             }
-            let step = planner.step(
-                instruction,
-                instruction.results.iter().any(|&result| keeps_slot[result]),
-                instruction.results.iter().any(|&result| is_read[result]),
-            );
+            let step = planner
+                .step(instruction, instruction.results.iter().any(|&result| is_read[result]));
             match (steps.last_mut(), step) {
                 (Some(Step::Compute(earlier)), Step::Compute(own)) => earlier.extend(own),
                 (_, step) => steps.push(step),
@@ -275,10 +369,16 @@ fn plan_routine(mut routine: form::Routine, chunks: usize, is_kernel: bool) -> R
         }
         let edge = |planner: &mut Planner, edge: &form::Edge| Edge {
             ends_a_round: is_kernel && edge.to <= number,
-            ..planner.edge(Some(edge.to), &parameters(planner, edge.to), &edge.arguments)
+            ..planner.edge(
+                (Some(edge.to), held[edge.to]),
+                &parameters(planner, edge.to),
+                &edge.arguments,
+            )
         };
         let exit = match &block.exit {
-            form::Exit::Return(values) => Exit::Jump(planner.edge(None, &results, values)),
+            form::Exit::Return(values) => {
+                Exit::Jump(planner.edge((None, held_after_return), &results, values))
+            }
             form::Exit::Jump(only) => Exit::Jump(edge(&mut planner, only)),
             form::Exit::Branch { condition, edges, line } => Exit::Branch {
                 condition: planner.slot(*condition, false),
@@ -301,6 +401,7 @@ fn plan_routine(mut routine: form::Routine, chunks: usize, is_kernel: bool) -> R
         blocks.push(BasicBlock {
             steps,
             instructions,
+            held: held[number],
             live: Vec::new(),
             steering,
             parameters,
@@ -318,6 +419,7 @@ fn plan_routine(mut routine: form::Routine, chunks: usize, is_kernel: bool) -> R
         blocks,
         parameters: parameters(&planner, 0),
         results,
+        held_after_return,
         scratch,
         constants: planner.constants.iter().map(|(&(bits, _), &slot)| (slot, bits)).collect(),
         slots_within_blocks: pool.free.concat(),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::execute::implicit::memo::ImplicitStep;
 use crate::execute::tile::registers::Slot;
 use crate::execute::vector::{VectorLoop, WarpLoop, Work};
 use crate::form::program::Effect;
@@ -15,10 +16,15 @@ pub(crate) struct Plan {
     pub is_kernel: bool,
 }
 
+/// Some of the slots of values that cross basic blocks. Each has one of the bits, which it may share with others.
+pub(crate) type SlotSet = u64;
+
 pub(crate) struct Routine {
     pub blocks: Vec<BasicBlock>,
     pub parameters: Vec<Slot>,
     pub results: Vec<Slot>,
+    /// Those, which lanes hold after they have returned.
+    pub held_after_return: SlotSet,
     /// A wide slot for a result on its way to the active lanes of another.
     pub scratch: Slot,
     pub constants: Vec<(Slot, u64)>,
@@ -33,6 +39,8 @@ pub(crate) struct Routine {
 pub(crate) struct BasicBlock {
     pub steps: Vec<Step>,
     pub instructions: u64,
+    /// What lanes hold while they wait at its start.
+    pub held: SlotSet,
     /// Where a detour starts: the values that lanes must take with them to go on from there.
     pub live: Vec<Slot>,
     /// At the head of a loop: the parameters that decide what a round does.
@@ -53,16 +61,32 @@ pub(crate) enum Step {
 pub(crate) struct Compute {
     pub run: VectorLoop,
     pub work: Work,
-    pub crosses_blocks: bool,
+    pub manner: Manner,
+    /// Its result's, or none if that stays within its basic block.
+    pub written: SlotSet,
     pub line: u32,
+}
+
+/// What a step has to do with implicit values.
+#[derive(Clone, Copy)]
+pub(crate) enum Manner {
+    Explicit,
+    ReadsImplicit,
+    /// Its result may be implicit. It has a number among such steps.
+    Implicit(ImplicitStep, usize),
 }
 
 pub(crate) struct Act {
     pub effect: Effect,
     /// `None` if it always holds.
     pub guard: Option<Slot>,
-    /// If the guard holds in the same threads of every block, its number among those that do.
-    pub fixed_guard: Option<usize>,
+    /// The operands that may be implicit.
+    pub implicit_operands: Vec<Slot>,
+    /// Its results', as for a step that computes.
+    pub written: SlotSet,
+    /// Only a kernel's loads and stores have this, and not in local memory. Accesses of one size
+    /// whose addresses are the same value have the same number.
+    pub address_number: Option<usize>,
     pub operands: Vec<Slot>,
     pub results: Vec<Slot>,
     pub results_are_read: bool,
@@ -81,12 +105,21 @@ pub(crate) enum Exit {
 pub(crate) struct Edge {
     /// `None` returns from the routine.
     pub to: Option<usize>,
-    /// Each destination, with its source.
-    pub copies: Vec<(Slot, Slot)>,
+    pub copies: Vec<Passing>,
+    /// What lanes hold until they have followed it.
+    pub held: SlotSet,
     /// It leads to long work, and its branch's other edge does not.
     pub is_detour: bool,
     /// It leads back to the head of a kernel's loop.
     pub ends_a_round: bool,
+}
+
+/// An edge's argument, on its way to a parameter.
+#[derive(Clone, Copy)]
+pub(crate) struct Passing {
+    pub to: Slot,
+    pub from: Slot,
+    pub written: SlotSet,
 }
 
 impl Plan {

@@ -9,11 +9,12 @@ use mufu::{Backend, Simulator};
 use super::aside::scatter;
 use super::block::Block;
 use super::frame::Frame;
-use super::guards::FixedGuards;
 use super::machine::Machine;
 use super::pool::RegisterPool;
 use crate::error::Result;
 use crate::execute::effects::{Ledger, Neighbourhood, World};
+use crate::execute::implicit::memo::Memos;
+use crate::execute::memory::moves::copy;
 use crate::execute::output::trace::Tracer;
 use crate::execute::plan::steps::Plan;
 use crate::execute::shape::Shape;
@@ -27,6 +28,7 @@ pub(crate) struct TileWorkspace {
     pool: RegisterPool,
     block: Block,
     ledger: Ledger,
+    memos: Memos,
     pub tracer: Option<Tracer>,
 }
 
@@ -45,15 +47,14 @@ impl Arrays<'_> {
         (plan, mut variables): (&Plan, &[Variable]),
         workspace: &mut TileWorkspace,
     ) -> Result<()> {
-        let TileWorkspace { pool, block, ledger, tracer } = workspace;
-        let (shape, neighbourhood, guards) =
-            (&Shape::default(), &mut Neighbourhood::default(), &mut FixedGuards::default());
+        let TileWorkspace { pool, block, ledger, memos, tracer } = workspace;
+        let (shape, neighbourhood) = (&Shape::default(), &mut Neighbourhood::default());
         block.local.reset(plan.chunks);
         block.live = Mask::FULL;
         let mut frame = pool.enter(plan, 0, None)?;
         let world =
             World { simulator, shape, global: &mut variables, neighbourhood, block, ledger };
-        let mut machine = Machine { plan, world, pool, guards, tracer: tracer.as_mut() };
+        let mut machine = Machine { plan, world, pool, memos, tracer: tracer.as_mut() };
         let (backend, tile) = (simulator.backend, plan.chunks * CHUNK);
         for start in (0..self.count).step_by(tile) {
             let end = self.count.min(start + tile);
@@ -117,7 +118,7 @@ fn run_tile<'p>(
     machine.world.block.local.forget();
     // A mask that was just built is slow to copy, since its narrow stores are still on their way.
     let lanes = if count == MAX_CHUNKS * CHUNK { &Mask::FULL } else { &Mask::first(count) };
-    frame.start(lanes);
+    frame.start();
     machine.run(frame, Some((block, lanes)))
 }
 
@@ -145,14 +146,4 @@ fn write_elements(backend: Backend, bytes: &mut [u8], words: &[u64], size: usize
             _ => copy(bytes, &cast_slice(lanes)[..bytes.len()]),
         },
     );
-}
-
-/// At the size of a tile, a loop of vectors is quicker than `memcpy`. The `black_box` keeps it one.
-#[inline(always)]
-fn copy(to: &mut [u8], from: &[u8]) {
-    let ((to, to_rest), (from, from_rest)) = (to.as_chunks_mut::<256>(), from.as_chunks());
-    for (to, from) in to.iter_mut().zip(from) {
-        *to = *std::hint::black_box(from);
-    }
-    to_rest.copy_from_slice(from_rest);
 }

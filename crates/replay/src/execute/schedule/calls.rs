@@ -36,6 +36,9 @@ impl<'p> Machine<'_, 'p> {
             returned = returned.union(&self.collect(caller, (position, step), callee, &together));
             lanes = lanes.without(&together);
         }
+        if caller.has_parked() {
+            self.make_explicit_within_blocks(caller);
+        }
         while returned.is_empty()
             && let Some((mut callee, lanes)) = caller.unpark_call(position, self.now())
         {
@@ -58,7 +61,7 @@ impl<'p> Machine<'_, 'p> {
         let index = index
             .ok_or_else(|| Error::fault("a call goes to no function that takes its arguments"))?;
         let mut callee = self.pool.enter(self.plan, index, Some(caller))?;
-        callee.start(lanes);
+        callee.start();
         for (&to, &from) in callee.routine.parameters.iter().zip(arguments) {
             callee.registers.pass(self.world.simulator.backend, to, &caller.registers, from, lanes);
         }
@@ -91,6 +94,7 @@ impl<'p> Machine<'_, 'p> {
             self.pool.leave(callee);
         } else {
             self.world.block.local.keep_all_frames();
+            self.make_explicit_within_blocks(caller);
             caller.park(position, step, inside, Some(callee.into()));
         }
         returned

@@ -4,16 +4,17 @@ use mufu::Simulator;
 
 use super::block::Block;
 use super::frame::Frame;
-use super::guards::FixedGuards;
 use super::machine::Machine;
 use super::pool::RegisterPool;
 use super::spin::Hope;
 use crate::error::{Error, Result};
 use crate::execute::effects::{Ledger, Neighbourhood, World};
+use crate::execute::implicit::memo::Memos;
 use crate::execute::memory::global::Global;
 use crate::execute::output::trace::Tracer;
 use crate::execute::plan::steps::Plan;
 use crate::execute::shape::{BlockPlace, Shape, in_words};
+use crate::execute::tile::registers::Implicit;
 use crate::limits;
 
 /// The turns for which a cluster that polls keeps the others waiting, for as long as it changes memory.
@@ -23,7 +24,7 @@ const BUSY_TURNS: u32 = 64;
 #[derive(Default)]
 pub(super) struct Workspace {
     pub pool: RegisterPool,
-    pub guards: FixedGuards,
+    pub memos: Memos,
     pub ledger: Ledger,
     /// The block whose thread is traced.
     pub tracer: Option<(BlockPlace, Tracer)>,
@@ -65,18 +66,19 @@ impl<'p> Cluster<'p> {
 
     pub fn start(&mut self, host: &mut Host, cluster: u64) {
         let shape = host.shape;
+        host.workspace.ledger.layouts.lines.forget();
         if shape.checklist.is_some() {
             host.workspace.ledger.memo.start_block();
             self.neighbourhood.memo.start(shape, self.blocks.len());
             self.blocks.iter_mut().for_each(|(block, _)| block.memo.start(shape));
         }
-        self.neighbourhood.shared.reset(self.blocks.len(), &shape.shared);
+        self.neighbourhood.shared.reset(self.blocks.len(), &shape.shared, shape.threads.gang);
         if shape.has_clusters {
             self.neighbourhood.phase.reset(self.blocks.len(), &shape.threads.all);
         }
         for (rank, (block, frame)) in self.blocks.iter_mut().enumerate() {
             block.start(BlockPlace { cluster, rank }, &shape.threads.all, limits::BLOCK_STEPS);
-            frame.start(&shape.threads.all);
+            frame.start();
         }
         self.is_starting = true;
     }
@@ -129,10 +131,13 @@ impl<'p> Cluster<'p> {
             frame.begin_turn(workspace.ledger.changes);
         } else if !has_had_prologue {
             for (&slot, &word) in frame.routine.parameters.iter().zip(&shape.arguments) {
-                frame.registers.fill(simulator.backend, slot, all, word);
+                match slot.may_be_implicit {
+                    true => frame.registers.set_implicit(slot, Implicit::uniform(word)),
+                    false => frame.registers.fill(simulator.backend, slot, all, word),
+                }
             }
         }
-        let Workspace { pool, guards, ledger, tracer } = &mut **workspace;
+        let Workspace { pool, memos, ledger, tracer } = &mut **workspace;
         let tracer =
             tracer.as_mut().filter(|(place, _)| *place == block.place).map(|(_, tracer)| tracer);
         let neighbourhood = &mut self.neighbourhood;
@@ -148,7 +153,7 @@ impl<'p> Cluster<'p> {
             world.follow_cluster_barrier();
         }
         let start = self.is_starting.then_some((has_had_prologue.into(), all));
-        Machine { plan, world, pool, guards, tracer }.run(frame, start)?;
+        Machine { plan, world, pool, memos, tracer }.run(frame, start)?;
         if !frame.is_divided() {
             self.neighbourhood.shared.release(rank);
         }

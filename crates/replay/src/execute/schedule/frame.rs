@@ -10,7 +10,7 @@ use mufu::Backend;
 use super::aside::Aside;
 use super::spin::{Hope, Round};
 use super::stack::Stack;
-use crate::execute::plan::steps::{Act, Routine};
+use crate::execute::plan::steps::{Act, Routine, SlotSet};
 use crate::execute::tile::mask::{CHUNK, Mask};
 use crate::execute::tile::registers::Registers;
 use crate::execute::tile::saved::Saved;
@@ -24,8 +24,8 @@ pub(crate) struct Frame<'p> {
     pub(super) routine: &'p Routine,
     pub(super) registers: Registers,
     pub(super) stack: Stack,
-    /// The lanes that made the call, less any that were set aside.
-    pub(super) called: Mask,
+    /// The slots of the results, once some lanes have returned.
+    pub(super) held_after_return: SlotSet,
     /// The index of the element in the first lane, if lanes may be set aside.
     pub(super) first_element: Option<usize>,
     pub(super) asides: Vec<Aside<'p>>,
@@ -98,13 +98,14 @@ impl<'p> Frame<'p> {
         registers: Registers,
         stack: Stack,
     ) -> Self {
-        let (called, first_element, asides, ready, parked, resting, rounds) = Default::default();
+        let (held_after_return, first_element, asides, ready, parked, resting, rounds) =
+            Default::default();
         Self {
             index,
             routine,
             registers,
             stack,
-            called,
+            held_after_return,
             first_element,
             asides,
             ready,
@@ -114,10 +115,10 @@ impl<'p> Frame<'p> {
         }
     }
 
-    /// Takes in the lanes of a new tile or call.
+    /// A new tile or call starts.
     #[inline(always)]
-    pub(super) fn start(&mut self, lanes: &Mask) {
-        self.called = *lanes;
+    pub(super) fn start(&mut self) {
+        self.held_after_return = 0;
         self.rounds.clear();
         self.stack.restart();
         self.registers.taint.forget();
@@ -127,6 +128,18 @@ impl<'p> Frame<'p> {
     #[inline(always)]
     pub(super) fn is_divided(&self) -> bool {
         !(self.ready.is_empty() && self.parked.is_empty() && self.resting.is_empty())
+    }
+
+    /// The slots in which the lanes that are not running have values.
+    #[inline(always)]
+    pub(super) fn held(&self) -> SlotSet {
+        let blocks = self
+            .ready
+            .iter()
+            .map(|(block, _)| *block)
+            .chain(self.resting.iter().map(|resting| resting.head));
+        let others = if self.has_parked() { SlotSet::MAX } else { self.held_after_return };
+        blocks.fold(others, |held, block| held | self.routine.blocks[block].held)
     }
 
     #[inline(always)]
@@ -149,14 +162,29 @@ impl<'p> Frame<'p> {
                 self.asides.len() - 1
             });
         self.asides[index].add(backend, &self.registers, start, lanes);
-        self.called = self.called.without(lanes);
         true
     }
 
+    #[inline(always)]
     pub(super) fn queue(&mut self, block: usize, lanes: &Mask) {
         match self.ready.binary_search_by(|(other, _)| block.cmp(other)) {
             Ok(index) => self.ready[index].1 = self.ready[index].1.union(lanes),
+            Err(index) if index == self.ready.len() => self.ready.push((block, *lanes)),
             Err(index) => self.ready.insert(index, (block, *lanes)),
+        }
+    }
+
+    /// Whether lanes that come to a basic block are then the next to run. Any that are ready there join them.
+    #[inline(always)]
+    pub(super) fn lets_run(&mut self, block: usize, lanes: &mut Mask) -> bool {
+        match self.ready.last() {
+            _ if !(self.parked.is_empty() && self.resting.is_empty()) => false,
+            Some((first, others)) if *first == block => {
+                *lanes = lanes.union(others);
+                self.ready.truncate(self.ready.len() - 1);
+                true
+            }
+            first => first.is_none_or(|(first, _)| block < *first),
         }
     }
 

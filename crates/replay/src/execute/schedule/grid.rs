@@ -1,4 +1,4 @@
-//! A grid's clusters: on several threads of the host for as long as that is safe, and then on one.
+//! A grid's clusters: in gangs and on several threads of the host for as long as that is safe, and then in order.
 
 use std::ops::Range;
 
@@ -16,6 +16,7 @@ use crate::execute::output::trace::{TraceStep, Tracer};
 use crate::execute::plan::steps::Plan;
 use crate::execute::shape::{BlockPlace, Shape};
 
+#[derive(Clone, Copy)]
 pub(crate) struct Grid<'a> {
     pub plan: &'a Plan,
     pub simulator: Simulator<'a>,
@@ -23,29 +24,37 @@ pub(crate) struct Grid<'a> {
 }
 
 impl Grid<'_> {
-    /// Runs every block, and gives what they leave, even after an error.
-    pub fn run(&self, memory: &mut InPlace, threads: usize) -> (Result<()>, Findings) {
+    /// Runs every block, and gives what they leave, even after an error. `ganged` is the same grid in gangs.
+    pub fn run(
+        &self,
+        ganged: Option<Self>,
+        memory: &mut InPlace,
+        threads: usize,
+    ) -> (Result<()>, Findings) {
         let mut workspace = Workspace::default();
-        (self.run_in(&mut workspace, memory, threads), workspace.ledger.findings)
+        (self.run_in(ganged, &mut workspace, memory, threads), workspace.ledger.findings)
     }
 
     fn run_in(
         &self,
+        ganged: Option<Self>,
         workspace: &mut Workspace,
         memory: &mut InPlace,
         threads: usize,
     ) -> Result<()> {
-        let (mut left, mut may_run_ahead) =
-            (0..self.shape.clusters(), threads > 1 && !self.shape.blocks_interact);
-        let shadow_bytes = self.shape.checklist.as_ref().map_or(0, |list| list.shadow_bytes);
-        workspace.ledger.memo.global = Frontier::new(shadow_bytes);
+        let singly = (threads > 1 && !self.shape.blocks_listen).then_some(*self);
+        let (mut left, mut may_run_ahead) = (0..self.shape.clusters(), ganged.or(singly).is_some());
+        let shape = ganged.unwrap_or(*self).shape;
+        workspace.ledger.memo.global =
+            Frontier::new(shape.checklist.as_ref().map_or(0, |list| list.shadow_bytes), shape);
         while !left.is_empty() {
             let reached = memory.count();
-            if may_run_ahead && left.end - left.start > 1 {
+            for grid in [ganged, singly].iter().flatten().filter(|_| may_run_ahead) {
                 let run = |workspace: &mut Workspace, memory: &mut dyn Global, mut run| {
-                    self.in_order(workspace, memory, &mut run, Errand::Ahead)
+                    grid.in_order(workspace, memory, &mut run, Errand::Ahead)
                 };
-                left.start = run_ahead(left.clone(), threads, memory, &mut workspace.ledger, run);
+                let common = (grid.simulator, grid.shape, &mut *memory);
+                left.start = run_ahead(left.clone(), threads, common, &mut workspace.ledger, run);
             }
             // The cluster that stopped the others may only have needed an allocation to be borrowed.
             self.in_order(

@@ -3,16 +3,16 @@
 use std::sync::atomic::Ordering;
 
 use super::frame::{Frame, Next, Now, Position};
-use super::guards::FixedGuards;
 use super::pool::RegisterPool;
 use crate::error::{Error, ErrorKind, Result};
-use crate::execute::checks::flow;
 use crate::execute::effects::World;
+use crate::execute::implicit::memo::Memos;
 use crate::execute::output::trace::Tracer;
-use crate::execute::plan::steps::{Act, BasicBlock, Compute, Edge, Exit, Plan, Step};
+use crate::execute::plan::steps::{Act, BasicBlock, Edge, Exit, Passing, Plan, SlotSet, Step};
 use crate::execute::tile::mask::Mask;
+use crate::execute::tile::registers::Slot;
 use crate::execute::tile::saved::Saved;
-use crate::execute::vector::{Lanes, Tile, Work};
+use crate::execute::vector::Tile;
 use crate::form::program::Effect;
 use crate::limits;
 
@@ -21,7 +21,7 @@ pub(super) struct Machine<'a, 'p> {
     pub plan: &'p Plan,
     pub world: World<'a>,
     pub pool: &'a mut RegisterPool,
-    pub guards: &'a mut FixedGuards,
+    pub memos: &'a mut Memos,
     pub tracer: Option<&'a mut Tracer>,
 }
 
@@ -29,6 +29,14 @@ impl<'p> Machine<'_, 'p> {
     /// Runs a call until each of its lanes has returned or has to wait. They start at a basic block, or
     /// else go on from where they waited.
     pub fn run(&mut self, frame: &mut Frame<'p>, start: Option<(usize, &Mask)>) -> Result<()> {
+        self.world.simulator.backend.vectorize(
+            #[inline(always)]
+            || self.run_blocks(frame, start),
+        )
+    }
+
+    #[inline(always)]
+    fn run_blocks(&mut self, frame: &mut Frame<'p>, start: Option<(usize, &Mask)>) -> Result<()> {
         self.world.block.local.set_top(frame.stack.end);
         let (mut index, mut lanes) =
             (start.map(|(block, _)| block), *start.map_or(&Mask::NONE, |(_, lanes)| lanes));
@@ -59,6 +67,7 @@ impl<'p> Machine<'_, 'p> {
         Now { blocked: &self.world.block.waits.blocked, changes: self.world.ledger.changes }
     }
 
+    #[inline(always)]
     fn count_steps(&mut self, block: &BasicBlock) -> Result<()> {
         if self.world.shape.stop.is_some_and(|stop| stop.load(Ordering::Relaxed)) {
             return Err(Error {
@@ -74,6 +83,7 @@ impl<'p> Machine<'_, 'p> {
 
     /// Runs a basic block from its start, or from a step at which lanes are parked. Lanes may leave on
     /// the way, and parked ones may join. It tells whether any reach the end.
+    #[inline(always)]
     fn run_steps(
         &mut self,
         frame: &mut Frame<'p>,
@@ -82,31 +92,33 @@ impl<'p> Machine<'_, 'p> {
         lanes: &mut Mask,
     ) -> Result<bool> {
         let steps = &frame.routine.blocks[index].steps;
+        let mut held = frame.held();
         for (place, step) in steps.iter().enumerate().skip(resumed_at.unwrap_or(0)) {
             match step {
                 Step::Compute(steps)
                     if self.tracer.is_some() || !frame.registers.taint.is_empty() =>
                 {
-                    self.compute_singly(frame, steps, lanes)?
+                    self.compute_singly(frame, steps, (lanes, held))?
                 }
-                Step::Compute(steps) => self.compute(frame, steps, lanes),
+                Step::Compute(steps) => self.compute(frame, steps, (lanes, held)),
                 Step::Effect(act) if act.may_hold_lanes => {
                     self.act_or_hold(frame, (index, place), act, lanes)
                         .map_err(|error| error.at(act.line))?;
                     if lanes.is_empty() {
                         return Ok(false);
                     }
+                    held = frame.held();
                 }
                 Step::Effect(act) => {
-                    self.act(frame, act, lanes).map_err(|error| error.at(act.line))?
+                    self.act(frame, act, (lanes, held)).map_err(|error| error.at(act.line))?
                 }
             }
         }
         Ok(true)
     }
 
-    /// Sends lanes along a basic block's edges. If those that stay go one way and no others are
-    /// elsewhere, it gives their next one.
+    /// Sends lanes along a basic block's edges. If some of them are the next to run, it gives their next one.
+    #[inline(always)]
     fn leave_block(
         &mut self,
         frame: &mut Frame,
@@ -128,17 +140,23 @@ impl<'p> Machine<'_, 'p> {
                         checker.use_of(&frame.registers, *condition, lanes, *line)
                     });
                 }
-                match frame.registers.holding(backend, *condition, lanes, &mut room) {
-                    taken if taken == lanes => yes,
+                match self.memos.patterns.holding(
+                    backend,
+                    (&frame.registers, *condition),
+                    lanes,
+                    &mut room,
+                ) {
                     taken if taken.is_empty() => no,
+                    taken if taken == lanes => yes,
                     taken => {
-                        let others = lanes.without(taken);
-                        // A detour goes first, since its lanes may leave.
-                        let [(edge, part), (last_edge, last_part)] = match no.is_detour {
-                            true => [(no, &others), (yes, taken)],
-                            false => [(yes, taken), (no, &others)],
+                        let (taken, others) = (*taken, lanes.without(taken));
+                        // A detour goes first, since its lanes may leave. Otherwise those that will have to wait do.
+                        let is_no_first = no.is_detour || !yes.is_detour && no.to > yes.to;
+                        let [(edge, part), (last_edge, last_part)] = match is_no_first {
+                            true => [(no, &others), (yes, &taken)],
+                            false => [(yes, &taken), (no, &others)],
                         };
-                        if let Some(to) = self.follow(frame, edge, part)
+                        if let Some(to) = self.follow(frame, edge, part, last_edge.held)
                             && !(edge.is_detour && frame.sets_aside(backend, to, part))
                         {
                             frame.queue(to, part);
@@ -149,23 +167,57 @@ impl<'p> Machine<'_, 'p> {
                 }
             }
         };
-        match self.follow(frame, only, lanes) {
-            Some(to) if frame.is_divided() => frame.queue(to, lanes),
+        match self.follow(frame, only, lanes, 0) {
+            Some(to) if !frame.lets_run(to, lanes) => frame.queue(to, lanes),
             to => return Ok(to),
         }
         Ok(None)
     }
 
-    /// Passes an edge's arguments, and gives its basic block, unless the lanes return or rest.
-    fn follow(&mut self, frame: &mut Frame, edge: &Edge, lanes: &Mask) -> Option<usize> {
-        for &(to, from) in &edge.copies {
-            frame.registers.copy(self.world.simulator.backend, to, from, lanes);
+    /// Passes an edge's arguments, and gives its basic block, unless the lanes return or rest. Lanes that
+    /// have yet to follow the branch's other edge have values in the `held` slots.
+    #[inline(always)]
+    fn follow(
+        &mut self,
+        frame: &mut Frame,
+        edge: &Edge,
+        lanes: &Mask,
+        held: SlotSet,
+    ) -> Option<usize> {
+        if !edge.copies.is_empty() {
+            let (held, simulator) = (held | frame.held(), self.world.simulator);
+            let tile = &mut Tile { simulator, registers: &mut frame.registers, active: lanes };
+            for &passing in &edge.copies {
+                self.pass(tile, passing, held);
+            }
         }
+        if self.tracer.is_some() || !frame.registers.taint.is_empty() {
+            self.follow_closely(frame, edge, lanes);
+        }
+        match edge.to {
+            None if frame.stack.depth == 1 && self.plan.is_kernel => self.world.exit(lanes),
+            None => frame.held_after_return = frame.routine.held_after_return,
+            Some(head) if edge.ends_a_round => {
+                while frame.rounds.pop_if(|inner| inner.head > head).is_some() {}
+                if self.world.block.spin.is_due() && self.rests(frame, head, lanes) {
+                    return None;
+                }
+            }
+            _ => (),
+        }
+        edge.to
+    }
+
+    /// The part of that for a trace, and for stains.
+    #[inline(never)]
+    fn follow_closely(&mut self, frame: &mut Frame, edge: &Edge, lanes: &Mask) {
         if let Some(tracer) = self.tracer.as_mut().filter(|_| frame.stack.depth == 1) {
-            edge.copies.iter().for_each(|&(to, from)| tracer.lineage.copy(to, from, lanes));
+            edge.copies
+                .iter()
+                .for_each(|&Passing { to, from, .. }| tracer.lineage.copy(to, from, lanes));
         }
         if !frame.registers.taint.is_empty() {
-            for &(to, from) in &edge.copies {
+            for &Passing { to, from, .. } in &edge.copies {
                 let stains = frame.registers.taint.stains(from.key(), lanes);
                 frame.registers.taint.replace(to.key(), lanes, stains);
             }
@@ -178,23 +230,14 @@ impl<'p> Machine<'_, 'p> {
                 );
             }
         }
-        match edge.to {
-            None if frame.stack.depth == 1 && self.plan.is_kernel => self.world.exit(lanes),
-            Some(head) if edge.ends_a_round => {
-                while frame.rounds.pop_if(|inner| inner.head > head).is_some() {}
-                if self.world.block.spin.is_due() && self.rests(frame, head, lanes) {
-                    return None;
-                }
-            }
-            _ => (),
-        }
-        edge.to
     }
 
     /// Lets lanes rest at the head of a loop, if they are waiting for other threads there.
     #[inline(never)]
     fn rests(&mut self, frame: &mut Frame, head: usize, lanes: &Mask) -> bool {
-        let steering = Saved::of(&frame.registers, &frame.routine.blocks[head].steering, lanes);
+        let slots = &frame.routine.blocks[head].steering;
+        self.spell_out(frame, slots, lanes);
+        let steering = Saved::of(&frame.registers, slots, lanes);
         let (moment, block) = (self.world.moment(), &mut *self.world.block);
         let round = block.spin.end_round(head, steering, moment);
         let last = frame.rounds.pop_if(|last| last.head == head);
@@ -204,47 +247,55 @@ impl<'p> Machine<'_, 'p> {
         hope.is_some()
     }
 
-    fn compute(&self, frame: &mut Frame, steps: &[Compute], active: &Mask) {
-        let (others_hold_values, scratch) = (*active != frame.called, frame.routine.scratch);
-        let tile =
-            &mut Tile { simulator: self.world.simulator, registers: &mut frame.registers, active };
-        for Compute { run, work, crosses_blocks, .. } in steps {
-            if others_hold_values && *crosses_blocks {
-                let result = if work.result.is_wide { scratch } else { scratch.narrowed() };
-                run(Lanes { tile, work: &Work { result, ..*work } });
-                tile.registers.copy(self.world.simulator.backend, work.result, result, active);
-            } else {
-                run(Lanes { tile, work });
-            }
+    #[inline(always)]
+    fn spell_out(&self, frame: &mut Frame, slots: &[Slot], lanes: &Mask) {
+        for &slot in slots {
+            self.memos.patterns.spell_out(
+                self.world.simulator.backend,
+                &mut frame.registers,
+                slot,
+                lanes,
+            );
         }
-    }
-
-    /// The same, for a trace or while some values are stained.
-    #[inline(never)]
-    fn compute_singly(&mut self, frame: &mut Frame, steps: &[Compute], lanes: &Mask) -> Result<()> {
-        for step in steps {
-            flow::through_computation(self.world.simulator, &mut frame.registers, step, lanes);
-            self.compute(frame, std::slice::from_ref(step), lanes);
-            if let Some(tracer) = &mut self.tracer {
-                if frame.stack.depth == 1 {
-                    tracer.lineage.compute(self.world.simulator, &frame.registers, step, lanes);
-                }
-                tracer.note_computed((&frame.registers, lanes), step)?;
-            }
-        }
-        Ok(())
     }
 
     /// Runs a step after which all of its lanes go on.
-    fn act(&mut self, frame: &mut Frame, step: &Act, active: &Mask) -> Result<()> {
-        let (backend, mut room) = (self.world.simulator.backend, None);
-        let lanes = match (step.guard, step.fixed_guard) {
-            (None, _) => active,
-            (Some(guard), Some(number)) if *active == self.world.shape.threads.all => {
-                self.guards.holding(backend, &frame.registers, (number, guard), active)
-            }
-            (Some(guard), _) => frame.registers.holding(backend, guard, active, &mut room),
+    #[inline(always)]
+    fn act(
+        &mut self,
+        frame: &mut Frame,
+        step: &Act,
+        (active, held): (&Mask, SlotSet),
+    ) -> Result<()> {
+        if let (Effect::Special(register), None) = (&step.effect, step.guard)
+            && step.results[0].may_be_implicit
+            && held & step.written == 0
+            && let Some(value) = self.world.read_implicitly(
+                *register,
+                self.memos,
+                (&mut frame.registers, step.results[0]),
+            )
+        {
+            frame.registers.taint.clean(step.results[0].key(), active);
+            frame.registers.set_implicit(step.results[0], value);
+            return Ok(());
+        }
+        let (backend, patterns, mut room) =
+            (self.world.simulator.backend, &self.memos.patterns, None);
+        let lanes = match step.guard {
+            None => active,
+            Some(guard) => patterns.holding(backend, (&frame.registers, guard), active, &mut room),
         };
+        // An access can do without its address's lanes.
+        let is_apart = step.address_number.is_some()
+            && step.operands[0].may_be_implicit
+            && frame.registers.taint.is_empty();
+        self.spell_out(frame, &step.implicit_operands[is_apart.into()..], lanes);
+        if step.results.first().is_some_and(|slot| slot.may_be_implicit) {
+            step.results
+                .iter()
+                .for_each(|&slot| patterns.make_explicit(backend, &mut frame.registers, slot));
+        }
         if !frame.registers.taint.is_empty() {
             self.world
                 .check(|checker| checker.follow_stains(&mut frame.registers, step, active, lanes));
@@ -260,12 +311,13 @@ impl<'p> Machine<'_, 'p> {
         if self.tracer.is_some() {
             self.world.ledger.events = Some(Vec::new());
         }
-        (self.world.act(&mut frame.registers, &mut frame.stack, step, lanes))
+        (self.world.act((&mut frame.registers, patterns), &mut frame.stack, step, lanes))
             .map_err(|error| error.in_lane(lanes.first_lane()))?;
         trace(&mut self.tracer, &mut self.world, frame, (step, lanes))
     }
 
     /// Runs a step that may keep some of its lanes, or let go some that were parked there.
+    #[inline(always)]
     fn act_or_hold(
         &mut self,
         frame: &mut Frame<'p>,
@@ -273,13 +325,25 @@ impl<'p> Machine<'_, 'p> {
         step: &'p Act,
         active: &mut Mask,
     ) -> Result<()> {
-        let mut room = None;
+        let (backend, mut room) = (self.world.simulator.backend, None);
+        let guarded;
         let acting = match step.guard {
             Some(guard) => {
-                frame.registers.holding(self.world.simulator.backend, guard, active, &mut room)
+                guarded = *self.memos.patterns.holding(
+                    backend,
+                    (&frame.registers, guard),
+                    active,
+                    &mut room,
+                );
+                &guarded
             }
             None => &*active,
         };
+        self.spell_out(frame, &step.implicit_operands, acting);
+        let gives_implicit = step.results.first().is_some_and(|slot| slot.may_be_implicit);
+        if gives_implicit {
+            step.results.iter().for_each(|&slot| frame.registers.set_explicit(slot));
+        }
         if !frame.registers.taint.is_empty() {
             self.world
                 .check(|checker| checker.follow_stains(&mut frame.registers, step, active, acting));
@@ -306,6 +370,12 @@ impl<'p> Machine<'_, 'p> {
                 if !self.world.block.waits.is_quiet() || frame.has_parked() {
                     self.trade_lanes(frame, position, step, active);
                 }
+                // Only a shuffle in the prologue does, and all threads run that together.
+                if gives_implicit {
+                    step.results.iter().for_each(|&slot| {
+                        _ = self.memos.patterns.adopt(backend, &mut frame.registers, slot, active)
+                    });
+                }
                 trace(&mut self.tracer, &mut self.world, frame, (step, active))?;
             }
         }
@@ -321,6 +391,7 @@ impl<'p> Machine<'_, 'p> {
         step: &'p Act,
         active: &mut Mask,
     ) {
+        self.make_explicit_within_blocks(frame);
         let waits = &mut self.world.block.waits;
         let (held, released) =
             (active.intersection(&waits.blocked), frame.unpark(position, &waits.blocked));

@@ -26,15 +26,24 @@ pub(super) enum Errand {
     Ahead,
 }
 
-/// Takes the clusters that it runs out of `ranks`.
+/// Takes the clusters that it runs out of `ranks`, which has whole gangs.
 pub(super) fn run(host: &mut Host, ranks: &mut Range<u64>, errand: Errand) -> Result<()> {
     let mut cluster = Cluster::new(host)?;
-    while let Some(rank) = ranks.next() {
-        cluster.start(host, rank);
-        if cluster.run(host)?.is_some() {
+    let size = host.shape.threads.gang.blocks as u64;
+    while ranks.start < ranks.end {
+        cluster.start(host, ranks.start);
+        ranks.start += size;
+        let is_waiting = cluster.run(host)?.is_some();
+        if size > 1 && (is_waiting || host.workspace.ledger.has_met_anything()) {
+            return Err(Error::limit("a gang has met something unusual"));
+        }
+        if is_waiting {
             Residents { clusters: vec![cluster], ranks, may_interleave: errand != Errand::Ahead }
                 .run(host)?;
             cluster = Cluster::new(host)?;
+        }
+        if errand != Errand::Ahead {
+            host.shape.note_progress(ranks.start);
         }
         if errand == Errand::First {
             break;

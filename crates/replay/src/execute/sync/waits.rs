@@ -87,6 +87,16 @@ impl Waits {
         }
     }
 
+    /// Whether these lanes are `all`, at a barrier that is for all of them and gives nothing.
+    #[inline(always)]
+    pub fn is_passed_by_all(registers: &Registers, step: &Act, lanes: &Mask, all: &Mask) -> bool {
+        let is_below = |place: usize, limit: usize| {
+            step.operands[place].is_constant()
+                && registers.get(step.operands[place], 0) < limit as u64
+        };
+        step.results.is_empty() && is_below(0, BARRIERS) && is_below(1, 1) && lanes == all
+    }
+
     pub fn at_barrier(
         &mut self,
         context: &mut Context,
@@ -99,15 +109,14 @@ impl Waits {
         if kind == Barrier::Warpgroup && lanes.has_whole_warpgroups() {
             return Ok(());
         }
-        let is_plain = kind == Barrier::Sync
-            && step.results.is_empty()
-            && number.is_constant()
-            && count.is_constant();
-        if is_plain && lanes == context.all && registers.get(count, 0) == 0 {
-            let number = registers.get(number, 0) as usize;
-            if number < BARRIERS && self.barriers.get(number).is_none_or(NamedBarrier::is_idle) {
-                return Ok(());
-            }
+        let is_idle = || {
+            self.barriers.get(registers.get(number, 0) as usize).is_none_or(NamedBarrier::is_idle)
+        };
+        if kind == Barrier::Sync
+            && Self::is_passed_by_all(registers, step, lanes, context.all)
+            && is_idle()
+        {
+            return Ok(());
         }
         for (warp, present) in lanes.warps() {
             let first = warp * WARP + present.trailing_zeros() as usize;

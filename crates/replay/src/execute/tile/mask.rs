@@ -154,6 +154,11 @@ impl Mask {
     }
 
     #[inline(always)]
+    pub(crate) fn is_within(&self, other: &Self) -> bool {
+        (0..MAX_CHUNKS).fold(0, |beyond, i| beyond | self.words[i] & !other.words[i]) == 0
+    }
+
+    #[inline(always)]
     pub(crate) fn union(&self, other: &Self) -> Self {
         let words = std::array::from_fn(|i| self.words[i] | other.words[i]);
         Self { chunks: self.chunks | other.chunks, words }
@@ -171,7 +176,10 @@ impl Mask {
 
     #[inline(always)]
     fn of_words(words: [u64; MAX_CHUNKS]) -> Self {
-        let chunks = words.iter().rfold(0, |higher, &word| higher << 1 | u64::from(word != 0));
+        let mut chunks = 0;
+        for (chunk, &word) in words.iter().enumerate() {
+            chunks |= u64::from(word != 0) << chunk;
+        }
         Self { chunks, words }
     }
 }
@@ -187,9 +195,8 @@ impl FromIterator<usize> for Mask {
 impl PartialEq for Mask {
     #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
-        // Most blocks of a kernel have few chunks.
-        let is_same = |chunk| self.chunk(chunk) == other.chunk(chunk);
-        std::ptr::eq(self, other) || self.chunks == other.chunks && self.chunks().all(is_same)
+        let gaps = || (0..MAX_CHUNKS).fold(0, |gaps, i| gaps | self.words[i] ^ other.words[i]);
+        std::ptr::eq(self, other) || self.chunks == other.chunks && gaps() == 0
     }
 }
 

@@ -3,18 +3,23 @@
 use std::cell::Cell;
 use std::ops::{BitOr, BitXor, Range};
 
-use bytemuck::{Pod, cast, cast_slice, cast_slice_mut};
+use bytemuck::{Pod, Zeroable, cast, cast_mut, cast_ref, cast_slice, cast_slice_mut};
 use mufu::Backend;
 
 use super::mask::{Bits, CHUNK, MAX_CHUNKS, Mask, gather, spread};
 use super::taint::Taint;
 use crate::form::cooperation::WARP;
 
+pub(crate) const HALF: usize = CHUNK / 2;
 /// The `u64`s that hold one chunk of 32-bit lanes.
 const UNIT: usize = CHUNK / 2;
-const CACHE_LINE: usize = 64;
 /// The units of the largest slot.
 const WINDOW: usize = 2 * MAX_CHUNKS;
+
+/// A vector that straddles two cache lines takes twice as long to store.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+struct Unit([u64; UNIT]);
 
 /// What a lane is: 64 bits for a wide value, and 32 for any other.
 pub(crate) trait Word:
@@ -23,6 +28,9 @@ pub(crate) trait Word:
     fn cut(bits: u64) -> Self;
     fn read(column: Column, chunk: usize) -> [Self; CHUNK];
     fn write(column: Column, chunk: usize, words: [Self; CHUNK]);
+    /// A whole chunk of wide values does not fit the host's registers, so work on those goes by halves.
+    fn read_half(column: Column, chunk: usize, half: usize) -> [Self; HALF];
+    fn write_halves(column: Column, chunk: usize, each: impl FnMut(usize) -> [Self; HALF]);
 
     /// From an element of memory.
     #[inline(always)]
@@ -55,6 +63,16 @@ impl Word for u32 {
     fn write(column: Column, chunk: usize, words: [Self; CHUNK]) {
         column.units[chunk % MAX_CHUNKS].set(cast(words));
     }
+
+    #[inline(always)]
+    fn read_half(column: Column, chunk: usize, half: usize) -> [Self; HALF] {
+        cast::<_, [_; 2]>(Self::read(column, chunk))[half]
+    }
+
+    #[inline(always)]
+    fn write_halves(column: Column, chunk: usize, mut each: impl FnMut(usize) -> [Self; HALF]) {
+        Self::write(column, chunk, cast([each(0), each(1)]));
+    }
 }
 
 impl Word for u64 {
@@ -71,9 +89,20 @@ impl Word for u64 {
 
     #[inline(always)]
     fn write(column: Column, chunk: usize, words: [Self; CHUNK]) {
-        let ([low, high], first): ([[u64; UNIT]; 2], _) = (cast(words), 2 * (chunk % MAX_CHUNKS));
+        let ([low, high], first): ([Unit; 2], _) = (cast(words), 2 * (chunk % MAX_CHUNKS));
         column.units[first].set(low);
         column.units[first + 1].set(high);
+    }
+
+    #[inline(always)]
+    fn read_half(column: Column, chunk: usize, half: usize) -> [Self; HALF] {
+        column.units[2 * (chunk & column.index_mask) + half].get().0
+    }
+
+    #[inline(always)]
+    fn write_halves(column: Column, chunk: usize, mut each: impl FnMut(usize) -> [Self; HALF]) {
+        column.units[2 * (chunk % MAX_CHUNKS)].set(Unit(each(0)));
+        column.units[2 * (chunk % MAX_CHUNKS) + 1].set(Unit(each(1)));
     }
 }
 
@@ -81,19 +110,20 @@ impl Word for u64 {
 /// overlap. It has the size of the largest slot, so a chunk's index needs no check either.
 #[derive(Clone, Copy)]
 pub(crate) struct Column<'a> {
-    units: &'a [Cell<[u64; UNIT]>; WINDOW],
+    units: &'a [Cell<Unit>; WINDOW],
     /// Zero for a constant.
     index_mask: usize,
 }
 
 /// All the slots of a call.
 #[derive(Clone, Copy)]
-pub(crate) struct Columns<'a>(&'a [Cell<[u64; UNIT]>]);
+pub(crate) struct Columns<'a>(&'a [Cell<Unit>]);
 
 impl<'a> Columns<'a> {
     #[inline(always)]
     pub fn at(self, slot: Slot) -> Column<'a> {
-        let units = self.0[slot.start as usize..].first_chunk().expect("the registers are padded");
+        let start = slot.start as usize;
+        let units = self.0[start..start + WINDOW].try_into().expect("it has that length");
         Column { units, index_mask: usize::from(slot.index_mask) % MAX_CHUNKS }
     }
 }
@@ -107,6 +137,8 @@ pub(crate) struct Slot {
     /// It turns the index of any chunk into 0 for a constant.
     index_mask: u8,
     pub(crate) is_wide: bool,
+    /// Only then must a reader have it spelled out, and a writer say that it is explicit.
+    pub(crate) may_be_implicit: bool,
 }
 
 impl Slot {
@@ -114,7 +146,13 @@ impl Slot {
     pub(crate) fn after(used: &mut usize, chunks: usize, is_wide: bool) -> Self {
         let (start, len) = (*used / UNIT, chunks << usize::from(is_wide));
         *used += len * UNIT;
-        Self { start: start as u32, len: len as u8, index_mask: u8::MAX, is_wide }
+        Self {
+            start: start as u32,
+            len: len as u8,
+            index_mask: u8::MAX,
+            is_wide,
+            may_be_implicit: false,
+        }
     }
 
     /// The same for a constant.
@@ -127,10 +165,26 @@ impl Slot {
         self.index_mask == 0
     }
 
+    /// The same slot, for values that may be implicit or not.
+    pub(crate) fn for_implicit(self, may_be_implicit: bool) -> Self {
+        Self { may_be_implicit, ..self }
+    }
+
     #[inline(always)]
-    fn range(self, base: u8) -> Range<usize> {
-        let start = usize::from(base) + self.start as usize * UNIT;
-        start..start + usize::from(self.len) * UNIT
+    pub(crate) fn chunks(self) -> Bits {
+        Bits((1 << (self.len >> u8::from(self.is_wide))) - 1)
+    }
+
+    #[inline(always)]
+    fn units(self) -> Range<usize> {
+        self.start as usize..self.start as usize + usize::from(self.len)
+    }
+
+    /// The one that holds a lane.
+    #[inline(always)]
+    fn unit(self, lane: usize) -> usize {
+        let chunk = (lane / CHUNK) & usize::from(self.index_mask);
+        self.start as usize + if self.is_wide { 2 * chunk + lane % CHUNK / UNIT } else { chunk }
     }
 
     /// It differs from that of every other slot.
@@ -145,10 +199,46 @@ impl Slot {
 }
 
 pub(crate) struct Registers {
-    storage: Vec<u64>,
-    /// Where the first cache line starts.
-    base: u8,
+    storage: Vec<Unit>,
+    /// By the starts of the slots.
+    notes: Vec<Note>,
     pub taint: Taint,
+}
+
+/// An index among the [patterns](crate::execute::implicit).
+pub(crate) type PatternId = u16;
+
+/// A value whose lanes are its first plus a pattern, at the width of its slot.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Implicit {
+    pub first: u64,
+    pub pattern: PatternId,
+}
+
+impl Implicit {
+    pub const UNIFORM: PatternId = 0;
+
+    #[inline(always)]
+    pub fn uniform(first: u64) -> Self {
+        Self { first, pattern: Self::UNIFORM }
+    }
+
+    #[inline(always)]
+    pub fn is_uniform(self) -> bool {
+        self.pattern == Self::UNIFORM
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Note {
+    first: u64,
+    pattern: PatternId,
+    /// A bit for each chunk that does not hold the value.
+    unspelled: u16,
+}
+
+impl Note {
+    const EXPLICIT: Self = Self { first: 0, pattern: PatternId::MAX, unspelled: 0 };
 }
 
 /// A value's chunks.
@@ -171,31 +261,64 @@ pub(crate) fn chunk<W>(chunks: &[[W; CHUNK]], index: usize) -> &[W; CHUNK] {
 impl Registers {
     /// `size` is in `u64`s.
     pub(crate) fn new(size: usize, constants: &[(Slot, u64)]) -> Self {
-        let storage = vec![0_u64; size + WINDOW * UNIT + CACHE_LINE / 8];
-        let base = storage.as_ptr().addr().wrapping_neg() % CACHE_LINE / 8;
-        let base = base as u8;
-        let mut registers = Self { storage, base, taint: Taint::default() };
+        let (storage, notes) =
+            (vec![Unit::zeroed(); size / UNIT + WINDOW], vec![Note::EXPLICIT; size / UNIT]);
+        let mut registers = Self { storage, notes, taint: Taint::default() };
         for &(slot, bits) in constants {
             registers.words_mut(slot).fill(if slot.is_wide { bits } else { bits << 32 | bits });
+            registers.notes[slot.start as usize] =
+                Note { first: bits, pattern: Implicit::UNIFORM, unspelled: 0 };
         }
         registers
     }
 
+    /// A constant is implicit too.
+    #[inline(always)]
+    pub(crate) fn implicit(&self, slot: Slot) -> Option<Implicit> {
+        let Note { first, pattern, .. } = self.notes[slot.start as usize];
+        (pattern != Note::EXPLICIT.pattern).then_some(Implicit { first, pattern })
+    }
+
+    /// Gives every lane a value.
+    #[inline(always)]
+    pub(crate) fn set_implicit(&mut self, slot: Slot, Implicit { first, pattern }: Implicit) {
+        self.notes[slot.start as usize] = Note { first, pattern, unspelled: u16::MAX };
+    }
+
+    /// From now on, its lanes hold its value.
+    #[inline(always)]
+    pub(crate) fn set_explicit(&mut self, slot: Slot) {
+        self.notes[slot.start as usize] = Note::EXPLICIT;
+    }
+
+    /// A bit for each chunk whose lanes do not hold its value.
+    #[inline(always)]
+    pub(crate) fn unspelled(&self, slot: Slot) -> u64 {
+        self.notes[slot.start as usize].unspelled.into()
+    }
+
+    /// An implicit value, and those of some chunks that the caller must now write.
+    #[inline(always)]
+    pub(crate) fn take_unspelled(&mut self, slot: Slot, wanted: Bits) -> (Implicit, Bits) {
+        let Note { first, pattern, unspelled } = &mut self.notes[slot.start as usize];
+        let missing =
+            std::mem::replace(unspelled, *unspelled & !(wanted.0 as u16)) & wanted.0 as u16;
+        (Implicit { first: *first, pattern: *pattern }, Bits(missing.into()))
+    }
+
     #[inline(always)]
     pub(crate) fn words(&self, slot: Slot) -> &[u64] {
-        &self.storage[slot.range(self.base)]
+        cast_slice(&self.storage[slot.units()])
     }
 
     #[inline(always)]
     pub(crate) fn words_mut(&mut self, slot: Slot) -> &mut [u64] {
-        &mut self.storage[slot.range(self.base)]
+        cast_slice_mut(&mut self.storage[slot.units()])
     }
 
     #[inline(always)]
     pub(crate) fn columns(&mut self) -> Columns<'_> {
-        Columns(
-            Cell::from_mut(self.storage[self.base.into()..].as_chunks_mut().0).as_slice_of_cells(),
-        )
+        Columns(Cell::from_mut(&mut self.storage[..]).as_slice_of_cells())
     }
 
     #[inline(always)]
@@ -219,7 +342,7 @@ impl Registers {
         slots: [Slot; 4],
         index: usize,
     ) -> [&mut [u32; CHUNK]; 4] {
-        let units = chunks_mut(&mut self.storage[self.base.into()..]);
+        let units = cast_slice_mut(&mut self.storage);
         let unit = |place: usize| slots[place].start as usize + index;
         units
             .get_disjoint_mut([unit(0), unit(1), unit(2), unit(3)])
@@ -229,31 +352,36 @@ impl Registers {
     /// One slot to write, beside two others to read.
     #[inline(always)]
     pub(crate) fn split(&mut self, written: Slot, read: [Slot; 2]) -> (&mut [u64], [&[u64]; 2]) {
-        let (base, own) = (self.base, written.range(self.base));
+        let own = written.units();
         let (before, rest) = self.storage.split_at_mut(own.start);
         let (written, after) = rest.split_at_mut(own.len());
         let (before, after) = (&*before, &*after);
-        let words = |slot: Slot| match slot.range(base) {
+        let units = |slot: Slot| match slot.units() {
             range if range.start >= own.end => &after[range.start - own.end..range.end - own.end],
             range => &before[range],
         };
-        (written, [words(read[0]), words(read[1])])
+        (cast_slice_mut(written), [cast_slice(units(read[0])), cast_slice(units(read[1]))])
     }
 
     #[inline(always)]
     pub(crate) fn get(&self, slot: Slot, lane: usize) -> u64 {
-        let words = self.words(slot);
+        debug_assert!(
+            self.unspelled(slot) >> (lane / CHUNK) & 1 == 0,
+            "the value is not spelled out"
+        );
+        let unit = &self.storage[slot.unit(lane)];
         match slot.is_wide {
-            true => chunk(chunks::<u64>(words), lane / CHUNK)[lane % CHUNK],
-            false => chunk(chunks::<u32>(words), lane / CHUNK)[lane % CHUNK].into(),
+            true => unit.0[lane % UNIT],
+            false => cast_ref::<_, [u32; CHUNK]>(unit)[lane % CHUNK].into(),
         }
     }
 
     #[inline(always)]
     pub(crate) fn set(&mut self, slot: Slot, lane: usize, bits: u64) {
+        let unit = &mut self.storage[slot.unit(lane)];
         match slot.is_wide {
-            true => self.words_mut(slot)[lane] = bits,
-            false => cast_slice_mut(self.words_mut(slot))[lane] = bits as u32,
+            true => unit.0[lane % UNIT] = bits,
+            false => cast_mut::<_, [u32; CHUNK]>(unit)[lane % CHUNK] = bits as u32,
         }
     }
 
@@ -377,9 +505,27 @@ impl Registers {
     /// Copies one slot to another, in these lanes only.
     #[inline(always)]
     pub(crate) fn copy(&mut self, backend: Backend, to: Slot, from: Slot, lanes: &Mask) {
-        if to != from {
-            let (written, [read, _]) = self.split(to, [from; 2]);
-            copy(backend, written, read, to.is_wide, lanes);
+        let (written, [read, _]) = self.split(to, [from; 2]);
+        copy(backend, written, read, to.is_wide, lanes);
+    }
+
+    /// The same in all the lanes of their chunks.
+    #[inline(always)]
+    pub(crate) fn copy_chunks(&mut self, to: Slot, from: Slot, lanes: &Mask) {
+        let (from_column, to_column) = {
+            let columns = self.columns();
+            (columns.at(from), columns.at(to))
+        };
+        for index in lanes.chunks() {
+            match to.is_wide {
+                true => u64::write_halves(
+                    to_column,
+                    index,
+                    #[inline(always)]
+                    |half| u64::read_half(from_column, index, half),
+                ),
+                false => u32::write(to_column, index, u32::read(from_column, index)),
+            }
         }
     }
 }

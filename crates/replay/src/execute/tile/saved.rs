@@ -6,18 +6,27 @@ use super::registers::{Registers, Slot, Word, blend, chunks, chunks_mut};
 #[derive(Default, PartialEq)]
 pub(crate) struct Saved {
     pub lanes: Mask,
-    /// For each slot, each of those chunks.
+    /// For each slot, each of those chunks, with zeros in the other lanes.
     words: Vec<u64>,
 }
 
 impl Saved {
     pub fn of(registers: &Registers, slots: &[Slot], lanes: &Mask) -> Self {
+        fn take<W: Word>(from: &[u64], lanes: &Mask, words: &mut Vec<u64>) {
+            for index in lanes.chunks() {
+                let start = words.len();
+                words.resize(start + size_of::<[W; CHUNK]>() / 8, 0);
+                blend::<W>(
+                    &mut chunks_mut(&mut words[start..])[0],
+                    &chunks(from)[index],
+                    lanes.chunk(index),
+                );
+            }
+        }
         let mut words = Vec::with_capacity(slots.len() * lanes.chunks().count() * CHUNK);
         for &slot in slots {
-            let (all, length) = (registers.words(slot), chunk_length(slot));
-            lanes
-                .chunks()
-                .for_each(|index| words.extend_from_slice(&all[index * length..][..length]));
+            let take = if slot.is_wide { take::<u64> } else { take::<u32> };
+            take(registers.words(slot), lanes, &mut words);
         }
         Self { lanes: *lanes, words }
     }

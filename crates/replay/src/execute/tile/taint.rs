@@ -75,6 +75,11 @@ impl Taint {
         self.0.iter().find(|column| column.key == key)
     }
 
+    /// Whether a slot is stained in any lane.
+    pub fn has(&self, key: u32) -> bool {
+        self.column(key).is_some()
+    }
+
     /// Those of some lanes in which a slot is stained.
     pub fn lanes(&self, key: u32, among: &Mask) -> Mask {
         self.column(key).map_or(Mask::NONE, |column| column.lanes.intersection(among))

@@ -10,7 +10,8 @@ use crate::meaning::evaluate;
 /// A constant parameter cannot be a `Link`, so it is an index into these.
 const LINKS: [Link; 3] = [Link::Addend, Link::ChosenAddend, Link::Factor];
 
-pub(crate) fn choose(Chain { op, link, constants }: &Chain) -> VectorLoop {
+/// If it `gives_any_nan`, a result that is a NaN need not be the card's own.
+pub(crate) fn choose(Chain { op, link, constants }: &Chain, gives_any_nan: bool) -> VectorLoop {
     macro_rules! by_length {
         ($link:literal) => {
             [
@@ -23,21 +24,24 @@ pub(crate) fn choose(Chain { op, link, constants }: &Chain) -> VectorLoop {
             ]
         };
     }
-    type ByLength = [fn(Op) -> VectorLoop; Chain::LONGEST];
+    type ByLength = [fn(Op, bool) -> VectorLoop; Chain::LONGEST];
     let table: [ByLength; LINKS.len()] = [by_length!(0), by_length!(1), by_length!(2)];
-    table[*link as usize][constants.len() - 1](*op)
+    table[*link as usize][constants.len() - 1](*op, gives_any_nan)
 }
 
-fn by_type<const LINK: usize, const LENGTH: usize>(op: Op) -> VectorLoop {
+fn by_type<const LINK: usize, const LENGTH: usize>(op: Op, gives_any_nan: bool) -> VectorLoop {
     match op {
         Op::Float(_, Type::F64, _) => doubles::<LINK, LENGTH>,
-        Op::Float(_, _, Mode { ftz: true, .. }) => singles::<LINK, LENGTH, true>,
-        _ => singles::<LINK, LENGTH, false>,
+        Op::Float(_, _, Mode { ftz: true, .. }) => singles::<LINK, LENGTH, true, false>,
+        _ if gives_any_nan => singles::<LINK, LENGTH, false, true>,
+        _ => singles::<LINK, LENGTH, false, false>,
     }
 }
 
 /// A NaN goes down the whole chain, so only the last sum needs the card's own.
-fn singles<const LINK: usize, const LENGTH: usize, const FTZ: bool>(lanes: Lanes) {
+fn singles<const LINK: usize, const LENGTH: usize, const FTZ: bool, const ANY_NAN: bool>(
+    lanes: Lanes,
+) {
     let constants: [_; LENGTH] =
         std::array::from_fn(|i| lanes.work.constants[i].map(|bits| single::<FTZ>(bits as u32)));
     lanes.each::<3, _, _, _, _>(
@@ -50,7 +54,7 @@ fn singles<const LINK: usize, const LENGTH: usize, const FTZ: bool>(lanes: Lanes
                 is_doubted |= rounded::<FTZ>(next).is_doubted;
                 sum = f32::from_bits(flushed::<FTZ>(next.to_bits()));
             }
-            Checked { word: exact::<false>(sum), is_doubted }
+            Checked { word: if ANY_NAN { sum.to_bits() } else { exact::<false>(sum) }, is_doubted }
         },
         |lanes| by_meaning(lanes, LINKS[LINK], LENGTH),
     );

@@ -135,10 +135,9 @@ fn with_floats<const FTZ: bool>(to: Type, from: Type, mode: Mode) -> Option<Vect
         };
     }
     Some(match (to, from, rounding) {
-        (F32, F32, _) if mode.sat && !mode.integral => vector_loop!(|a: u32| {
-            let x = single::<FTZ>(a);
-            (if x > 0.0 { x.to_bits() } else { 0 }).min(1.0_f32.to_bits())
-        }),
+        (F32, F32, _) if mode.sat && !mode.integral => {
+            vector_loop!(|a: u32| saturated(single::<FTZ>(a)))
+        }
         _ if mode.sat => return None,
         (.., NearestEven) if mode.integral => integral!(round_ties_even),
         (.., TowardZero) if mode.integral => integral!(trunc),

@@ -21,9 +21,14 @@ pub(super) fn choose<const FTZ: bool>(op: FloatOp) -> Option<VectorLoop> {
     })
 }
 
-/// The one that `expf` uses, with its rounding known to the compiler.
+/// The one that `expf` uses, with its rounding known to the compiler, and its constants in the host's registers.
 pub(super) fn fma_down(lanes: Lanes) {
-    fma::<false>(lanes, || Rounding::Down, |a, b, c| [a, b, c]);
+    match [1, 2].map(|place| lanes.constant(place)) {
+        [Some(b), Some(c)] => {
+            fma::<false>(lanes, || Rounding::Down, move |a, _, _| [a, b as u32, c as u32])
+        }
+        _ => as_written::<false>(lanes, |a, b, c| [a, b, c]),
+    }
 }
 
 fn written_rounding(op: Op) -> Rounding {
@@ -89,10 +94,10 @@ fn in_singles((a, b, c): (f32, f32, f32), rounding: Rounding) -> Checked<u32> {
     // The gap is exact. The error keeps its sign even where it underflows, and is +0 only if there is none.
     let gap = c - sum;
     let is_too_high = a.mul_add(b, gap).is_sign_negative();
-    let step_down = if sum.is_sign_negative() { 1 } else { u32::MAX };
+    let step_down = if c.is_sign_negative() { 1 } else { u32::MAX };
     let is_in_binade = (c.to_bits() ^ sum.to_bits()) < LEAST_NORMAL;
     let is_far_from_limits =
-        (sum.to_bits() & !SIGN).wrapping_sub(2 * LEAST_NORMAL) < 253 * LEAST_NORMAL;
+        (c.to_bits() & !SIGN).wrapping_sub(2 * LEAST_NORMAL) < 253 * LEAST_NORMAL;
     Checked {
         word: nearest.to_bits().wrapping_add(if is_too_high { step_down } else { 0 }),
         is_doubted: !(is_in_binade & is_far_from_limits),

@@ -18,6 +18,16 @@ pub(super) fn arithmetic(op: FloatOp, ty: Type, mode: Mode) -> Option<VectorLoop
             _ => None,
         };
     }
+    if (op, ty, mode) == (Fma, Type::F32, Mode { sat: true, ..Mode::NEAREST }) {
+        return Some(|lanes| {
+            lanes.ternary_with_constants(
+                #[inline(always)]
+                |a, b, c| {
+                    saturated(single::<false>(a).mul_add(single::<false>(b), single::<false>(c)))
+                },
+            )
+        });
+    }
     if (Mode { rounding: None, ftz: false, ..mode }) != Mode::PLAIN {
         return None;
     }
@@ -63,9 +73,18 @@ fn unless_nan(a: u32, b: u32, chosen: u32) -> u32 {
     if f32::from_bits(a).is_nan() | f32::from_bits(b).is_nan() { NAN } else { chosen }
 }
 
+#[inline(always)]
+fn coarse_square(a: u32) -> f32 {
+    let x = f32::from_bits(if a & !SIGN < FloatOp::TINY { 0 } else { a });
+    x * x
+}
+
 fn f32_nearest<const FTZ: bool>(op: FloatOp) -> VectorLoop {
     match op {
         Add => vector_loop!(|a: u32, b: u32| sum::<FTZ>(a, b)),
+        NegatedSum => {
+            vector_loop!(|a: u32, b: u32| exact::<FTZ>(-(single::<FTZ>(a) + single::<FTZ>(b))))
+        }
         Sub => vector_loop!(|a: u32, b: u32| exact::<FTZ>(single::<FTZ>(a) - single::<FTZ>(b))),
         Mul => vector_loop!(|a: u32, b: u32| rounded::<FTZ>(single::<FTZ>(a) * single::<FTZ>(b))),
         Fma => vector_loop!(|a: u32, b: u32, c: u32| rounded::<FTZ>(
@@ -78,10 +97,7 @@ fn f32_nearest<const FTZ: bool>(op: FloatOp) -> VectorLoop {
                     * f64::from(single::<FTZ>(c))) as f32,
             )
         }),
-        CoarseSquare => vector_loop!(|a: u32| {
-            let x = f32::from_bits(if a & !SIGN < FloatOp::TINY { 0 } else { a });
-            exact::<false>(x * x)
-        }),
+        CoarseSquare => vector_loop!(|a: u32| exact::<false>(coarse_square(a))),
         Div => vector_loop!(|a: u32, b: u32| rounded::<FTZ>(single::<FTZ>(a) / single::<FTZ>(b))),
         Rcp => vector_loop!(|a: u32| rounded::<FTZ>(1.0 / single::<FTZ>(a))),
         Sqrt => vector_loop!(|a: u32| exact::<false>(single::<FTZ>(a).sqrt())),
@@ -91,6 +107,25 @@ fn f32_nearest<const FTZ: bool>(op: FloatOp) -> VectorLoop {
         Max => vector_loop!(|a: u32, b: u32| greatest::<FTZ>(a, b)),
         Copysign => vector_loop!(|a: u32, b: u32| a & SIGN | b & !SIGN),
     }
+}
+
+/// For f32s, to nearest and with subnormals.
+pub(super) fn with_any_nan(op: FloatOp) -> Option<VectorLoop> {
+    Some(match op {
+        Add => vector_loop!(|a: u32, b: u32| (f32::from_bits(a) + f32::from_bits(b)).to_bits()),
+        Sub => vector_loop!(|a: u32, b: u32| (f32::from_bits(a) - f32::from_bits(b)).to_bits()),
+        Mul => vector_loop!(|a: u32, b: u32| (f32::from_bits(a) * f32::from_bits(b)).to_bits()),
+        Fma => vector_loop!(|a: u32, b: u32, c: u32| f32::from_bits(a)
+            .mul_add(f32::from_bits(b), f32::from_bits(c))
+            .to_bits()),
+        NegatedSum => {
+            vector_loop!(|a: u32, b: u32| (f32::from_bits(a) + f32::from_bits(b)).to_bits() ^ SIGN)
+        }
+        Neg => vector_loop!(|a: u32| a ^ SIGN),
+        Abs => vector_loop!(|a: u32| a & !SIGN),
+        CoarseSquare => vector_loop!(|a: u32| coarse_square(a).to_bits()),
+        _ => return None,
+    })
 }
 
 fn f64_nearest(op: FloatOp) -> Option<VectorLoop> {
@@ -107,7 +142,7 @@ fn f64_nearest(op: FloatOp) -> Option<VectorLoop> {
         Min => vector_loop!(|a: u64, b: u64| wide(double(extreme!(double(a), double(b), <, |)))),
         Max => vector_loop!(|a: u64, b: u64| wide(double(extreme!(double(a), double(b), >, &)))),
         Copysign => vector_loop!(|a: u64, b: u64| double(b).copysign(double(a)).to_bits()),
-        MulScaled | CoarseSquare => return None,
+        MulScaled | CoarseSquare | NegatedSum => return None,
     })
 }
 

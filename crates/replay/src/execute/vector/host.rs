@@ -38,6 +38,12 @@ pub(super) fn rounded<const FTZ: bool>(x: f32) -> Checked<u32> {
     Checked { word: exact::<FTZ>(x), is_doubted: FTZ && x.to_bits() & !SIGN == LEAST_NORMAL }
 }
 
+/// Within [0, 1], and +0 for a NaN.
+#[inline(always)]
+pub(super) fn saturated(x: f32) -> u32 {
+    (if x > 0.0 { x.to_bits() } else { 0 }).min(1.0_f32.to_bits())
+}
+
 /// Which payload an f64's NaN has is left to the scalar meaning.
 #[inline(always)]
 pub(super) fn wide(x: f64) -> Checked<u64> {

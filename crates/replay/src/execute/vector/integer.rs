@@ -99,14 +99,19 @@ pub(super) fn arithmetic(op: IntegerOp, ty: Type) -> Option<VectorLoop> {
         (Shr, S32) => {
             return Some(vector_loop!(|a: u32, b: u32| (a as i32).unbounded_shr(b) as u32));
         }
+        // These mostly have a constant, which a loop of two operands keeps in one of the host's registers.
+        (Add, U32) => return Some(vector_loop!(|a: u32, b: u32| a.wrapping_add(b))),
+        (And, U32) => return Some(vector_loop!(|a: u32, b: u32| a & b)),
+        (Or, U32) => return Some(vector_loop!(|a: u32, b: u32| a | b)),
+        (Xor, U32) => return Some(vector_loop!(|a: u32, b: u32| a ^ b)),
         (Shl, U32) => return Some(vector_loop!(|a: u32, b: u32| a.unbounded_shl(b))),
         (Shr, U32) => return Some(vector_loop!(|a: u32, b: u32| a.unbounded_shr(b))),
         _ => (),
     }
     return_if!(op, ty is Pred, (u32, u32, u32) -> u32: And, Or, Xor, Not);
     return_if!(op, ty is U16, (u32, u32, u32) -> u32: Add, Sub, MulLo, And, Or, Xor, Shl, Shr);
-    return_if!(op, ty is U32, (u32, u32, u32) -> u32: Add, Sub, MulLo, MadLo, Neg, Min, Max);
-    return_if!(op, ty is U32, (u32, u32, u32) -> u32: And, Or, Xor, Not, Clz, Popc, Brev, Prmt, Bfe);
+    return_if!(op, ty is U32, (u32, u32, u32) -> u32: Sub, MulLo, MadLo, Neg, Min, Max);
+    return_if!(op, ty is U32, (u32, u32, u32) -> u32: Not, Clz, Popc, Brev, Prmt, Bfe);
     return_if!(op, ty is U32, (u32, u32, u32) -> u32: Shf { left: true, clamp: false }, Shf { left: false, clamp: false });
     return_if!(op, ty is S32, (u32, u32, u32) -> u32: MulHi, Abs, Min, Max, Bfe);
     return_if!(op, ty is U32, (u32, u32, u32) -> u64: MulWide);

@@ -4,7 +4,7 @@ use bytemuck::cast;
 use mufu::Simulator;
 
 use crate::execute::tile::mask::{Bits, CHUNK, Mask, gather};
-use crate::execute::tile::registers::{Column, Registers, Slot, Word};
+use crate::execute::tile::registers::{Registers, Slot, Word};
 use crate::form::chain::Chain;
 use crate::form::op::{MAX_OPERANDS, Op};
 use crate::meaning::evaluate;
@@ -174,6 +174,18 @@ impl Lanes<'_, '_> {
         self.each::<3, _, _, _, _>(work, by_meaning);
     }
 
+    /// The same on words, for work whose last two operands are mostly constants.
+    #[inline(always)]
+    pub(super) fn ternary_with_constants(self, work: impl Fn(u32, u32, u32) -> u32) {
+        match [1, 2].map(|place| self.constant(place)) {
+            [Some(b), Some(c)] => self.unary(
+                #[inline(always)]
+                move |a| work(a, b as u32, c as u32),
+            ),
+            _ => self.ternary(work),
+        }
+    }
+
     /// Does the work of two narrow lanes at once, on the `u64`s that hold them.
     #[inline(always)]
     pub(super) fn in_pairs(self, work: impl Fn(u64, u64, u64) -> u64) {
@@ -218,17 +230,25 @@ impl Lanes<'_, '_> {
                     (columns.at(job.result), [operand(0), operand(1), operand(2)]);
                 let mut doubted_chunks = 0;
                 for index in tile.active.chunks() {
-                    let (mut words, mut is_doubted) = ([O::Word::default(); CHUNK], 0);
-                    each_lane(
-                        operands,
-                        index,
-                        #[inline(always)]
-                        |lane, a, b, c| {
-                            let (word, doubt) = work(a, b, c).parts();
-                            (words[lane], is_doubted) = (word, is_doubted | u32::from(doubt));
-                        },
-                    );
-                    Word::write(results, index, words);
+                    let ([a, b, c], mut is_doubted) = (operands, 0);
+                    if const { size_of::<(A, B, C, O::Word)>() > 16 } {
+                        Word::write_halves(
+                            results,
+                            index,
+                            #[inline(always)]
+                            |half| {
+                                let (a, b, c) = (
+                                    A::read_half(a, index, half),
+                                    B::read_half(b, index, half),
+                                    C::read_half(c, index, half),
+                                );
+                                each_lane(&work, (a, b, c), &mut is_doubted)
+                            },
+                        );
+                    } else {
+                        let own = (A::read(a, index), B::read(b, index), C::read(c, index));
+                        Word::write(results, index, each_lane(&work, own, &mut is_doubted));
+                    }
                     doubted_chunks |= u64::from(is_doubted != 0) << index;
                 }
                 if doubted_chunks == 0 {
@@ -237,12 +257,14 @@ impl Lanes<'_, '_> {
                 let mut active = Mask::default();
                 for index in Bits(doubted_chunks) {
                     let mut doubts = [0; CHUNK];
-                    each_lane(
-                        operands,
-                        index,
-                        #[inline(always)]
-                        |lane, a, b, c| doubts[lane] = work(a, b, c).parts().1.into(),
+                    let (a, b, c) = (
+                        A::read(operands[0], index),
+                        B::read(operands[1], index),
+                        C::read(operands[2], index),
                     );
+                    for lane in 0..CHUNK {
+                        doubts[lane] = work(a[lane], b[lane], c[lane]).parts().1.into();
+                    }
                     active.add(index, gather(&doubts) & tile.active.chunk(index));
                 }
                 let tile = &mut Tile {
@@ -256,17 +278,20 @@ impl Lanes<'_, '_> {
     }
 }
 
-/// Visits the lanes of one chunk. The compiler keeps these copies in the host's registers.
+/// It sets a bit of `is_doubted` if any lane is. The compiler keeps these copies in the host's registers.
 #[inline(always)]
-fn each_lane<A: Word, B: Word, C: Word>(
-    [a, b, c]: [Column; 3],
-    index: usize,
-    mut visit: impl FnMut(usize, A, B, C),
-) {
-    let (a, b, c) = (A::read(a, index), B::read(b, index), C::read(c, index));
-    for lane in 0..CHUNK {
-        visit(lane, a[lane], b[lane], c[lane]);
+fn each_lane<const LANES: usize, A: Word, B: Word, C: Word, O: Outcome>(
+    work: &impl Fn(A, B, C) -> O,
+    (a, b, c): ([A; LANES], [B; LANES], [C; LANES]),
+    is_doubted: &mut u32,
+) -> [O::Word; LANES] {
+    let (mut words, mut doubts) = ([O::Word::default(); LANES], 0);
+    for lane in 0..LANES {
+        let (word, doubt) = work(a[lane], b[lane], c[lane]).parts();
+        (words[lane], doubts) = (word, doubts | u32::from(doubt));
     }
+    *is_doubted |= doubts;
+    words
 }
 
 /// The loop for any operation.

@@ -15,7 +15,7 @@ mod lanes;
 mod select;
 mod shuffle;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 mod unit;
 
 pub(crate) use chain::choose as choose_for_chain;
@@ -24,7 +24,7 @@ pub(crate) use lanes::{Lanes, Tile, VectorLoop, Work};
 pub(crate) use shuffle::{WarpLoop, choose_for_named_lanes, choose_for_shuffle, choose_for_tree};
 pub(crate) use unit::choose_for_uniform;
 
-use crate::form::op::Op;
+use crate::form::op::{Mode, Op};
 use crate::form::types::Type;
 
 pub(crate) fn choose(op: Op) -> VectorLoop {
@@ -40,6 +40,15 @@ pub(crate) fn choose(op: Op) -> VectorLoop {
         Op::Test(..) | Op::Video(_) => None,
     };
     fast.unwrap_or(lanes::by_meaning)
+}
+
+/// The same, but where the result is a NaN, it may be any.
+pub(crate) fn choose_for_any_nan(op: Op) -> VectorLoop {
+    let quick = match op {
+        Op::Float(op, Type::F32, Mode::PLAIN | Mode::NEAREST) => float::with_any_nan(op),
+        _ => None,
+    };
+    quick.unwrap_or_else(|| choose(op))
 }
 
 pub(crate) fn choose_for_select_of_constants(ty: Type) -> VectorLoop {

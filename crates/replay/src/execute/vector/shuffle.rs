@@ -1,9 +1,12 @@
 //! The usual shuffles, and trees of them, for warps that have all of their lanes.
 
+use std::convert::identity;
+
 use bytemuck::{cast, cast_slice, cast_slice_mut};
 use mufu::Backend;
 
 use super::float::{greatest, least, sum};
+use super::host::exact;
 use crate::execute::tile::mask::{CHUNK, Mask};
 use crate::execute::tile::registers::{Registers, Slot};
 use crate::form::cooperation::{Shuffle, Tree, WARP};
@@ -97,21 +100,28 @@ pub(crate) fn choose_for_tree(tree: Tree) -> WarpLoop {
     match tree.op {
         Op::Float(op, _, Mode { ftz: true, .. }) => of_floats::<true>(tree, op),
         Op::Float(op, ..) => of_floats::<false>(tree, op),
-        _ => of_tree(tree, u32::wrapping_add),
+        _ => of_tree(tree, u32::wrapping_add, identity),
     }
 }
 
 fn of_floats<const FTZ: bool>(tree: Tree, op: FloatOp) -> WarpLoop {
     match op {
-        FloatOp::Min => of_tree(tree, least::<FTZ>),
-        FloatOp::Max => of_tree(tree, greatest::<FTZ>),
-        _ => of_tree(tree, sum::<FTZ>),
+        FloatOp::Min => of_tree(tree, least::<FTZ>, identity),
+        FloatOp::Max => of_tree(tree, greatest::<FTZ>, identity),
+        _ if FTZ => of_tree(tree, sum::<FTZ>, identity),
+        // A NaN goes down all the stages, so only the last needs the card's own.
+        _ => of_tree(
+            tree,
+            |a, b| (f32::from_bits(a) + f32::from_bits(b)).to_bits(),
+            |x| exact::<false>(f32::from_bits(x)),
+        ),
     }
 }
 
 fn of_tree(
     Tree { shuffle, distances, .. }: Tree,
     combine: impl Fn(u32, u32) -> u32 + Send + Sync + 'static,
+    finish: impl Fn(u32) -> u32 + Send + Sync + 'static,
 ) -> WarpLoop {
     macro_rules! by {
         ($shuffle:ident: $($distance:literal)+) => {
@@ -125,6 +135,7 @@ fn of_tree(
                             values[lane] = combine(values[lane], others[lane]);
                         }
                     })+
+                    values.iter_mut().for_each(|value| *value = finish(*value));
                     values
                 },
             )

@@ -4,20 +4,23 @@ use std::collections::HashSet;
 
 use mufu::{Backend, Rom, Simulator};
 
+use super::host::exact;
 use super::lanes::by_meaning;
-use super::{Lanes, Tile, VectorLoop, Work, chain, choose, choose_for_uniform};
+use super::{Lanes, Tile, VectorLoop, Work, chain, choose, choose_for_any_nan, choose_for_uniform};
+use crate::execute::plan::payloads::is_blind;
 use crate::execute::tile::mask::{CHUNK, Mask};
 use crate::execute::tile::registers::{Registers, Slot};
 use crate::form::chain::{Chain, Link};
 use crate::form::op::{FloatOp, IntegerOp, Mode, Op, Relation};
 use crate::form::types::Type;
+use crate::meaning::evaluate;
 use crate::read::decode::decode;
 
 const LANES: usize = 8 * CHUNK;
 const ROUNDS: usize = 8;
 
 /// The operations of every instruction that was run on a card, and of the catalog.
-fn operations() -> HashSet<Op> {
+pub(crate) fn operations() -> HashSet<Op> {
     let recorded = include_str!("../../../../../tests/data/replay/instructions.json");
     let opcodes = recorded.lines().filter_map(|line| line.split('"').nth(1));
     let recipes = opcodes.map(|opcode| decode(opcode, None).unwrap());
@@ -31,15 +34,18 @@ fn operations() -> HashSet<Op> {
         .map(|step| step.0)
         .chain(selects)
         .chain([Op::Integer(IntegerOp::MadWideHi, Type::U32)])
-        .chain([Op::Float(FloatOp::CoarseSquare, Type::F32, Mode::NEAREST)])
+        .chain(
+            [FloatOp::CoarseSquare, FloatOp::NegatedSum]
+                .map(|op| Op::Float(op, Type::F32, Mode::NEAREST)),
+        )
         .collect()
 }
 
 /// Knuth's linear congruential generator.
-struct Random(u64);
+pub(crate) struct Random(pub u64);
 
 impl Random {
-    fn word(&mut self) -> u64 {
+    pub fn word(&mut self) -> u64 {
         self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
         self.0 >> 32
     }
@@ -87,12 +93,22 @@ fn run(run: impl Fn(Lanes), backend: Backend, (op, constants, operands): Case) -
     (0..LANES).map(|lane| registers.get(result, lane)).collect()
 }
 
-fn check(quick: VectorLoop, reference: impl Fn(Lanes), case: Case) {
+fn check(quick: impl Fn(Lanes), reference: impl Fn(Lanes), case: Case) {
     let expected = run(reference, Backend::SCALAR, case);
     for backend in Backend::available() {
-        let found = run(quick, backend, case);
+        let found = run(&quick, backend, case);
         let lane = (0..LANES).find(|&lane| found[lane] != expected[lane]);
         assert_eq!(lane.map(|i| (found[i], expected[i])), None, "{} on {backend}", case.0);
+    }
+}
+
+fn with_the_cards_nan(quick: VectorLoop) -> impl Fn(Lanes) {
+    move |Lanes { tile, work }| {
+        quick(Lanes { tile, work });
+        for lane in tile.active.lanes().filter(|_| work.op.result() == Type::F32) {
+            let x = f32::from_bits(tile.registers.get(work.result, lane) as u32);
+            tile.registers.set(work.result, lane, exact::<false>(x).into());
+        }
     }
 }
 
@@ -107,7 +123,33 @@ fn every_loop_gives_the_scalar_meaning() {
             let types = op.operands().into_iter().enumerate();
             let operands: Vec<_> =
                 types.map(|(i, ty)| random.operand(ty, is_constant(i))).collect();
-            check(choose(op), by_meaning, (op, Default::default(), &operands));
+            let case = (op, Default::default(), &operands[..]);
+            check(choose(op), by_meaning, case);
+            if matches!(op, Op::Float(_, Type::F32, _)) {
+                check(
+                    with_the_cards_nan(choose_for_any_nan(op)),
+                    with_the_cards_nan(by_meaning),
+                    case,
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn an_operation_that_is_blind_to_payloads_gives_the_same_for_any_nan() {
+    let (simulator, mut random) = (Simulator::default(), Random(2));
+    let blind = Vec::from_iter(operations().into_iter().filter(|&op| is_blind(op)));
+    assert!(blind.len() > 100);
+    for op in blind {
+        for round in 0..300 {
+            let mut operands = [(); 4].map(|()| random.value(Type::F32));
+            let place = round % op.operands().len();
+            let [own, other] = [0x7fff_ffff, random.value(Type::F32) | 0x7f80_0001].map(|nan| {
+                operands[place] = nan;
+                evaluate(simulator, op, operands)
+            });
+            assert_eq!(own, other, "{op} of {operands:x?}");
         }
     }
 }
@@ -164,8 +206,13 @@ fn every_chain_gives_the_scalar_meaning() {
             let constants = [(); Chain::LONGEST].map(|()| [random.value(ty), random.value(ty)]);
             let operands = [(ty, round % 5 == 0), (ty, false), (Type::Pred, false)]
                 .map(|(ty, is_constant)| random.operand(ty, is_constant));
-            let run = chain::choose(&Chain { op, link, constants: constants[..length].into() });
-            check(run, |lanes| chain::by_meaning(lanes, link, length), (op, constants, &operands));
+            let (chain, case) = (
+                Chain { op, link, constants: constants[..length].into() },
+                (op, constants, &operands[..]),
+            );
+            let reference = |lanes: Lanes| chain::by_meaning(lanes, link, length);
+            check(chain::choose(&chain, false), reference, case);
+            check(with_the_cards_nan(chain::choose(&chain, true)), reference, case);
         }
     }
 }

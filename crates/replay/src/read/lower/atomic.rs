@@ -3,7 +3,6 @@
 use super::builder::{Builder, exactly};
 use super::memory::{elements, without_cache_policy};
 use crate::error::{Error, Result};
-use crate::form::address::Space;
 use crate::form::cooperation::Update;
 use crate::form::program::Effect;
 use crate::read::decode::Modifiers;
@@ -32,7 +31,6 @@ impl<'a> Builder<'a, '_> {
                 inputs.push(self.read(element, access.ty)?);
             }
         }
-        self.linker.blocks_interact |= access.space == Space::Generic;
         let old =
             self.effect(Effect::Atomic(access, update), &inputs, &vec![access.ty; access.elements]);
         let destinations = match destination {

@@ -1,6 +1,8 @@
 //! One launch: from its files to its results.
 
 use std::path::Path;
+use std::sync::atomic::AtomicU64;
+use std::sync::mpsc::{RecvTimeoutError, channel};
 
 use anyhow::{Context, Result, bail, ensure};
 use mufu::Simulator;
@@ -8,6 +10,7 @@ use mufu_analysis::BufferComparison;
 use mufu_analysis::explain::explain_element;
 use mufu_files::array::{Layout, Writer};
 use mufu_files::launch::{Buffer, LaunchFile};
+use mufu_files::progress::LaunchBar;
 use mufu_files::{read_text, say};
 use mufu_numbers::Type;
 use mufu_program::print_json;
@@ -125,7 +128,10 @@ impl<'a> Job<'a> {
         (self.launch.threads, self.launch.is_checked) = (rayon::current_num_threads(), is_checked);
         let mut bytes: Vec<_> =
             self.buffers.iter_mut().map(|buffer| &mut buffer.bytes[..]).collect();
-        let report = kernel.launch(simulator, &self.launch, &mut bytes, &mut printed);
+        let (done, mut launch) = (AtomicU64::new(0), self.launch.clone());
+        launch.progress = Some(&done);
+        let bar = LaunchBar::new(kernel.name(), launch.grid, &done);
+        let report = showing(bar, || kernel.launch(simulator, &launch, &mut bytes, &mut printed));
         if report.is_err() && !json {
             printed.lines().try_for_each(|line| say!("{line}"))?;
         }
@@ -211,4 +217,18 @@ fn variable_address(module: &CompiledModule, name: &str, buffer: &Buffer) -> Res
         variable.size
     );
     Ok(variable.address)
+}
+
+/// Does some work, while another thread updates a bar.
+fn showing<T>(mut bar: LaunchBar, work: impl FnOnce() -> T) -> T {
+    std::thread::scope(|scope| {
+        let (_until_the_end, receiver) = channel::<()>();
+        // A bar that cannot be shown is no reason to fail.
+        let _ = std::thread::Builder::new().spawn_scoped(scope, move || {
+            while receiver.recv_timeout(LaunchBar::INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                bar.update();
+            }
+        });
+        work()
+    })
 }

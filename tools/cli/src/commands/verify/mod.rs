@@ -10,6 +10,7 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use checker::Checker;
 use clap::Parser;
+use mufu_files::progress::progress_bar;
 use mufu_files::{Output, Record, read_text, say};
 use mufu_function::Function;
 use mufu_numbers::{Blocks, grouped};
@@ -19,7 +20,6 @@ use serde_json::json;
 use verdict::{Status, Verdict, exit_status};
 
 use crate::options::{FunctionOptions, GpuOptions, RomOption};
-use crate::output::progress_bar;
 
 const RECORD_LIMIT_MB: u64 = 16;
 
