@@ -17,7 +17,7 @@ const PATTERNS: [fn(i64) -> i64; 6] =
 
 /// Near to where sums wrap, signs change, and quotients step.
 fn first_lane(random: &mut Random, ty: Type) -> u64 {
-    let landmarks = [0, 0, 0, 64, 4096, ty.mask() >> 1, ty.mask() - 80];
+    let landmarks = [0, 0, 0, 64, 4096, ty.mask() >> 1, ty.mask().saturating_sub(80)];
     let landmark = landmarks[random.word() as usize % landmarks.len()];
     landmark.wrapping_add([0, 1, 3, 8, 33, u64::MAX - 20][random.word() as usize % 6])
 }
