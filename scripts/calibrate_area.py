@@ -10,6 +10,7 @@ import json
 import re
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,7 +64,15 @@ REQUESTS = {
         floating("gelu", "bf16") + " --floor 1e-6",
         floating("tanh", "f16"),
         floating("gelu", "f16"),
-        floating("sqrt", "bf16", 0.5),
+        floating("gelu", "e4m3", 0.5),
+        floating("exp", "bf16"),
+        floating("rsq", "bf16"),
+        floating("log", "f16"),
+        floating("sin(x)", "bf16"),
+        "sigmoid --type f16 --target-bits 10",
+        floating("ex2", "f32", 2.38) + " --flush",
+        floating("rcp", "f32", 0.98) + " --flush",
+        floating("rsq", "f32", 1.5) + " --flush",
     ],
 }
 
@@ -81,18 +90,19 @@ def measure(tablegen: Path, requests: list[str]) -> Iterator[Measured]:
         def run(*command: str | Path) -> str:
             return subprocess.check_output(command, cwd=folder, text=True)
 
-        print("estimate  Yosys  path  degree  rows  request")
+        print("estimate  Yosys  path  degree  rows  seconds  request")
         for request in requests:
+            start = time.monotonic()
             found = json.loads(run(tablegen, "design", *request.split(), "--name", "d", "--json"))
+            seconds = time.monotonic() - start
             run(tablegen, "export", "d.json", "--format", "sv", "--out", ".")
             script = "read_verilog -sv d_interpolator.sv; synth -flatten; stat; ltp -noff"
             log = run("yosys", "-p", script)
             cells = int(re.findall(r"Number of cells: +(\d+)", log)[-1])
             path = re.findall(r"length=(\d+)", log)[-1]
             area, degree, rows = found["area"], found["degree"], found["rows"]
-            print(
-                f"{area['cells']:8} {cells:6} {path:>5} {degree:7} {rows:5}  {request}", flush=True
-            )
+            figures = f"{area['cells']:8} {cells:6} {path:>5} {degree:7} {rows:5} {seconds:8.0f}"
+            print(f"{figures}  {request}", flush=True)
             yield Measured(area["gates"], area["cells"], cells)
 
 

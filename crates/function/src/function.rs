@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use mufu::{Meaning, Simulator};
-use mufu_numbers::formula::Formula;
-use mufu_numbers::{Outcome, Shown, Type};
+use mufu_formula::{Formula, Outcome};
+use mufu_numbers::{Shown, Type};
 
 use crate::card_code::CardCode;
 use crate::identity::Identity;

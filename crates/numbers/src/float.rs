@@ -43,6 +43,11 @@ impl Float {
         1 << (self.bits() - 1)
     }
 
+    #[inline]
+    pub const fn has_infinity(self) -> bool {
+        matches!(self.top, Top::InfinityAndNans)
+    }
+
     /// The bits of +∞, or in a format without it those of the greatest number.
     #[inline]
     pub const fn infinity(self) -> u64 {
@@ -55,7 +60,7 @@ impl Float {
 
     #[inline]
     pub const fn max_exponent(self) -> i32 {
-        (1 << (self.exponent_bits - 1)) - matches!(self.top, Top::InfinityAndNans) as i32
+        (1 << (self.exponent_bits - 1)) - self.has_infinity() as i32
     }
 
     #[inline]
@@ -168,6 +173,6 @@ impl Float {
 
 /// 2^`exponent`, for an exponent in an f64's normal range.
 #[inline]
-pub(crate) const fn power_of_two(exponent: i32) -> f64 {
+pub const fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)
 }

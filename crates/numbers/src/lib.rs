@@ -1,22 +1,18 @@
-//! Reading, printing and judging the numbers that the unit works on.
+//! Reading and printing the numbers that the unit works on.
 //!
 //! An element's *bits* are a `u64` here, whatever its [`Type`].
 
 mod blocks;
 mod float;
-pub mod formula;
 mod literal;
-mod outcome;
 mod random;
-pub mod reference;
 mod shown;
 mod spread;
 mod types;
 
 pub use blocks::{BLOCK_INPUTS, Blocks, Digests};
-pub use float::Float;
+pub use float::{Float, power_of_two};
 pub use literal::{Digits, Literal, LiteralError, parse, parse_real};
-pub use outcome::{Deviation, Outcome};
 pub use random::{GOLDEN_GAMMA, mix};
 pub use shown::{Shown, as_power_of_two, decimal, grouped, serialize_real, significant, ulps_text};
 pub use spread::{Bucket, Spread};

@@ -1,5 +1,5 @@
 use mufu_numbers::Type::{self, Bf16, F16, F16x2, F32, F64};
-use mufu_numbers::{Bucket, Digits, Float, LiteralError, Outcome, Shown, Spread, parse};
+use mufu_numbers::{Bucket, Digits, Float, LiteralError, Shown, Spread, parse};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -91,12 +91,6 @@ fn ulps_are_those_of_the_true_values_binade() {
     assert_eq!(Float::F32.ulp(1.0), 2_f64.powi(-23));
     assert_eq!(Float::F32.ulp(0.999), 2_f64.powi(-24));
     assert_eq!(Float::F32.ulp(0.0), Float::F32.value(1));
-    let [x, y] = [0x3f00_0000, 0xbf7f_fffe].map(|bits| Shown { ty: F32, bits });
-    let lg2 = Outcome::of_lanes("y", y, Some(mufu::Meaning::Log2), None, &[x])
-        .remove(0)
-        .deviation
-        .unwrap();
-    assert_eq!((lg2.ulps_from_true, lg2.ulps_from_rounded), (Some(1.0), Some(2)));
 }
 
 #[test]

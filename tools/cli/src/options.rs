@@ -9,9 +9,9 @@ use mufu::{Backend, Rom, Simulator};
 use mufu_analysis::accuracy::{Domain, references};
 use mufu_card::Card;
 use mufu_files::array::{Reader, TextOptions};
+use mufu_formula::Reference;
 use mufu_function::{Function, Model, Port};
 use mufu_numbers::Type;
-use mufu_numbers::reference::Reference;
 use mufu_reports::CardFigures;
 use mufu_toolkit::{FAST_MATH, FLOAT_TYPES, Naming};
 

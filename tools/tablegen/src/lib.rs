@@ -4,7 +4,7 @@ pub mod design;
 pub mod export;
 pub mod expression;
 pub mod fit;
-mod netlist;
+pub mod netlist;
 pub mod silicon;
 mod template;
 mod versioned;

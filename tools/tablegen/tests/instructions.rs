@@ -1,4 +1,4 @@
-//! The replayed float instructions and conversions against MPFR, which only this crate links.
+//! The replayed float instructions and conversions against MPFR.
 
 use mufu::Simulator;
 use mufu_numbers::mix;

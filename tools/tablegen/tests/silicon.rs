@@ -29,7 +29,7 @@ fn remez_finds_known_minimax_parabolas() {
     let fit = |text: &str, stretch| {
         let function = Expression::try_from(text.to_owned()).unwrap();
         let fit = minimax(&Segment::new(&function, stretch).unwrap()).unwrap();
-        (fit.coefficients.map(|q| q.to_f64()), fit.error)
+        (fit.coefficients, fit.error)
     };
     // x³ less Chebyshev's polynomial, and the classic x² + 1/8 for |x|.
     for (text, stretch, expected, error) in [

@@ -4,8 +4,8 @@
 //! leave in doubt is evaluated singly: a rounding, a direction, and each worst case.
 
 use anyhow::Result;
+use mufu_formula::{RUN_TOLERANCE, Reference, Truth};
 use mufu_numbers::Float;
-use mufu_numbers::reference::{RUN_TOLERANCE, Reference, Truth};
 
 use super::stats::{Hits, METRICS, Signed, Stats, is_reversal};
 

@@ -1,6 +1,6 @@
 //! The running totals of a run of inputs.
 
-use mufu_numbers::reference::Truth;
+use mufu_formula::Truth;
 use mufu_numbers::{Float, Spread, significant, ulps_text};
 use serde::{Deserialize, Serialize};
 

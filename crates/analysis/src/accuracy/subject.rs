@@ -4,9 +4,8 @@ use std::ops::Range;
 
 use anyhow::{Result, bail, ensure};
 use mufu::Backend;
+use mufu_formula::{Formula, Reference, Truth};
 use mufu_function::{Batch, Column, Evaluator, Function, Model, Truths};
-use mufu_numbers::formula::Formula;
-use mufu_numbers::reference::{Reference, Truth};
 use mufu_numbers::{Float, Type};
 
 use super::dense::{self, Dense};

@@ -1,8 +1,8 @@
 //! The same rows of every file in a comparison.
 
 use anyhow::Result;
+use mufu_formula::Outcome;
 use mufu_function::{Batch, Function};
-use mufu_numbers::Outcome;
 
 use super::source::Source;
 

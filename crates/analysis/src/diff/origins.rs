@@ -4,9 +4,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use mufu_formula::{Formula, Reference};
 use mufu_function::Function;
-use mufu_numbers::formula::Formula;
-use mufu_numbers::reference::Reference;
 use mufu_numbers::{Float, Type};
 use serde::Deserialize;
 

@@ -12,8 +12,9 @@ use std::fmt;
 
 use anyhow::Result;
 pub use element::{ElementExplanation, explain_element};
+use mufu_formula::Outcome;
 use mufu_function::{Identity, Model, Step};
-use mufu_numbers::{Outcome, Shown, decimal, significant, ulps_text};
+use mufu_numbers::{Shown, decimal, significant, ulps_text};
 use serde::Serialize;
 pub use split::ErrorSplit;
 pub use stages::Stage;

@@ -8,9 +8,9 @@ use mufu::rom::Table;
 use mufu::trace::{Instruction, Source, Step, Trace, Value};
 use mufu::unit::{Evaluation, Function, Lookup};
 use mufu::{Format, Meaning};
+use mufu_formula::{Outcome, table_value, true_value};
 use mufu_function::UnitSteps;
-use mufu_numbers::reference::{table_value, true_value};
-use mufu_numbers::{Outcome, Shown};
+use mufu_numbers::Shown;
 use serde::Serialize;
 
 use super::steps::{exact_arithmetic, half_format, inner_format, place, precedes_unit};

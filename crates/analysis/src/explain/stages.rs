@@ -6,7 +6,7 @@ use mufu::interpolator::Interpolator;
 use mufu::rom::{Row, Table};
 use mufu::trace::{Condition, Instruction, Step, Trace};
 use mufu::unit::{Evaluation, Function, Lookup};
-use mufu_numbers::reference::{table_point, table_value};
+use mufu_formula::{table_point, table_value};
 use mufu_numbers::{Shown, decimal, significant};
 use serde::Serialize;
 use serde_json::{Value, json};

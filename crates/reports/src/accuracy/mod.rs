@@ -17,8 +17,8 @@ use mufu::Simulator;
 use mufu_analysis::Progress;
 use mufu_analysis::accuracy::{Domain, Region, Subject};
 use mufu_card::Card;
+use mufu_formula::Reference;
 use mufu_function::{Function, Model};
-use mufu_numbers::reference::Reference;
 use mufu_pages::Provenance;
 use serde_json::json;
 

@@ -6,9 +6,9 @@ use anyhow::Result;
 use mufu::unit::RADIANS_TO_TURNS;
 use mufu::{Meaning, ptx};
 use mufu_analysis::accuracy::{Domain, Interval, Subject};
+use mufu_formula::true_value;
 use mufu_function::Batch;
 use mufu_numbers::Float;
-use mufu_numbers::reference::true_value;
 use mufu_pages::{Axis, Chart, Mark};
 use rayon::prelude::*;
 

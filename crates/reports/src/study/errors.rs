@@ -7,7 +7,7 @@ use mufu::Meaning;
 use mufu_analysis::Progress;
 use mufu_analysis::accuracy::{Domain, Interval};
 use mufu_card::sincos::Kernels;
-use mufu_numbers::reference::true_value;
+use mufu_formula::true_value;
 use mufu_numbers::{Float, Type};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};

@@ -2,7 +2,7 @@
 
 use mufu::Meaning;
 use mufu_card::sincos::Source;
-use mufu_numbers::reference::true_value;
+use mufu_formula::true_value;
 use serde::Serialize;
 
 use super::on_cpu::{self, CpuVersion};

@@ -18,8 +18,8 @@ use declared::Probe;
 pub use kernel::{CompiledKernel, CompiledModule, KernelSource, Loading};
 use mufu::Layer;
 use mufu_files::read_text;
+use mufu_formula::Formula;
 use mufu_function::{Function, PtxHeader, Replay, Truths};
-use mufu_numbers::formula::Formula;
 use mufu_replay::{Entry, ErrorKind, Options, Reading, Type, instruction_ptx, limits};
 use source::Source;
 

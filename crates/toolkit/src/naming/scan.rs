@@ -1,27 +1,7 @@
 //! Just enough of C++ to see which operands a formula has, and which functions a file has. The
 //! compiler has the last word on both.
 
-/// Names, numbers and single marks, without comments, strings or the preprocessor's lines.
-fn tokens(mut text: &str) -> Vec<&str> {
-    let mut tokens = Vec::new();
-    while let Some(first) = text.chars().next() {
-        let past = |end: &str, from: usize| {
-            text[from..].find(end).map_or(text.len(), |at| from + at + end.len())
-        };
-        let continues =
-            |c: char| c.is_alphanumeric() || c == '_' || c == '.' && first.is_ascii_digit();
-        let (length, is_kept) = match first {
-            '/' if text.starts_with("/*") => (past("*/", 2), false),
-            _ if first == '#' || text.starts_with("//") => (past("\n", 1), false),
-            '"' => (past("\"", 1), false),
-            _ if continues(first) => (text.find(|c| !continues(c)).unwrap_or(text.len()), true),
-            _ => (first.len_utf8(), !first.is_whitespace()),
-        };
-        tokens.extend(is_kept.then_some(&text[..length]));
-        text = &text[length..];
-    }
-    tokens
-}
+use mufu_formula::code_tokens;
 
 fn is_name(token: &str) -> bool {
     token.starts_with(|c: char| c.is_alphabetic() || c == '_')
@@ -29,17 +9,17 @@ fn is_name(token: &str) -> bool {
 
 /// Whether a text with no brackets or spaces is a formula such as `x` or `a-b`, and not a name.
 pub(super) fn is_arithmetic(text: &str) -> bool {
-    let names: Vec<_> = tokens(text).into_iter().filter(|token| is_name(token)).collect();
+    let names: Vec<_> = code_tokens(text).into_iter().filter(|token| is_name(token)).collect();
     !names.is_empty() && names.iter().all(|name| ["x", "a", "b", "c"].contains(name))
 }
 
 pub(super) fn has_return(text: &str) -> bool {
-    tokens(text).contains(&"return")
+    code_tokens(text).contains(&"return")
 }
 
 /// `x` if that appears, and else `a`, `b` and `c` up to the last that does and is not a local.
 pub(super) fn operands(text: &str) -> &'static [&'static str] {
-    let tokens = [&[""], &tokens(text)[..]].concat();
+    let tokens = [&[""], &code_tokens(text)[..]].concat();
     // What stands before a name's first use tells a member, or a declaration, from an operand.
     let is_operand = |name: &str| {
         let mut uses = tokens.windows(2).filter(|pair| pair[1] == name && pair[0] != ".");
@@ -53,7 +33,7 @@ pub(super) fn operands(text: &str) -> &'static [&'static str] {
 
 /// The namespaces around a function's first declaration, as in `outer::inner::`.
 pub(super) fn namespace_of(text: &str, name: &str) -> String {
-    let (tokens, mut open, mut head) = (tokens(text), Vec::new(), 0);
+    let (tokens, mut open, mut head) = (code_tokens(text), Vec::new(), 0);
     for (at, &token) in tokens.iter().enumerate() {
         match (token, &tokens[head..at]) {
             ("(", [.., last]) if *last == name => break,
@@ -83,7 +63,7 @@ pub(super) struct Definition<'a> {
 }
 
 pub(super) fn device_functions(text: &str) -> Vec<Definition<'_>> {
-    let tokens = tokens(text);
+    let tokens = code_tokens(text);
     let starts = tokens.iter().enumerate().filter(|(_, token)| **token == "__device__");
     starts.filter_map(|(at, _)| definition(&tokens, at)).collect()
 }

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use mufu::Meaning;
+use mufu_formula::{CudaSource, Formula};
 use mufu_function::{Cuda, MAP_KERNEL, Truths};
-use mufu_numbers::formula::{CudaSource, Formula};
 use mufu_replay::Type::{self, *};
 
 use super::declared::{Declared, function_pointers};

@@ -9,7 +9,8 @@ use mufu::Rom;
 use mufu::rom::Table;
 use mufu_files::{read_text, say};
 use mufu_program::{Exit, print_json};
-use mufu_tablegen::design::Design;
+use mufu_tablegen::design::table::TableDesign;
+use mufu_tablegen::design::{self, Design};
 use mufu_tablegen::{export, whole_unit};
 
 use super::LIMIT_MB;
@@ -19,7 +20,7 @@ pub struct Args {
     /// `unit` for the whole unit; or one of the silicon's tables (rcp, rsq, sqrt, ex2, lg2, sin,
     /// tanh), or a design's file
     table: String,
-    /// The formats to write; the unit has c, wgsl and sv [default: all]
+    /// The formats to write; the unit has c, wgsl and sv [default: all but svg]
     #[arg(long, value_delimiter = ',', value_parser = format_names())]
     format: Vec<String>,
     /// The folder to write in
@@ -55,7 +56,7 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
 }
 
 fn unit_files(args: &Args) -> Result<Vec<(String, String)>> {
-    let mut formats: Vec<whole_unit::Format> = formats(&args.format, "the unit")?;
+    let mut formats = formats(&args.format, whole_unit::Format::value_variants(), "the unit")?;
     if !args.only.is_empty() {
         ensure!(
             !args.format.iter().any(|name| name == "sv"),
@@ -79,15 +80,15 @@ fn table_files(args: &Args) -> Result<Vec<(String, String)>> {
         args.table
     );
     let mut files = Vec::new();
-    for format in formats(&args.format, "a table")? {
-        files.extend(export::files(&design, format)?);
+    for format in formats(&args.format, &export::Format::USUAL, "a table")? {
+        files.extend(export::files(&*design, format)?);
     }
     Ok(files)
 }
 
-fn design(name: &str) -> Result<Design> {
+fn design(name: &str) -> Result<Box<dyn Design>> {
     if let Some(table) = Table::named(name) {
-        return Design::silicon(table);
+        return Ok(Box::new(TableDesign::silicon(table)?));
     }
     let (path, tables) = (Path::new(name), Table::ALL.map(Table::name).join(", "));
     ensure!(
@@ -98,7 +99,7 @@ fn design(name: &str) -> Result<Design> {
             false => "; `unit` is the whole unit",
         }
     );
-    Design::from_json(&read_text(path, LIMIT_MB)?).context(name.to_owned())
+    design::from_json(&read_text(path, LIMIT_MB)?).context(name.to_owned())
 }
 
 fn possible<F: ValueEnum>() -> Vec<PossibleValue> {
@@ -111,17 +112,13 @@ fn format_names() -> PossibleValuesParser {
     PossibleValuesParser::new(possible::<export::Format>().into_iter().chain(wgsl))
 }
 
-/// The formats with these names or, if there are none, all that `subject` has.
-fn formats<F: ValueEnum>(names: &[String], subject: &str) -> Result<Vec<F>> {
+/// The formats with these names or, if there are none, the usual ones.
+fn formats<F: ValueEnum>(names: &[String], usual: &[F], subject: &str) -> Result<Vec<F>> {
     let parse = |name: &String| {
         F::from_str(name, false).map_err(|_| {
             let known: Vec<_> = possible::<F>().iter().map(|f| f.get_name().to_owned()).collect();
             anyhow!("{subject} has no format {name}; it has {}", known.join(", "))
         })
     };
-    if names.is_empty() {
-        Ok(F::value_variants().to_vec())
-    } else {
-        names.iter().map(parse).collect()
-    }
+    if names.is_empty() { Ok(usual.to_vec()) } else { names.iter().map(parse).collect() }
 }

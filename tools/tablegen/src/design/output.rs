@@ -1,5 +1,7 @@
 //! The stage that turns a sum into a result.
 
+use std::fmt;
+
 use anyhow::{Result, ensure};
 use mufu::format::Layout;
 use mufu::rom::Table;
@@ -28,6 +30,9 @@ pub enum Rounding {
     Truncate,
 }
 
+/// Below 2^this, true values would lack the digits to judge a result.
+const LEAST_SIZE: i32 = -110;
+
 /// The least `n` with `size < 2^n`; 0 for no size at all.
 pub(super) fn bits_above_point(size: f64) -> i32 {
     if size > 0.0 { libm::frexp(size).1 } else { 0 }
@@ -49,6 +54,10 @@ impl Output {
         );
         Self::validate_fixed(bits, 0)?;
         let integer_bits = bits_above_point(greatest.max((-least).next_down()));
+        ensure!(
+            integer_bits > LEAST_SIZE,
+            "the function's values are all below 2^{LEAST_SIZE}; scale it up"
+        );
         let fraction_bits = bits as i32 - i32::from(signed) - integer_bits;
         Self::validate_fixed(bits, fraction_bits)?;
         Ok(Self::Fixed { bits, fraction_bits, signed, round })
@@ -83,8 +92,12 @@ impl Output {
         Self::limits(self.bits(), matches!(self, Self::Fixed { signed: true, .. }))
     }
 
-    /// The value of a fixed-point result's bits.
+    /// The value of a result's bits.
+    #[inline]
     pub(super) fn decode(self, word: u32) -> f64 {
+        if let Self::Float { .. } = self {
+            return Float::F32.value(word.into());
+        }
         let wraps = i64::from(word) > self.integers().1;
         (i64::from(word) - (i64::from(wraps) << self.bits())) as f64 * self.ulp(0.0)
     }
@@ -98,7 +111,7 @@ impl Output {
     }
 
     /// The least and the greatest integer of a fixed-point result.
-    pub fn limits(bits: u32, signed: bool) -> (i64, i64) {
+    fn limits(bits: u32, signed: bool) -> (i64, i64) {
         let least = if signed { -(1 << (bits - 1)) } else { 0 };
         (least, least + (1 << bits) - 1)
     }
@@ -118,11 +131,6 @@ impl Output {
                 ((sum + half) >> dropped).clamp(least, greatest)
             }
         }
-    }
-
-    /// The result's bits, for a sum with `scale` fraction bits.
-    pub fn word(self, scale: i32, sum: i64) -> u32 {
-        self.integer(scale, sum) as u32 & (u32::MAX >> (32 - self.bits()))
     }
 
     /// The result's value. It never falls as the sum rises.
@@ -163,6 +171,18 @@ impl Output {
             0.0
         } else {
             self.ulp(value) / 2.0
+        }
+    }
+}
+
+impl fmt::Display for Output {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Float { .. } => f.write_str("a truncated f32"),
+            Self::Fixed { bits, fraction_bits, signed, .. } => {
+                let sign = if signed { "two's complement" } else { "unsigned" };
+                write!(f, "{bits} bits, {sign}, in units of 2^{}", -fraction_bits)
+            }
         }
     }
 }

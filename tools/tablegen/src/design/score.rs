@@ -1,11 +1,13 @@
-//! How good a design is, on every input.
+//! How good a netlist with a fixed-point input is, on every input.
+
+use std::ops::Range;
 
 use anyhow::Result;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Output, TableDesign};
-use crate::fit;
+use super::Output;
+use crate::netlist::Netlist;
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Score {
@@ -28,14 +30,14 @@ pub struct Score {
 
 /// An input's argument, its result's value, and the function's.
 #[derive(Clone, Copy)]
-pub(super) struct Point {
-    pub x: f64,
-    pub value: f64,
-    pub truth: f64,
+struct Point {
+    x: f64,
+    value: f64,
+    truth: f64,
 }
 
 /// The score of some neighbouring inputs.
-pub(super) struct Tally {
+struct Tally {
     output: Output,
     previous: Point,
     /// Its mean and its share are totals.
@@ -44,14 +46,21 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    pub fn after(previous: Point, output: Output) -> Self {
+    fn after(previous: Point, output: Output) -> Self {
         Self { output, previous, score: Score::default(), largest_truth: 0.0 }
     }
 
     #[inline]
-    pub fn add(&mut self, point: Point) {
+    fn step_to(&mut self, next: Point) {
+        let previous = std::mem::replace(&mut self.previous, next);
+        self.score.monotonicity_breaks +=
+            u64::from((next.value - previous.value) * (next.truth - previous.truth) < 0.0);
+    }
+
+    #[inline]
+    fn add(&mut self, point: Point) {
+        self.step_to(point);
         let (Point { x, value, truth }, score) = (point, &mut self.score);
-        let previous = std::mem::replace(&mut self.previous, point);
         let error = (value - truth).abs();
         if error > score.largest_error {
             (score.largest_error, score.largest_error_at) = (error, x);
@@ -59,13 +68,12 @@ impl Tally {
         score.inputs += 1;
         score.mean_error += error;
         score.exactly_rounded += f64::from(error <= (self.output.nearest(truth) - truth).abs());
-        score.monotonicity_breaks +=
-            u64::from((value - previous.value) * (truth - previous.truth) < 0.0);
+
         self.largest_truth = self.largest_truth.max(truth.abs());
     }
 
     /// The score of all the inputs of one or more tallies.
-    pub fn score(tallies: &[Self], rom_bits: u64) -> Score {
+    fn score(tallies: &[Self]) -> Score {
         let scores = || tallies.iter().map(|tally| &tally.score);
         let worst = scores()
             .max_by(|a, b| a.largest_error.total_cmp(&b.largest_error))
@@ -80,32 +88,49 @@ impl Tally {
             mean_error: share(|score| score.mean_error),
             exactly_rounded: share(|score| score.exactly_rounded),
             monotonicity_breaks: scores().map(|score| score.monotonicity_breaks).sum(),
-            rom_bits,
             ..*worst
         }
     }
 }
 
-impl TableDesign {
-    pub fn score(&self) -> Result<Score> {
-        let (unit, rows) = (&self.unit, self.rows());
-        let segments: Vec<_> = fit::segments(&unit.spans).collect();
-        let point = |position: u32| -> Result<_> {
-            let (row, offset) = unit.locate(position);
-            let x = unit.argument(segments[row], position % (1 << unit.row_bits));
-            let value = unit.output.value(unit.scale, unit.interpolator().sum(rows[row], offset));
-            Ok(Point { x, value, truth: unit.truth(x)? })
+/// A unit's inputs, by their positions from the interval's start.
+pub(super) struct Inputs<'a> {
+    pub count: u32,
+    /// So many go through the netlist together.
+    pub group: u32,
+    /// The bits in which an input differs from its position.
+    pub flipped: u32,
+    pub argument: &'a (dyn Fn(u32) -> f64 + Sync),
+}
+
+impl Inputs<'_> {
+    /// `truth` gives the function at some positions, which have some arguments. The ROM's size is left at zero.
+    pub fn score(
+        &self,
+        netlist: &Netlist,
+        output: Output,
+        truth: impl Fn(Range<u32>, &[f64]) -> Result<Vec<f64>> + Sync,
+    ) -> Result<Score> {
+        let points = |positions: Range<u32>| -> Result<_> {
+            let x: Vec<_> = positions.clone().map(self.argument).collect();
+            let words: Vec<_> = positions.clone().map(|position| position ^ self.flipped).collect();
+            let known = truth(positions, &x)?.into_iter().zip(x);
+            let point =
+                move |((truth, x), result)| Point { x, value: output.decode(result), truth };
+            Ok(known.zip(netlist.evaluate(&words)).map(point))
         };
-        let one_row = |row: u32| {
-            let first = row << unit.row_bits;
-            let mut tally = Tally::after(point(first.saturating_sub(1))?, unit.output);
-            for position in first..first + (1 << unit.row_bits) {
-                tally.add(point(position)?);
-            }
-            Ok(tally)
+        let one_group = |group: u32| {
+            let mut points =
+                points(group * self.group..self.count.min((group + 1) * self.group))?.peekable();
+            let first = *points.peek().expect("a group has inputs");
+            let mut tally = Tally::after(first, output);
+            points.for_each(|point| tally.add(point));
+            Ok((first, tally))
         };
-        let tallies: Vec<_> =
-            (0..rows.len() as u32).into_par_iter().map(one_row).collect::<Result<_>>()?;
-        Ok(Tally::score(&tallies, unit.rom_bits(&rows)))
+        let groups: Vec<Result<_>> =
+            (0..self.count.div_ceil(self.group)).into_par_iter().map(one_group).collect();
+        let (firsts, mut tallies): (Vec<_>, Vec<_>) = groups.into_iter().collect::<Result<_>>()?;
+        tallies.iter_mut().zip(&firsts[1..]).for_each(|(tally, &next)| tally.step_to(next));
+        Ok(Tally::score(&tallies))
     }
 }

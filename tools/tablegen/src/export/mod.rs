@@ -1,11 +1,13 @@
-//! A design in the forms that other tools read.
+//! A design in the forms that other tools read. The C and the RTL are its netlist, wire for wire.
 
 mod bench;
-mod circuit;
-mod table;
-mod template;
+mod c;
+mod diagram;
+mod hex;
+mod verilog;
 
 use anyhow::Result;
+pub use diagram::diagram_in_text;
 
 use crate::design::Design;
 
@@ -21,13 +23,37 @@ pub enum Format {
     Hex,
     /// A pipelined SystemVerilog module, its test bench and the bench's vectors
     Sv,
+    /// The block diagram, as a picture
+    Svg,
+}
+
+impl Format {
+    /// Those that other tools read.
+    pub const USUAL: [Self; 5] = [Self::Csv, Self::Json, Self::C, Self::Hex, Self::Sv];
 }
 
 /// The names and contents of a design's files in one format.
-pub fn files(design: &Design, format: Format) -> Result<Vec<(String, String)>> {
-    let (name, files) = match design {
-        Design::Table(design) => (&design.unit.name, table::files(design, format)?),
-        Design::Circuit(design) => (&design.unit.name, circuit::files(design, format)?),
+pub fn files(design: &dyn Design, format: Format) -> Result<Vec<(String, String)>> {
+    let (name, netlist) = (design.name(), design.netlist());
+    let heading = || {
+        let lines = [design.description(), vec![String::new()], diagram_in_text(&netlist)].concat();
+        let comment = |line: &String| format!("// {line}").trim_end().to_owned();
+        lines.iter().map(comment).collect::<Vec<_>>().join("\n")
+    };
+    let files = match format {
+        Format::Csv => vec![(".csv", design.to_csv())],
+        Format::Json => vec![(".json", design.to_json()?)],
+        Format::C => vec![(".h", c::header(name, &heading(), &netlist))],
+        Format::Hex => vec![(".hex", hex::file(&netlist.table))],
+        Format::Sv => {
+            let inputs = design.test_inputs();
+            vec![
+                ("_interpolator.sv", verilog::module(name, &heading(), &netlist)),
+                ("_tb.sv", bench::source(name, &netlist, inputs.len())),
+                ("_vectors.hex", bench::vectors(&netlist, &inputs)),
+            ]
+        }
+        Format::Svg => vec![("_diagram.svg", diagram::picture(name, &netlist))],
     };
     Ok(files.into_iter().map(|(suffix, contents)| (format!("{name}{suffix}"), contents)).collect())
 }

@@ -6,7 +6,6 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 
 use super::{Minimax, Segment, Steps};
-use crate::expression::real;
 
 /// How far a coefficient may lie from its real value, in steps.
 const REACH: i64 = 2;
@@ -17,7 +16,7 @@ const SAMPLES: u32 = 512;
 pub fn best_pair(segment: &Segment, minimax: &Minimax, steps: Steps) -> Result<[i64; 3]> {
     let candidates = pairs(segment, minimax, steps)?.into_iter().map(|pair| {
         let (error, correction) = best_square_term(&pair.left);
-        (error, (minimax.coefficients[2].to_f64() + correction) / steps[2], pair.stored)
+        (error, (minimax.coefficients[2] + correction) / steps[2], pair.stored)
     });
     let best = candidates.min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
     let (_, c2, [c0, c1]) = best.expect("there are candidates");
@@ -27,7 +26,7 @@ pub fn best_pair(segment: &Segment, minimax: &Minimax, steps: Steps) -> Result<[
 /// Of the same pairs, each with the c2 near the one that makes up for its c1, takes the triple with
 /// the least largest error.
 pub fn best_triple(segment: &Segment, minimax: &Minimax, steps: Steps) -> Result<[i64; 3]> {
-    let [_, q1, q2] = minimax.coefficients.each_ref().map(|q| q.to_f64());
+    let [_, q1, q2] = minimax.coefficients;
     let mut best = (f64::INFINITY, [0; 3]);
     for Pair { stored: [c0, c1], left } in pairs(segment, minimax, steps)? {
         for c2 in near((q2 + q1 - c1 as f64 * steps[1]) / steps[2]) {
@@ -55,13 +54,12 @@ struct Pair {
 }
 
 fn pairs(segment: &Segment, minimax: &Minimax, steps: Steps) -> Result<Vec<Pair>> {
-    // What is left of the function after the minimax parabola is small enough for an f64.
     let residual = |i: u32| {
-        let sample = segment.sample(real(i.into()) / SAMPLES)?;
-        Ok((sample.u.to_f64(), sample.error(&minimax.coefficients).to_f64()))
+        let sample = segment.sample(f64::from(i) / f64::from(SAMPLES))?;
+        Ok((sample.u, sample.error(minimax.coefficients)))
     };
     let residuals = (0..=SAMPLES).map(residual).collect::<Result<Vec<_>>>()?;
-    let [q0, q1, _] = minimax.coefficients.each_ref().map(|q| q.to_f64());
+    let [q0, q1, _] = minimax.coefficients;
     let pair = |c0: i64, c1: i64| {
         let (d0, d1) = (q0 - c0 as f64 * steps[0], q1 - c1 as f64 * steps[1]);
         Pair {

@@ -2,24 +2,22 @@
 //! a time, and let the next make up for it.
 
 use anyhow::Result;
-use rug::Float;
 
 use super::{Minimax, Segment, Steps};
-use crate::expression::real;
 
 /// The stored integers c0, c1 and c2 of a segment.
 pub fn three_passes(segment: &Segment, minimax: &Minimax, steps: Steps) -> Result<[i64; 3]> {
-    let [_, q1, q2] = &minimax.coefficients;
-    let nearest = |value: Float, i: usize| (value / steps[i]).round();
+    let [_, q1, q2] = minimax.coefficients;
+    let nearest = |value: f64, i: usize| (value / steps[i]).round();
 
-    let c1 = nearest(q1.clone(), 1);
-    let linear = c1.clone() * steps[1];
+    let c1 = nearest(q1, 1);
+    let linear = c1 * steps[1];
     // u² is the best stand-in for the u that was lost: the two agree at both ends.
-    let c2 = nearest(q2.clone() + q1 - &linear, 2);
+    let c2 = nearest(q2 + q1 - linear, 2);
 
-    let rest = [real(0.0), linear, c2.clone() * steps[2]];
-    let errors: Vec<_> = segment.extrema(&rest)?.iter().map(|sample| sample.error(&rest)).collect();
-    let extreme = |pick: fn(Float, &Float) -> Float| errors.iter().fold(errors[0].clone(), pick);
-    let c0 = nearest((extreme(Float::min) + extreme(Float::max)) / 2, 0);
-    Ok([c0, c1, c2].map(|c| c.to_f64() as i64))
+    let rest = [0.0, linear, c2 * steps[2]];
+    let errors: Vec<_> = segment.extrema(rest)?.iter().map(|sample| sample.error(rest)).collect();
+    let extreme = |pick: fn(f64, f64) -> f64| errors.iter().copied().fold(errors[0], pick);
+    let c0 = nearest(extreme(f64::min).midpoint(extreme(f64::max)), 0);
+    Ok([c0, c1, c2].map(|c| c as i64))
 }

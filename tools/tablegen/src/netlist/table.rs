@@ -4,10 +4,18 @@ use super::word::{Word, ones};
 
 #[derive(Clone, Debug, Default)]
 pub struct Table {
-    /// The name and width of each field, from the top of the ROM's word down.
-    pub fields: Vec<(&'static str, u32)>,
-    /// In the order of their keys, all of which they serve.
+    /// From the top of the ROM's word down.
+    pub fields: Vec<Field>,
+    /// In the order of their keys, from 0 on. A key beyond the last row's gets any row.
     pub rows: Vec<Row>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub name: &'static str,
+    pub bits: u32,
+    /// What its bits stand for, if that is more than an unsigned number.
+    pub meaning: Option<String>,
 }
 
 /// It serves the 2^`width` keys from `first`, which is a multiple of that.
@@ -21,27 +29,42 @@ pub struct Row {
 
 impl Row {
     pub fn last(&self) -> u32 {
-        self.first + ((1 << self.width) - 1)
+        self.first + ones(self.width) as u32
     }
 }
 
 impl Table {
     pub fn word_bits(&self) -> u32 {
-        self.fields.iter().map(|(_, bits)| bits).sum()
+        self.fields.iter().map(|field| field.bits).sum()
+    }
+
+    pub fn bits(&self) -> u64 {
+        self.rows.len() as u64 * u64::from(self.word_bits())
+    }
+
+    pub fn field_names(&self) -> Vec<&'static str> {
+        self.fields.iter().map(|field| field.name).collect()
+    }
+
+    /// A row's fields, each after a separator.
+    pub fn fields_in_words(&self, row: &Row, separator: &str) -> String {
+        (0..self.fields.len())
+            .map(|column| format!("{separator}{}", self.field(row, column)))
+            .collect()
     }
 
     pub fn field(&self, row: &Row, column: usize) -> u64 {
-        let below: u32 = self.fields[column + 1..].iter().map(|(_, bits)| bits).sum();
-        (row.word >> below) as u64 & ones(self.fields[column].1)
+        let below: u32 = self.fields[column + 1..].iter().map(|field| field.bits).sum();
+        (row.word >> below) as u64 & ones(self.fields[column].bits)
     }
 
     /// The top bits of a key, which tell one row from another.
     pub fn tested(&self, key: &Word) -> Word {
-        key.top(key.bits() - self.rows.iter().map(|row| row.width).min().unwrap_or(0))
+        key.top(key.bits() - self.least_width())
     }
 
-    pub fn row(&self, key: u32) -> &Row {
-        &self.rows[self.rows.partition_point(|row| row.first <= key) - 1]
+    pub fn least_width(&self) -> u32 {
+        self.rows.iter().map(|row| row.width).min().unwrap_or(0)
     }
 }
 

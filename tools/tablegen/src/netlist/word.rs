@@ -6,7 +6,7 @@ pub enum Bit {
     Of { wire: usize, index: u32 },
 }
 
-/// An unsigned integer of 1 to 64 bits, lowest first.
+/// An unsigned integer of one bit or more, lowest first. A wire has at most 64.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Word(pub Vec<Bit>);
 
@@ -58,6 +58,19 @@ impl Word {
     pub fn padded_window(&self, low: i32, bits: u32, padding: Bit) -> Self {
         let at = |place: i32| usize::try_from(place).ok().and_then(|place| self.0.get(place));
         Self((low..low + bits as i32).map(|place| *at(place).unwrap_or(&padding)).collect())
+    }
+
+    /// This word's bits, with another's above them.
+    pub fn under(&self, upper: &Self) -> Self {
+        Self([&self.0[..], &upper.0].concat())
+    }
+
+    /// The wire of each bit that is no constant.
+    pub fn wires(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().filter_map(|bit| match *bit {
+            Bit::Of { wire, .. } => Some(wire),
+            Bit::Constant(_) => None,
+        })
     }
 
     pub fn bit(&self, index: u32) -> Self {

@@ -10,8 +10,8 @@ use anyhow::Result;
 use mufu::interpolator::Interpolator;
 use mufu::rom::{Row, Table};
 use mufu::unit::{Function, Reduced, reduce};
+use mufu_formula::table_point;
 use mufu_function::{Batch, Evaluator};
-use mufu_numbers::reference::table_point;
 use rayon::prelude::*;
 
 /// How far from the least-squares values a1 and a2 are tried, in steps.

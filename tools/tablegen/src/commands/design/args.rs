@@ -7,6 +7,21 @@ use mufu_numbers::parse_real;
 use mufu_tablegen::design::Rounding;
 use mufu_tablegen::design::circuit::FloatType;
 
+const FIXED_POINT_ONLY: [&str; 12] = [
+    "from",
+    "to",
+    "index_bits",
+    "widths",
+    "fraction_bits",
+    "input_bits",
+    "offset_bits",
+    "square_bits",
+    "output_bits",
+    "signed",
+    "unsigned",
+    "round",
+];
+
 #[derive(clap::Args)]
 pub struct Args {
     /// An expression in x, or one of rcp, rsq, sqrt, ex2, lg2, sin, tanh, sigmoid, gelu and silu.
@@ -70,7 +85,7 @@ pub(super) struct Shape {
     /// How the sum becomes the result [default: nearest]
     #[arg(long)]
     pub(super) round: Option<Rounding>,
-    /// Find the smallest unit whose largest error is at most 2^-B, and plot size against accuracy
+    /// Find the smallest unit whose largest error is at most 2^-B, and plot size against accuracy. With --type it is --floor 2^-B
     #[arg(long, value_name = "B", value_parser = parse_real, conflicts_with_all = ["widths", "fraction_bits"])]
     pub(super) target_bits: Option<f64>,
 }
@@ -82,13 +97,19 @@ pub(super) struct AreaOptions {
     #[arg(long, value_name = "WHAT")]
     pub(super) minimize: Option<Cost>,
     /// Design a unit that takes and gives this float type, for all its values
-    #[arg(long, value_name = "TYPE", requires = "target_ulps", conflicts_with = "Shape")]
+    #[arg(long, value_name = "TYPE", conflicts_with_all = FIXED_POINT_ONLY)]
     pub(super) r#type: Option<FloatType>,
+    /// With --type: the result's type, if it is another
+    #[arg(long, value_name = "TYPE", requires = "type")]
+    pub(super) output_type: Option<FloatType>,
+    /// With --type: subnormal inputs and results are zeros, as with PTX's .ftz
+    #[arg(long, requires = "type")]
+    pub(super) flush: bool,
     /// With --type: the error stays under U units in the last place; 0.5 is correct rounding
     #[arg(long, value_name = "U", value_parser = parse_real, requires = "type")]
     pub(super) target_ulps: Option<f64>,
-    /// With --type: let an absolute error of E pass too, for a tail that vanishes
-    #[arg(long, value_name = "E", value_parser = parse_real, requires = "type")]
+    /// With --type: an absolute error of E passes, alone or beside --target-ulps
+    #[arg(long, value_name = "E", value_parser = parse_real, requires = "type", conflicts_with = "target_bits")]
     pub(super) floor: Option<f64>,
     /// Try only this degree [default: 0, 1 and 2]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(0..=2))]

@@ -11,8 +11,10 @@ use args::{Cost, Shape};
 use mufu::rom::Table;
 use mufu_files::say;
 use mufu_program::{Exit, print_json};
-use mufu_tablegen::design::circuit::{FixedInput, Found, Target, Wish, least_area};
-use mufu_tablegen::design::{Demands, Request, Rounding, TableDesign, Unit, built_in, smallest};
+use mufu_tablegen::design::circuit::{FixedInput, FloatPorts, Found, Target, Wish, least_area};
+use mufu_tablegen::design::table::{Request, TableDesign, Unit, smallest};
+use mufu_tablegen::design::{Demands, Design, Rounding, built_in};
+use mufu_tablegen::export::diagram_in_text;
 use mufu_tablegen::expression::Expression;
 use serde_json::{Value, json};
 
@@ -20,7 +22,7 @@ const DEFAULT_INPUT_BITS: u32 = 23;
 
 /// What a search has to show.
 struct Outcome {
-    design: String,
+    design: Box<dyn Design>,
     plot: Option<(PathBuf, String)>,
     /// For --json, and for people.
     fields: Value,
@@ -39,19 +41,24 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
     if let Some(target) = args.shape.target_bits {
         ensure!((-500.0..500.0).contains(&target), "--target-bits {target} is out of range");
     }
-    let Outcome { design, plot, mut fields, lines } = match wants_circuit(args)? {
+    let Outcome { design, plot, mut fields, mut lines } = match wants_circuit(args)? {
         true => circuit(args, name, demands, &path)?,
         false => table(args, name, &demands, &path)?,
     };
     let (file, plot_file) =
         (path.display().to_string(), plot.as_ref().map(|plot| plot.0.display().to_string()));
-    mufu_files::write_all(&plot.into_iter().chain([(path, design)]).collect::<Vec<_>>())?;
+    mufu_files::write_all(
+        &plot.into_iter().chain([(path, design.to_json()?)]).collect::<Vec<_>>(),
+    )?;
 
+    let (area, diagram) = (design.netlist().area(), diagram_in_text(&design.netlist()));
     if json {
+        (fields["area"], fields["diagram"]) = (json!(area), json!(diagram));
         (fields["file"], fields["plot"]) = (json!(file), json!(plot_file));
         print_json(&fields)?;
     } else {
-        say!("{}", lines.join("\n"))?;
+        lines.push(print::area(area));
+        say!("{}\n\n{}\n", lines.join("\n"), diagram.join("\n"))?;
         say!("Wrote {file}{}", plot_file.map_or(String::new(), |plot| format!(" and {plot}")))?;
     }
     Ok(Exit::Done)
@@ -62,6 +69,11 @@ fn wants_circuit(args: &Args) -> Result<bool> {
     match (area.minimize, area.r#type) {
         (Some(Cost::Rom), Some(_)) => {
             bail!("a float unit is searched for its area; leave out --minimize rom")
+        }
+        (_, Some(_)) if !has_target && area.target_ulps.or(area.floor).is_none() => {
+            bail!(
+                "--type needs an accuracy: give --target-ulps, or an absolute error by --floor or --target-bits"
+            )
         }
         (_, Some(_)) => Ok(true),
         (Some(_), None) if !has_target => {
@@ -92,10 +104,16 @@ fn circuit(args: &Args, name: String, demands: Demands, path: &Path) -> Result<O
     if let Some((option, _)) = chosen_by_search.into_iter().find(|option| option.1) {
         bail!("--minimize area chooses the datapath itself; leave out {option}");
     }
-    let target = match (area.r#type.zip(area.target_ulps), shape.target_bits) {
-        (Some((r#type, ulps)), _) => {
-            Target::Float { r#type, ulps, floor: area.floor.unwrap_or(0.0) }
-        }
+    let target = match (area.r#type, shape.target_bits) {
+        (Some(r#type), bits) => Target::Float {
+            ports: FloatPorts {
+                r#type,
+                output_type: area.output_type.filter(|&other| other != r#type),
+                flush: area.flush,
+            },
+            ulps: area.target_ulps,
+            floor: area.floor.or(bits.map(|bits| libm::exp2(-bits))).unwrap_or(0.0),
+        },
         (None, bits) => {
             let (from, to) = interval(args)?;
             let input_bits = shape.input_bits.unwrap_or(DEFAULT_INPUT_BITS);
@@ -110,7 +128,6 @@ fn circuit(args: &Args, name: String, demands: Demands, path: &Path) -> Result<O
     let wish = Wish { name, function: function(args)?, target, degree: area.degree, demands };
     let Found { circuit, score, chart } = least_area(&wish)?;
     Ok(Outcome {
-        design: circuit.to_json()?,
         plot: Some((svg, chart.to_svg()?)),
         fields: json!({
             "unit": circuit.unit,
@@ -118,9 +135,9 @@ fn circuit(args: &Args, name: String, demands: Demands, path: &Path) -> Result<O
             "silicon": null,
             "degree": circuit.degree(),
             "rows": circuit.row_count(),
-            "area": circuit.area(),
         }),
         lines: print::circuit(&circuit, score),
+        design: Box::new(circuit),
     })
 }
 
@@ -146,14 +163,18 @@ fn table(args: &Args, name: String, demands: &Demands, path: &Path) -> Result<Ou
     let score = design.score()?;
     let silicon = table.map(|table| TableDesign::silicon(table)?.score()).transpose()?;
     Ok(Outcome {
-        design: design.to_json()?,
         plot,
         fields: json!({"unit": design.unit, "score": score, "silicon": silicon}),
         lines: print::table(&design.unit, score, silicon),
+        design: Box::new(design),
     })
 }
 
 fn function(args: &Args) -> Result<Expression> {
+    // The silicon's function, in the form whose zeros are exact at any size.
+    if args.area.r#type.is_some() && Table::named(&args.function) == Some(Table::Sin) {
+        return String::from("sinpi(x/2)").try_into();
+    }
     built_in(&args.function)?.map_or_else(|| args.function.clone().try_into(), |known| Ok(known.0))
 }
 

@@ -2,7 +2,8 @@
 
 use mufu_numbers::{grouped, significant};
 use mufu_tablegen::design::circuit::{Circuit, FloatScore, Ports, Scored};
-use mufu_tablegen::design::{Output, Score, Unit};
+use mufu_tablegen::design::table::Unit;
+use mufu_tablegen::design::{Area, Output, Score};
 use mufu_tablegen::expression::Expression;
 
 type Figure = (&'static str, String);
@@ -13,7 +14,7 @@ pub(super) fn table(unit: &Unit, score: Score, silicon: Option<Score>) -> Vec<St
     let square =
         if c2 == 0 { String::new() } else { format!(" and {} of square", unit.square_bits) };
     let mut lines = vec![
-        heading(&unit.function, interval, score.inputs, unit.output),
+        heading(&unit.function, interval, score.inputs.into(), unit.output),
         format!(
             "{} rows of {c0}, {c1} and {c2} bits; {} bits of offset{square}",
             unit.rows(),
@@ -30,38 +31,26 @@ pub(super) fn table(unit: &Unit, score: Score, silicon: Option<Score>) -> Vec<St
 }
 
 pub(super) fn circuit(circuit: &Circuit, score: Scored) -> Vec<String> {
-    let (function, inputs) = (&circuit.unit.function, 1 << circuit.unit.ports.input_bits());
-    let mut lines = vec![match circuit.unit.ports {
+    let (function, inputs) = (&circuit.unit.function, 1 << circuit.unit.frame.ports.input_bits());
+    let mut lines = vec![match circuit.unit.frame.ports {
         Ports::Fixed { input, output } => heading(function, (input.from, input.to), inputs, output),
-        Ports::Float { r#type } => {
-            format!("{function} in {}, on all {} inputs", r#type.name(), grouped(inputs.into()))
-        }
+        Ports::Float(floats) => format!("{function} {floats}, on all {} inputs", grouped(inputs)),
     }];
     lines.extend(circuit.summary());
-    let mut figures = match score {
+    let figures = match score {
         Scored::Fixed(score) => figures(score),
         Scored::Float(score) => float_figures(score),
     };
-    figures.push(("estimated area", format!("{} cells", grouped(circuit.area().cells.into()))));
     lines.extend(figures.into_iter().map(|figure| line(figure, "")));
     lines
 }
 
-fn heading(function: &Expression, (from, to): (f64, f64), inputs: u32, output: Output) -> String {
-    let result = match output {
-        Output::Float { .. } => "a truncated f32".into(),
-        Output::Fixed { bits, fraction_bits, signed, .. } => {
-            format!(
-                "{bits} bits, {}signed, in units of 2^{}",
-                if signed { "" } else { "un" },
-                -fraction_bits
-            )
-        }
-    };
-    format!(
-        "{function} on [{from}, {to}), {} inputs; the result is {result}",
-        grouped(inputs.into())
-    )
+pub(super) fn area(area: Area) -> String {
+    line(("estimated area", format!("{} cells", grouped(area.cells.into()))), "")
+}
+
+fn heading(function: &Expression, (from, to): (f64, f64), inputs: u64, output: Output) -> String {
+    format!("{function} on [{from}, {to}), {} inputs; the result is {output}", grouped(inputs))
 }
 
 fn line((label, value): Figure, beside: &str) -> String {
@@ -95,10 +84,8 @@ fn float_figures(score: FloatScore) -> Vec<Figure> {
         ("mean error", format!("{:.3} ulp", score.mean_error_ulps)),
     ];
     if score.inputs_under_floor > 0 {
-        let (inputs, error) = (
-            grouped(score.inputs_under_floor.into()),
-            significant(score.largest_error_under_floor, 4),
-        );
+        let (inputs, error) =
+            (grouped(score.inputs_under_floor), significant(score.largest_error_under_floor, 4));
         figures.push(("passed by the floor", format!("{inputs} inputs, off by at most {error}")));
     }
     figures.extend(counts(score.exactly_rounded, score.monotonicity_breaks, score.rom_bits));

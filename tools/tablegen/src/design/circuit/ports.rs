@@ -1,9 +1,9 @@
 //! What a circuit's input and result mean.
 
 use anyhow::{Result, bail, ensure};
-use mufu_numbers::Float;
 use serde::{Deserialize, Serialize};
 
+use super::float::FloatPorts;
 use crate::design::Output;
 
 /// The search holds every input's allowed results in memory.
@@ -17,9 +17,8 @@ pub enum Ports {
         input: FixedInput,
         output: Output,
     },
-    Float {
-        r#type: FloatType,
-    },
+    /// An input's position is its bits.
+    Float(FloatPorts),
 }
 
 /// 2^`input_bits` equal steps from `from`. An input's *position* counts them.
@@ -30,35 +29,6 @@ pub struct FixedInput {
     pub input_bits: u32,
     /// The input is in two's complement; otherwise it is the position.
     pub signed_input: bool,
-}
-
-/// The type of both input and result. An input's position is its bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "snake_case")]
-pub enum FloatType {
-    Bf16,
-    F16,
-}
-
-impl FloatType {
-    pub const BITS: u32 = 16;
-    pub const SIGN: u32 = 0x8000;
-    /// The NaN that NVIDIA's hardware gives, in both types.
-    pub const NAN: u32 = 0x7fff;
-
-    pub fn format(self) -> Float {
-        match self {
-            Self::Bf16 => Float::BF16,
-            Self::F16 => Float::F16,
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Bf16 => "bf16",
-            Self::F16 => "f16",
-        }
-    }
 }
 
 impl FixedInput {
@@ -93,14 +63,14 @@ impl Ports {
     pub fn input_bits(&self) -> u32 {
         match self {
             Self::Fixed { input, .. } => input.input_bits,
-            Self::Float { .. } => FloatType::BITS,
+            Self::Float(floats) => floats.input().bits(),
         }
     }
 
     pub fn output_bits(&self) -> u32 {
         match self {
             Self::Fixed { output, .. } => output.bits(),
-            Self::Float { .. } => FloatType::BITS,
+            Self::Float(floats) => floats.output().bits(),
         }
     }
 
@@ -111,7 +81,7 @@ impl Ports {
                 input.validate()
             }
             Self::Fixed { .. } => bail!("a fixed-point input needs a fixed-point result"),
-            Self::Float { .. } => Ok(()),
+            Self::Float(_) => Ok(()),
         }
     }
 }

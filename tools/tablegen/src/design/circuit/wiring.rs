@@ -1,12 +1,13 @@
-//! A circuit as a netlist. Its first stage folds the input and reads the ROM, and its second
-//! multiplies, adds and unfolds.
+//! A circuit as a netlist. Its first stage reduces and folds the input and reads the ROM. Its second
+//! multiplies, adds, and makes the result of the sum.
 
 use super::datapath::FIELDS;
-use super::{Datapath, FloatType, Multiplier, Ports, Reduction, Row, Squarer, Symmetry};
-use crate::netlist::{self, Netlist, Table, Word, ones};
+use super::frame::{Core, Frame};
+use super::{Datapath, FloatPorts, Folding, Multiplier, Ports, Row, Squarer, Symmetry};
+use crate::netlist::{self, Field, Netlist, Table, Word, ones};
 
 /// The clock edges from an input to its result.
-pub const LATENCY: u32 = 2;
+const LATENCY: u32 = 2;
 
 /// Which of a row's fields the ROM holds. The others are the same in every row, and are wired.
 pub(super) struct Layout {
@@ -43,40 +44,71 @@ impl Layout {
     }
 
     pub fn table(&self, rows: &[Row]) -> Table {
-        let mut next = 0;
+        let mut next = 0_u64;
         let row = |row: &Row| {
-            let first = next;
+            let first = next as u32;
             next += 1 << row.width;
             netlist::Row { first, width: row.width, word: self.word(row) }
         };
-        let fields = self.stored().map(|i| (FIELDS[i], self.bits[i])).collect();
+        let fields = self
+            .stored()
+            .map(|i| Field { name: FIELDS[i], bits: self.bits[i], meaning: None })
+            .collect();
         Table { fields, rows: rows.iter().map(row).collect() }
     }
 }
 
-pub(super) fn wire(
-    ports: &Ports,
-    reduction: &Reduction,
-    datapath: &Datapath,
-    rows: &[Row],
-) -> Netlist {
-    let (mut netlist, x) = Netlist::new(ports.input_bits());
-    let mut wiring = Wiring { net: &mut netlist, ports, reduction, datapath };
-    netlist.output = wiring.result(&x, rows);
-    netlist
+pub(super) fn wire(frame: &Frame, folding: &Folding, datapath: &Datapath, rows: &[Row]) -> Netlist {
+    let ((mut net, x), core) = (Netlist::new(frame.ports.input_bits(), LATENCY), &frame.core());
+    let interpolator =
+        |net: &mut Netlist, x: &Word| Wiring { net, core, folding, datapath }.result(x, rows);
+    let result = match (frame.ports, &frame.range) {
+        (Ports::Float(floats), Some(range)) => range.wire(&mut net, floats, &x, &interpolator),
+        (Ports::Float(floats), None) => {
+            let result = interpolator(&mut net, &x);
+            let result = if floats.flush { flush(&mut net, floats, &result) } else { result };
+            if core.passes_nans() { pass_nan(&mut net, floats, &x, &result) } else { result }
+        }
+        (Ports::Fixed { .. }, _) => interpolator(&mut net, &x),
+    };
+    net.part("result", "The result.");
+    net.output = net.register("result_2", &result);
+    net
 }
 
+fn flush(net: &mut Netlist, floats: FloatPorts, result: &Word) -> Word {
+    let fraction_bits = floats.output().fraction_bits;
+    net.part("flush", "A subnormal result becomes zero.");
+    let upper = result.top(result.bits() - fraction_bits);
+    let is_normal = net.any("is_normal", &upper.window(0, upper.bits() - 1));
+    net.and("flushed", &result.window(0, fraction_bits), &is_normal.repeated(fraction_bits))
+        .under(&upper)
+}
+
+fn pass_nan(net: &mut Netlist, floats: FloatPorts, x: &Word, result: &Word) -> Word {
+    net.part("NaN", "A NaN gives a NaN. The ROM serves zeros, subnormals and infinities.");
+    let is_nan = net.at_least("is_nan", &x.window(0, x.bits() - 1), floats.input().infinity() + 1);
+    let is_nan = net.register("is_nan_1", &is_nan);
+    net.select(
+        "result",
+        &is_nan,
+        &Word::constant(floats.output().round(f64::NAN), result.bits()),
+        result,
+    )
+}
+
+/// The interpolator, with its fold.
 struct Wiring<'a> {
     net: &'a mut Netlist,
-    ports: &'a Ports,
-    reduction: &'a Reduction,
+    core: &'a Core,
+    folding: &'a Folding,
     datapath: &'a Datapath,
 }
 
 impl Wiring<'_> {
     fn result(&mut self, x: &Word, rows: &[Row]) -> Word {
         let Datapath { guard_bits, c0_shift, linear, quadratic, .. } = *self.datapath;
-        let value_bits = self.reduction.value_bits(self.ports);
+        let value_bits = self.folding.value_bits(self.core);
         let sum_bits = value_bits + guard_bits;
 
         let (key, mirrored) = self.fold(x);
@@ -86,12 +118,14 @@ impl Wiring<'_> {
             let offset = self.offset(&key, &stretch);
             if let Some((squarer, multiplier)) = quadratic {
                 let square = self.square(squarer, &offset, multiplier.operand_bits);
-                self.net.comment(
+                self.net.part(
+                    "c2 × square",
                     "c2 times the square, without the partial products below the sum's last place.",
                 );
                 addends.extend(self.partial_products("c2", multiplier, [&c2_falls, &c2], &square));
             }
-            self.net.comment(
+            self.net.part(
+                "c1 × offset",
                 "c1 times the offset, without the partial products below the sum's last place.",
             );
             addends.extend(self.partial_products("c1", linear, [&c1_falls, &c1], &offset));
@@ -100,33 +134,30 @@ impl Wiring<'_> {
         let line = self.line(&key, &straight, &mirrored);
         addends.extend(line.iter().map(|term| term.window(-(guard_bits as i32), sum_bits)));
 
-        self.net.comment("The sum wraps, and c0 holds whatever rounds it. The search saw to it that no value overflows.");
+        self.net.part("sum", "The sum wraps, and c0 holds whatever rounds it. The search saw to it that no value overflows.");
         addends.push(self.net.register("c0_1", &c0).window(-(c0_shift as i32), sum_bits));
         let value = self.net.sum("sum", sum_bits, &addends).top(value_bits);
-        let result = self.unfold(&value, &mirrored);
-        let result = self.pass_nan(x, &result);
-        self.net.comment("The result.");
-        self.net.register("result_2", &result).top(self.ports.output_bits())
+        self.unfold(&value, &mirrored).top(self.core.output_bits)
     }
 
     /// The key, and whether the input is mirrored.
     fn fold(&mut self, x: &Word) -> (Word, Word) {
         let (bits, key_bits) =
-            (self.reduction.position_bits(self.ports), self.reduction.key_bits(self.ports));
+            (self.folding.position_bits(self.core), self.folding.key_bits(self.core));
         let (x, half) = (x.top(bits), 1 << (bits - 1));
-        let is_signed = matches!(self.ports, Ports::Fixed { input, .. } if input.signed_input);
-        let sign_flip = if is_signed { half } else { 0 };
-        let Some(fold) = self.reduction.fold else {
-            self.net.comment("The key counts the inputs from the first.");
+        let sign_flip = if self.core.is_signed { half } else { 0 };
+        let Some(fold) = self.folding.fold else {
+            self.net.part("key", "The key counts the inputs from the first.");
             return (
                 self.net.xor("key", &x, &Word::constant(sign_flip, bits)),
                 Word::constant(0, 1),
             );
         };
-        if let Ports::Float { .. } = self.ports {
+        if self.core.floats.is_some() {
             return (x.window(0, key_bits), x.top(1));
         }
-        self.net.comment(
+        self.net.part(
+            "fold",
             "The key is the distance from the centre of symmetry; an input below it is mirrored.",
         );
         let centred = if u64::from(fold.centre) == half {
@@ -146,9 +177,9 @@ impl Wiring<'_> {
 
     /// The fields of the key's row.
     fn look_up(&mut self, key: &Word, rows: &[Row]) -> [Word; 7] {
-        let bits = self.datapath.field_bits(self.reduction.value_bits(self.ports));
+        let bits = self.datapath.field_bits(self.folding.value_bits(self.core));
         let layout = Layout::new(bits, rows);
-        self.net.comment("The ROM. Each row serves an aligned block of keys.");
+        self.net.part("ROM", "The ROM. Each row serves an aligned block of keys.");
         let mut stored = self.net.look_up(layout.table(rows), key).into_iter();
         std::array::from_fn(|i| match layout.constants[i] {
             Some(value) => Word::constant(value, bits[i].max(1)),
@@ -159,7 +190,8 @@ impl Wiring<'_> {
     /// The top bits of the key's place in its span, in the second stage.
     fn offset(&mut self, key: &Word, stretch: &Word) -> Word {
         let (bits, greatest) = (self.datapath.offset_bits(), self.datapath.greatest_stretch);
-        self.net.comment(
+        self.net.part(
+            "offset",
             "The offset is the key's place in its row. A stretched row takes it from higher bits.",
         );
         let mut place = key.window(self.datapath.least_span as i32 - bits as i32, bits + greatest);
@@ -178,27 +210,13 @@ impl Wiring<'_> {
     /// As [`Squarer::square`] of [`Squarer::distance`].
     fn square(&mut self, squarer: Squarer, offset: &Word, bits: u32) -> Word {
         let (input_bits, columns) = (squarer.input_bits, bits + squarer.guard_bits);
-        self.net.comment("The square of the offset's distance from the middle, without its low partial products.");
+        self.net.part("squarer", "The square of the offset's distance from the middle, without its low partial products.");
         let below = self.net.not("below_middle", &offset.top(1));
         let upper = offset.top(input_bits + 1).window(0, input_bits);
         let distance = self.net.xor("distance", &upper, &below.repeated(input_bits));
 
         let dropped = 2 * input_bits as i32 - columns as i32;
-        let mut addends = Vec::new();
-        for i in (1..input_bits).filter(|&i| 2 * i as i32 >= dropped) {
-            // The bits below bit i, at the place i + 1 of the whole square.
-            let low = (dropped - i as i32 - 1).max(0);
-            let lower = distance.window(low, i - low as u32);
-            let cross = self.net.and(
-                &format!("cross_{i}"),
-                &lower,
-                &distance.bit(i).repeated(lower.bits()),
-            );
-            addends.push(cross.window(dropped - i as i32 - 1 - low, columns));
-        }
-        let spread = distance.0.iter().flat_map(|&bit| [bit, netlist::Bit::Constant(false)]);
-        addends.push(Word(spread.collect()).window(dropped, columns));
-        self.net.sum("square", columns, &addends).top(bits)
+        self.net.square(&distance, dropped - 1, dropped, columns).top(bits)
     }
 
     /// The addends of [`Multiplier::product`], for a coefficient's sign and size.
@@ -223,11 +241,11 @@ impl Wiring<'_> {
         (0..bits.min(size.bits() + multiplier.shift)).map(partial).collect()
     }
 
-    /// The terms of [`Reduction::line_at`], in the second stage.
+    /// The terms of [`Folding::line_at`], in the second stage.
     fn line(&mut self, key: &Word, straight: &Word, mirrored: &Word) -> Vec<Word> {
-        let Some(line) = self.reduction.line else { return Vec::new() };
-        self.net.comment("A straight line through the keys, which needs no multiplier.");
-        let on_its_side = match self.reduction.symmetry() {
+        let Some(line) = self.folding.line else { return Vec::new() };
+        self.net.part("line", "A straight line through the keys, which needs no multiplier.");
+        let on_its_side = match self.folding.symmetry() {
             Some(Symmetry::Ramp { mirrored: true }) => mirrored.clone(),
             Some(Symmetry::Ramp { mirrored: false }) => self.net.not("not_mirrored", mirrored),
             _ => Word::constant(1, 1),
@@ -236,43 +254,31 @@ impl Wiring<'_> {
         let low = line.shifts().min().unwrap_or(0).clamp(0, key.bits() as i32 - 1);
         let upper = key.top(key.bits() - low as u32);
         let upper = if line.falls { self.net.not("falling_key", &upper) } else { upper };
-        let gated = self.net.and("line", &upper, &on.repeated(upper.bits()));
+        // As a choice, it becomes the synchronous reset of its register.
+        let gated = self.net.select("line", &on, &upper, &Word::constant(0, upper.bits()));
         let gated = self.net.register("line_1", &gated);
 
         // A complemented term has ones where the key has no bits.
         let padding =
             if line.falls { self.net.register("line_on_1", &on) } else { Word::constant(0, 1) };
-        let bits = self.reduction.value_bits(self.ports);
+        let bits = self.folding.value_bits(self.core);
         line.shifts().map(|shift| gated.padded_window(shift - low, bits, padding.0[0])).collect()
     }
 
-    /// As [`Reduction::unfold`].
+    /// As [`Folding::unfold`].
     fn unfold(&mut self, value: &Word, mirrored: &Word) -> Word {
-        let Some(Symmetry::Odd { sum }) = self.reduction.symmetry() else { return value.clone() };
+        let Some(Symmetry::Odd { sum }) = self.folding.symmetry() else { return value.clone() };
         let bits = value.bits();
-        if let Ports::Float { .. } = self.ports {
-            self.net.comment("The function is odd.");
+        if self.core.floats.is_some() {
+            self.net.part("unfold", "The function is odd.");
             let negative = self.net.register("negative_1", mirrored);
-            return self.net.xor("unfolded", value, &negative.gating(FloatType::SIGN.into(), bits));
+            return self.net.xor("unfolded", value, &negative.gating(1 << (bits - 1), bits));
         }
-        self.net.comment("A mirrored input's result is a constant less the value.");
+        self.net.part("unfold", "A mirrored input's result is a constant less the value.");
         let mirrored = self.net.register("mirrored_1", mirrored);
         let flipped = self.net.xor("flipped", value, &mirrored.repeated(bits));
         // The complement is one short of the negative.
         let constant = mirrored.gating((i64::from(sum) + 1) as u64, bits);
         self.net.sum("unfolded", bits, &[flipped, constant])
-    }
-
-    fn pass_nan(&mut self, x: &Word, result: &Word) -> Word {
-        let Ports::Float { r#type } = self.ports else { return result.clone() };
-        let format = r#type.format();
-        self.net.comment("A NaN gives a NaN. The ROM serves zeros, subnormals and infinities.");
-        let exponent = x.window(format.fraction_bits as i32, format.exponent_bits);
-        let is_top = self.net.all("top_exponent", &exponent);
-        let has_fraction = self.net.any("has_fraction", &x.window(0, format.fraction_bits));
-        let is_nan = self.net.and("is_nan", &is_top, &has_fraction);
-        let is_nan = self.net.register("is_nan_1", &is_nan);
-        let nan = Word::constant(FloatType::NAN.into(), FloatType::BITS);
-        self.net.select("result", &is_nan, &nan, result)
     }
 }

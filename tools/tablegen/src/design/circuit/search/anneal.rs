@@ -7,7 +7,7 @@ use super::random::Random;
 use super::rows::{Choice, Fitter};
 use crate::design::circuit::Row;
 use crate::design::circuit::wiring::Layout;
-use crate::netlist::Diagram;
+use crate::netlist::Decisions;
 
 /// The most choices that are kept for a row.
 const MAX_CHOICES: usize = 64;
@@ -20,8 +20,7 @@ const COLUMN_GATES: usize = 4;
 
 /// The rows after `sweeps` tries at each, or as they were if that was better.
 pub(super) fn anneal(fitter: &Fitter, rows: &[Row], sweeps: usize) -> Vec<Row> {
-    let bits =
-        fitter.datapath.field_bits(fitter.bounds.reduction.value_bits(&fitter.bounds.goal.ports));
+    let bits = fitter.datapath.field_bits(fitter.bounds.value_bits);
     let layout = Layout::new(bits, rows);
     let table = layout.table(rows);
     let firsts: Vec<_> = table.rows.iter().map(|row| row.first).collect();
@@ -29,12 +28,12 @@ pub(super) fn anneal(fitter: &Fitter, rows: &[Row], sweeps: usize) -> Vec<Row> {
     let choices: Vec<_> =
         rows.iter().zip(&firsts).map(|(row, &first)| choices(fitter, first, row, budget)).collect();
 
-    let (mut diagram, mut random, mut rows) =
-        (Diagram::new(&table), Random::default(), rows.to_vec());
-    let cost = |diagram: &Diagram| {
-        diagram.gates() + COLUMN_GATES * diagram.constants().filter(Option::is_none).count()
+    let (mut decisions, mut random, mut rows) =
+        (Decisions::new(&table), Random::default(), rows.to_vec());
+    let cost = |decisions: &Decisions| {
+        decisions.gates() + COLUMN_GATES * decisions.constants().filter(Option::is_none).count()
     };
-    let mut now = cost(&diagram);
+    let mut now = cost(&decisions);
     let mut best = (now, rows.clone());
     for sweep in 0..sweeps {
         let (hot, cold) = TEMPERATURES;
@@ -45,16 +44,16 @@ pub(super) fn anneal(fitter: &Fitter, rows: &[Row], sweeps: usize) -> Vec<Row> {
             if flipped == 0 || !layout.holds(&row) {
                 continue;
             }
-            diagram.flip(index, flipped);
-            let next = cost(&diagram);
+            decisions.flip(index, flipped);
+            let next = cost(&decisions);
             let is_taken = next as f64 <= now as f64 - temperature * libm::log(random.share());
             if is_taken
-                && (!fitter.bounds.goal.monotonic
+                && (!fitter.bounds.entrant.goal.monotonic
                     || stays_monotonic(fitter, &rows, &firsts, index, &row))
             {
                 (rows[index], now) = (row, next);
             } else {
-                diagram.flip(index, flipped);
+                decisions.flip(index, flipped);
             }
         }
         if now < best.0 {
@@ -100,7 +99,7 @@ fn propose(rows: &[Row], index: usize, choices: &[Choice], random: &mut Random) 
 
 fn stays_monotonic(fitter: &Fitter, rows: &[Row], firsts: &[u32], index: usize, row: &Row) -> bool {
     let reverses_after = |(next, &key): (&Row, &u32)| {
-        fitter.bounds.reverses(key, [fitter.entry(row, key - 1), fitter.entry(next, key)])
+        fitter.bounds.entrant.reverses(key, [fitter.entry(row, key - 1), fitter.entry(next, key)])
     };
     !rows.get(index + 1).zip(firsts.get(index + 1)).is_some_and(reverses_after)
         && fitter.is_monotonic(firsts[index], row, rows[..index].last())

@@ -1,87 +1,64 @@
-//! A goal as the table sees it, behind a reduction: the values that each key allows.
+//! The values that each aligned block of keys allows.
 
-use super::goal::Goal;
-use crate::design::circuit::{FloatType, Ports, Reduction, Symmetry};
+use std::cell::Cell;
 
-/// The least and the greatest value.
-pub(super) type Range = [i32; 2];
+use mufu_numbers::mix;
+use rayon::prelude::*;
 
-/// For a key that no input has.
-const ANY: Range = [-1 << 30, 1 << 30];
-const NONE: Range = [ANY[1], ANY[0]];
+use super::keys::{ANY, Entrant, Range, overlap};
+use crate::design::circuit::Symmetry;
+use crate::netlist::ones;
+
+/// Of a large goal's blocks, none of under 2^this keys is stored; of one that is computed, at most 2^that many are.
+const LEAST_STORED_BITS: u32 = 2;
+const MOST_STORED_BITS: u32 = 16;
+/// A block whose keys at first sight allow so many values is not looked at more closely.
+const ROOMY: i64 = 16;
+const LONG_BITS: u32 = 8;
+/// The trials of a walk mostly ask for the same blocks, of which so many are remembered if they are computed.
+const REMEMBERED: usize = 1 << 19;
 
 pub(super) struct Bounds<'a> {
-    pub goal: &'a Goal,
-    pub reduction: Reduction,
+    pub entrant: Entrant<'a>,
     pub key_bits: u32,
+    pub value_bits: u32,
+    /// The smallest blocks that are stored have 2^this keys.
+    lowest: u32,
     /// For rows that are not straight, and for those that are; empty if there are no such rows.
-    /// Entry `[level][i]` is what the 2^level keys from `i << level` all allow.
+    /// Entry `[level - lowest][i]` is what the 2^level keys from `i << level` all allow.
     ranges: [Vec<Vec<Range>>; 2],
-}
-
-/// A key's value in the table, and whether its row is straight.
-pub(super) type Entry = (i64, bool);
-
-fn overlap([a, b]: Range, [c, d]: Range) -> Range {
-    [a.max(c), b.min(d)]
+    /// Each with its block's first key, level and kind.
+    remembered: Vec<Cell<(u64, Range)>>,
 }
 
 impl<'a> Bounds<'a> {
-    /// `None` if the inputs of some key agree on no value, so that the reduction does not hold.
-    pub fn new(goal: &'a Goal, reduction: Reduction) -> Option<Self> {
-        let key_bits = reduction.key_bits(&goal.ports);
-        let mut bounds = Self { goal, reduction, key_bits, ranges: [vec![], vec![]] };
-        let is_ramp = matches!(reduction.symmetry(), Some(Symmetry::Ramp { .. }));
+    /// `None` if the inputs of some key agree on no value, so that the folding does not hold.
+    pub fn new(entrant: Entrant<'a>) -> Option<Self> {
+        let Entrant { goal, folding } = entrant;
+        let (key_bits, value_bits) = (folding.key_bits(&goal.core), folding.value_bits(&goal.core));
+        let lowest = match goal.is_computed() {
+            true => key_bits - MOST_STORED_BITS,
+            false => LEAST_STORED_BITS * u32::from(goal.is_large()),
+        };
+        let mut ranges = [vec![], vec![]];
+        let is_ramp = matches!(folding.symmetry(), Some(Symmetry::Ramp { .. }));
         for (straight, _) in
-            [(false, !is_ramp), (true, reduction.line.is_some())].into_iter().filter(|kind| kind.1)
+            [(false, !is_ramp), (true, folding.line.is_some())].into_iter().filter(|kind| kind.1)
         {
-            let of_key = |key: u32| {
-                let [a, b] = [false, true].map(|mirrored| bounds.allowed(key, mirrored, straight));
-                Some(overlap(a.unwrap_or(ANY), b.unwrap_or(ANY))).filter(|[low, high]| low <= high)
-            };
-            let mut levels = vec![(0..1 << key_bits).map(of_key).collect::<Option<Vec<_>>>()?];
-            for level in 0..key_bits as usize {
+            let blocks = (0..1_u32 << (key_bits - lowest)).into_par_iter().with_min_len(1 << 10);
+            let mut levels = vec![
+                blocks
+                    .map(|i| stored(&entrant, lowest, straight, i << lowest))
+                    .collect::<Option<Vec<_>>>()?,
+            ];
+            for level in 0..(key_bits - lowest) as usize {
                 levels.push(levels[level].chunks(2).map(|two| overlap(two[0], two[1])).collect());
             }
-            bounds.ranges[usize::from(straight)] = levels;
+            ranges[usize::from(straight)] = levels;
         }
-        Some(bounds)
-    }
-
-    /// The values that one input allows the table, if it cares.
-    fn allowed(&self, key: u32, mirrored: bool, straight: bool) -> Option<Range> {
-        let (Goal { ports, inputs, .. }, reduction) = (self.goal, &self.reduction);
-        let position = reduction.position(ports, key, mirrored)?;
-        let [low, high] = inputs[position as usize].results?;
-        let results = [-(-low >> reduction.zero_bits), high >> reduction.zero_bits];
-        let [low, high] = self.meeting_at_centre(position, results);
-        if low > high {
-            return Some(NONE);
-        }
-        // A NaN may have either sign.
-        let is_nan = matches!(ports, Ports::Float { .. }) && low == i64::from(FloatType::NAN);
-        let line = if straight { reduction.line_at(key, mirrored) } else { 0 };
-        let [a, b] =
-            [low, high].map(|result| reduction.unfold(ports, result, mirrored && !is_nan) - line);
-        let is_in_reach = a.abs().max(b.abs()) < i64::from(ANY[1]);
-        Some(if is_in_reach { [a.min(b) as i32, a.max(b) as i32] } else { NONE })
-    }
-
-    /// The step across a fold's centre is between no two neighbouring keys, so for a monotonic
-    /// result its two inputs stay on their sides of the rounded value there.
-    fn meeting_at_centre(&self, position: u32, [low, high]: [i64; 2]) -> [i64; 2] {
-        let centre = self.reduction.fold.map_or(0, |fold| fold.centre);
-        if !self.goal.monotonic || centre == 0 || !(centre - 1..=centre).contains(&position) {
-            return [low, high];
-        }
-        let at_centre = &self.goal.inputs[centre as usize];
-        let meeting =
-            libm::ldexp(at_centre.truth, -(self.reduction.zero_bits as i32)).round() as i64;
-        match if position == centre { at_centre.trend } else { -at_centre.trend } {
-            1 => [low.max(meeting), high],
-            -1 => [low, high.min(meeting)],
-            _ => [low, high],
-        }
+        let remembered =
+            vec![Cell::new((u64::MAX, ANY)); if goal.is_computed() { REMEMBERED } else { 0 }];
+        Some(Self { entrant, key_bits, value_bits, lowest, ranges, remembered })
     }
 
     /// The kinds of row that there can be: not straight, straight, or both.
@@ -89,31 +66,61 @@ impl<'a> Bounds<'a> {
         [false, true].into_iter().filter(|&straight| !self.ranges[usize::from(straight)].is_empty())
     }
 
-    /// What each of the blocks of 2^`level` keys allows.
-    pub fn level(&self, straight: bool, level: u32) -> &[Range] {
-        &self.ranges[usize::from(straight)][level as usize]
+    /// What the 2^`level` keys from `first` all allow. Unless it must be exact, the ends stand for a block that is not stored.
+    #[inline]
+    pub fn of(&self, straight: bool, first: u32, level: u32, is_exact: bool) -> Range {
+        if let Some(above) = level.checked_sub(self.lowest) {
+            return self.ranges[usize::from(straight)][above as usize]
+                [first.unbounded_shr(level) as usize];
+        }
+        if is_exact || self.remembered.is_empty() {
+            return self.worked_out(straight, first, level, is_exact);
+        }
+        let block = u64::from(first) << 8 | u64::from(level) << 1 | u64::from(straight);
+        let entry = &self.remembered[mix(block) as usize % REMEMBERED];
+        if entry.get().0 != block {
+            entry.set((block, self.worked_out(straight, first, level, false)));
+        }
+        entry.get().1
     }
 
-    /// Whether a result moves against the function between these entries, at `key - 1` and `key`.
-    pub fn reverses(&self, key: u32, entries: [Entry; 2]) -> bool {
-        let (Goal { ports, inputs, .. }, reduction) = (self.goal, &self.reduction);
-        [false, true].into_iter().any(|mirrored| {
-            let positions = [key - 1, key].map(|key| reduction.position(ports, key, mirrored));
-            let [Some(before), Some(after)] = positions else { return false };
-            let result = |key: u32, (value, straight): Entry| {
-                let line = if straight { reduction.line_at(key, mirrored) } else { 0 };
-                let result = reduction.unfold(ports, value + line, mirrored);
-                match ports {
-                    Ports::Fixed { .. } => result,
-                    Ports::Float { r#type } => r#type.format().steps(result as u64),
-                }
-            };
-            let trend = if after > before {
-                inputs[after as usize].trend
-            } else {
-                -inputs[before as usize].trend
-            };
-            (result(key, entries[1]) - result(key - 1, entries[0])) * i64::from(trend) < 0
-        })
+    fn worked_out(&self, straight: bool, first: u32, level: u32, is_exact: bool) -> Range {
+        let start = self.entrant.of_key(straight, first);
+        let end = if level == 0 {
+            start
+        } else {
+            self.entrant.of_key(straight, first + ones(level) as u32)
+        };
+        let [low, high] = overlap(start, end);
+        // Only a line can bend the bounds between keys so near, unless the function keeps to it for long.
+        let keeps_to_it =
+            || level > LONG_BITS && start == end && self.entrant.of_key(true, first + 1) == start;
+        match is_exact && straight && level > 1 && low <= high && !keeps_to_it() {
+            true => self.entrant.of_every_key(straight, first, level),
+            false => [low, high],
+        }
     }
+}
+
+/// What one of the smallest stored blocks allows; `None` if a key of it is seen to allow nothing.
+fn stored(entrant: &Entrant, lowest: u32, straight: bool, first: u32) -> Option<Range> {
+    let last = ones(lowest) as u32;
+    let mut probes = [0, 1, last / 2 + 1, last].map(|key| (key.min(last), ANY));
+    for (key, range) in &mut probes[..if last == 0 { 1 } else { 4 }] {
+        *range = Some(entrant.of_key(straight, first + *key)).filter(|[low, high]| low <= high)?;
+    }
+    let ranges = probes.map(|(_, range)| range);
+    let [low, high] = ranges.into_iter().fold(ANY, overlap);
+    if lowest <= LEAST_STORED_BITS || low > high || ranges.iter().all(|&range| range == ranges[0]) {
+        return Some([low, high]);
+    }
+    // Between the probes a bound may bulge, by less than it moves among them.
+    let room = (high - low) / ROOMY;
+    let bulge = |end: usize, own: i64| {
+        ranges.iter().map(|range| (range[end] - own).abs()).max().unwrap_or(0).min(room)
+    };
+    Some(match room {
+        0 => entrant.of_every_key(straight, first, lowest),
+        _ => [low + bulge(0, low), high - bulge(1, high)],
+    })
 }

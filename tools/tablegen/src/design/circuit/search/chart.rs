@@ -3,38 +3,35 @@
 use mufu_numbers::grouped;
 use mufu_pages::{Axis, Chart, Mark};
 
-use super::walk::Trial;
-use crate::design::circuit::{Circuit, Scored};
+use crate::design::circuit::Circuit;
 
 /// A degree that needs more than this many times the least area would squeeze the rest of the plot.
 const SHOWN: u32 = 3;
 
-/// `trials` are for the `target`, smallest first, and `others` are circuits for other targets.
+/// A number of cells, and an accuracy.
+pub(super) type Point = (u32, f64);
+
+/// `by_degree` has estimates for the target, and `others` are for other targets.
 pub(super) fn chart(
     chosen: &Circuit,
-    score: Scored,
-    target: f64,
-    trials: &[Trial],
-    others: &[(u32, Scored)],
+    (cells, accuracy): Point,
+    (target, counts_ulps): (f64, bool),
+    by_degree: [Option<u32>; 3],
+    others: &[Point],
 ) -> Chart {
-    let accuracy = |score: Scored| match score {
-        Scored::Fixed(score) => score.good_bits,
-        Scored::Float(score) => score.largest_error_ulps,
+    let axis = if counts_ulps {
+        "largest error (ulps)"
+    } else {
+        "good bits (−log2 of the largest error)"
     };
-    let axis = match score {
-        Scored::Fixed(_) => "good bits (−log2 of the largest error)",
-        Scored::Float(_) => "largest error (ulps)",
-    };
-    let cells = chosen.area().cells;
-    let point = |&(cells, score): &(u32, Scored)| (f64::from(cells), accuracy(score));
-    let mut curve: Vec<_> = others.iter().chain([&(cells, score)]).map(point).collect();
+    let point = |&(cells, accuracy): &Point| (f64::from(cells), accuracy);
+    let mut curve: Vec<_> = others.iter().chain([&(cells, accuracy)]).map(point).collect();
     curve.sort_by(|a, b| a.1.total_cmp(&b.1));
     let dot = |(cells, accuracy): (f64, f64)| (cells, accuracy, grouped(cells as u64));
 
     let other_degrees = (0..=2).filter(|&degree| degree != chosen.degree()).filter_map(|degree| {
-        let trial = trials.iter().find(|trial| trial.datapath.degree() == degree)?;
-        (trial.cells <= SHOWN * cells)
-            .then(|| (f64::from(trial.cells), target, format!("degree {degree}")))
+        let own = by_degree[degree as usize].filter(|&own| own <= SHOWN * cells)?;
+        Some((f64::from(own), target, format!("degree {degree}")))
     });
     let title = format!("Area against accuracy: {}", chosen.unit.name);
     Chart::new(title, Axis::linear("estimated area (cells)"), Axis::linear(axis))
@@ -44,5 +41,5 @@ pub(super) fn chart(
             Mark::Dots(others.iter().map(point).map(dot).collect()),
         )
         .with("other degrees, sampled", Mark::Dots(other_degrees.collect()))
-        .with("chosen", Mark::Dots(vec![dot(point(&(cells, score)))]))
+        .with("chosen", Mark::Dots(vec![dot(point(&(cells, accuracy)))]))
 }

@@ -1,30 +1,36 @@
 //! The search for the circuit of least area.
 //!
-//! A [`goal`] says which results each input allows. Each of the function's [`reductions`] turns that
+//! A [`goal`] says which results each of the interpolator's inputs allows; a float unit has one for each way to
+//! reduce its range, and one for no reduction. Each of a goal's [`foldings`] turns that
 //! into [`bounds`] on a table. A [`walk`] tries widths for the datapath, finds [`rows`] for each and
 //! estimates the area. The [`tournament`] picks among the walks, and [`anneal`]s the winners' ROMs.
 
 mod anneal;
 mod bounds;
 mod chart;
+mod fixed;
+mod float;
+mod foldings;
 mod goal;
+mod keys;
 mod random;
-mod reductions;
 mod rows;
 mod tournament;
 mod walk;
 
-use anyhow::{Context, Result, ensure};
-use goal::{Goal, fixed_truth};
+use anyhow::{Result, bail, ensure};
+use chart::Point;
+use fixed::FixedTask;
+use float::FloatTask;
+use goal::Goal;
+use keys::Entrant;
 use mufu_pages::Chart;
+use serde::Serialize;
 use tournament::{Effort, Finalist};
-use walk::Trial;
 
-use super::float_truth::FloatTruth;
-use super::reduction::MAX_VALUE_BITS;
-use super::{Circuit, FixedInput, FloatType, MAX_ROWS, Ports, Reduction, Scored, Unit};
-use crate::design::unit::validate_name;
-use crate::design::{Demands, Output, Rounding};
+use super::{Circuit, FixedInput, FloatPorts, FloatScore, MAX_ROWS, Unit};
+use crate::design::demands::validate_name;
+use crate::design::{Demands, Design, Score};
 use crate::expression::Expression;
 
 /// What a designer asks for.
@@ -48,8 +54,8 @@ pub enum Target {
         signed: Option<bool>,
         bits: f64,
     },
-    /// On each input an error under `ulps` or at most `floor`, or the nearest result.
-    Float { r#type: FloatType, ulps: f64, floor: f64 },
+    /// On each input the nearest result, or an error of at most `floor` or under any `ulps`.
+    Float { ports: FloatPorts, ulps: Option<f64>, floor: f64 },
 }
 
 pub struct Found {
@@ -59,142 +65,167 @@ pub struct Found {
     pub chart: Chart,
 }
 
-/// The function on every input, and what else stays the same from one accuracy to another.
-enum Truth {
-    Fixed { input: FixedInput, output: Output, values: Vec<f64> },
-    Float { r#type: FloatType, floor: f64, values: FloatTruth },
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(untagged)]
+pub enum Scored {
+    Fixed(Score),
+    Float(FloatScore),
 }
 
-/// A search's best circuit, which has been scored on every input.
-struct Checked {
+/// A circuit, with its netlist's score on every input.
+struct Proved {
     circuit: Circuit,
     score: Scored,
 }
 
-pub fn least_area(wish: &Wish) -> Result<Found> {
-    validate_name(&wish.name)?;
-    let (truth, accuracy) = Truth::of(wish)?;
-    let degrees = wish.degree.map_or(vec![0, 1, 2], |degree| vec![degree]);
-    let goal = truth.goal(accuracy, &wish.demands)?;
-    let effort = if goal.is_large() { Effort::LARGE } else { Effort::FULL };
-    let outcome = tournament::run(&goal, &reductions::candidates(&goal), &degrees, &effort);
-    let winner = outcome.winner.with_context(|| {
-        let demands = if wish.demands.monotonic { ", or drop --monotonic" } else { "" };
-        let degree = wish.degree.map_or(String::new(), |degree| format!(" of degree {degree}"));
-        format!(
-            "no circuit{degree} with at most {MAX_ROWS} rows was found to reach the target; ask for less{demands}"
-        )
-    })?;
-    let mut best = truth.checked(wish, goal.ports, winner, accuracy)?;
-    drop(goal);
+/// The function on every input, and what else stays the same from one accuracy to another.
+trait Task {
+    /// Any one of them will do. Unless it `may_reduce`, none has a range reduction.
+    fn goals(&self, accuracy: f64, may_reduce: bool) -> Result<Vec<Goal>>;
 
-    let mut others = Vec::new();
-    for (other, is_better) in truth.other_accuracies(accuracy) {
-        // A pin, or the result's width, may rule an accuracy out.
-        let Ok(goal) = truth.goal(other, &wish.demands) else { continue };
-        let like_best = |other: &Reduction| other.is_like(&best.circuit.unit.reduction);
-        let reductions: Vec<_> =
-            reductions::candidates(&goal).into_iter().filter(like_best).collect();
-        if let Some(winner) = tournament::run(&goal, &reductions, &degrees, &Effort::BRIEF).winner {
-            let found = truth.checked(wish, goal.ports, winner, other)?;
-            others.push((found.circuit.area().cells, found.score));
-            if is_better && found.circuit.area().cells < best.circuit.area().cells {
-                best = found;
-            }
-        }
-    }
-    let chart = chart::chart(&best.circuit, best.score, accuracy, &outcome.trials, &others);
-    Ok(Found { circuit: best.circuit, score: best.score, chart })
-}
-
-/// An accuracy is a number of good bits, or of ulps.
-impl Truth {
-    fn of(wish: &Wish) -> Result<(Self, f64)> {
-        match wish.target {
-            Target::Fixed { input, output_bits, signed, bits } => {
-                input.validate()?;
-                let values = fixed_truth(&wish.function, &input)?;
-                let extremes = (
-                    values.iter().copied().fold(0.0, f64::min),
-                    values.iter().copied().fold(0.0, f64::max),
-                );
-                let holding =
-                    |bits: u32| Output::holding(extremes, bits, signed, Rounding::Nearest);
-                let output = match output_bits {
-                    Some(output_bits) => holding(output_bits)?,
-                    None => holding(holding(2)?.bits_for(bits))?,
-                };
-                let finer_than_needed = (-bits - libm::log2(output.ulp(0.0))).floor().max(0.0);
-                ensure!(
-                    f64::from(output.bits()) - finer_than_needed <= f64::from(MAX_VALUE_BITS),
-                    "a circuit works out at most {MAX_VALUE_BITS} bits of its result, and {bits} good bits need more"
-                );
-                Ok((Self::Fixed { input, output, values }, bits))
-            }
-            Target::Float { r#type, ulps, floor } => {
-                ensure!(
-                    (0.5..=1024.0).contains(&ulps),
-                    "--target-ulps may be 0.5, which is correct rounding, to 1024"
-                );
-                ensure!(
-                    floor >= 0.0 && floor.is_finite(),
-                    "--floor is an absolute error: a finite number, 0 or more"
-                );
-                Ok((
-                    Self::Float { r#type, floor, values: FloatTruth::new(&wish.function, r#type)? },
-                    ulps,
-                ))
-            }
-        }
-    }
-
-    fn goal(&self, accuracy: f64, demands: &Demands) -> Result<Goal> {
-        match self {
-            Self::Fixed { input, output, values } => {
-                Goal::fixed(*input, *output, values, libm::exp2(-accuracy), demands)
-            }
-            Self::Float { r#type, floor, values } => {
-                Goal::float(*r#type, values, accuracy, *floor, demands)
-            }
-        }
-    }
+    /// `None` unless the circuit has the accuracy on every input.
+    fn proved(&self, circuit: Circuit, accuracy: f64) -> Result<Option<Proved>>;
 
     /// The plot's other targets, and whether each is the stricter.
-    fn other_accuracies(&self, accuracy: f64) -> [(f64, bool); 3] {
-        match self {
-            Self::Fixed { .. } => [-2.0, -1.0, 1.0].map(|more| (accuracy + more, more > 0.0)),
-            Self::Float { .. } => {
-                [4.0, 2.0, 0.75].map(|times| ((accuracy * times).max(0.5), times < 1.0))
-            }
+    fn other_accuracies(&self, accuracy: f64) -> [(f64, bool); 3];
+
+    /// An accuracy is a number of ulps, and not of good bits.
+    fn counts_ulps(&self) -> bool;
+}
+
+struct Search<'a> {
+    wish: &'a Wish,
+    task: Box<dyn Task + 'a>,
+    degrees: Vec<u32>,
+}
+
+pub fn least_area(wish: &Wish) -> Result<Found> {
+    let Wish { name, function, demands, .. } = wish;
+    validate_name(name)?;
+    let (task, accuracy): (Box<dyn Task>, _) = match wish.target {
+        Target::Fixed { input, output_bits, signed, bits } => {
+            (Box::new(FixedTask::new(function, input, (output_bits, signed), bits, demands)?), bits)
+        }
+        Target::Float { ports, ulps, floor } => {
+            let (task, accuracy) = FloatTask::new(function, ports, (ulps, floor), demands)?;
+            (Box::new(task), accuracy)
+        }
+    };
+    let search =
+        Search { wish, task, degrees: wish.degree.map_or(vec![0, 1, 2], |degree| vec![degree]) };
+    let (mut best, by_degree) = search.in_full(accuracy)?;
+
+    let mut others = Vec::new();
+    for (other, is_stricter) in search.task.other_accuracies(accuracy) {
+        let Some((point, proved)) = search.briefly(other, &best.circuit)? else { continue };
+        others.push(point);
+        if is_stricter && point.0 < search.point(&best, accuracy).0 {
+            best = proved.unwrap_or(best);
         }
     }
+    let (chosen, Proved { circuit, score }) = (search.point(&best, accuracy), best);
+    let chart =
+        chart::chart(&circuit, chosen, (accuracy, search.task.counts_ulps()), by_degree, &others);
+    Ok(Found { circuit, score, chart })
+}
 
-    /// The winner's rows were checked on every key. Its score checks them again, on the netlist.
-    fn checked(
-        &self,
-        wish: &Wish,
-        ports: Ports,
-        winner: Finalist,
-        accuracy: f64,
-    ) -> Result<Checked> {
-        let (name, function) = (wish.name.clone(), wish.function.clone());
-        let Trial { reduction, datapath, .. } = winner.trial;
-        let circuit =
-            Circuit::new(Unit { name, function, ports, reduction, datapath }, winner.rows)?;
-        let (score, is_accurate) = match self {
-            Self::Fixed { input, output, values } => {
-                let score = circuit.fixed_score(input, *output, values);
-                (Scored::Fixed(score), score.good_bits >= accuracy)
+impl Search<'_> {
+    /// The best circuit, and the least estimate for each degree.
+    fn in_full(&self, accuracy: f64) -> Result<(Proved, [Option<u32>; 3])> {
+        // A law that held on a few values may fail in the proof, or leave the table too little room.
+        for may_reduce in [true, false] {
+            let goals = self.task.goals(accuracy, may_reduce)?;
+            ensure!(
+                !goals.is_empty(),
+                "{} swings too fast for a table of every binade, and no range reduction reaches the target for it",
+                self.wish.function
+            );
+            let effort = match goals.iter().max_by_key(|goal| goal.positions()) {
+                Some(goal) if goal.core.floats.is_some() && goal.is_large() => Effort::HUGE,
+                Some(goal) if goal.is_large() => Effort::LARGE,
+                _ => Effort::FULL,
+            };
+            let outcome = tournament::run(&entrants(&goals), &self.degrees, &effort);
+            let is_reduced = |goal: &Goal| goal.frame.range.is_some();
+            if let Some(winner) = outcome.winner {
+                let was_reduced = is_reduced(winner.trial.entrant.goal);
+                match self.proved(winner, accuracy)? {
+                    Some(found) => return Ok((found, outcome.by_degree)),
+                    None if was_reduced => continue,
+                    None => bail!(
+                        "the smallest circuit found fails its proof on every input; ask for a little less"
+                    ),
+                }
             }
-            Self::Float { floor, values, .. } => {
-                let score = circuit.float_score(values, accuracy, *floor);
-                (Scored::Float(score), score.largest_error_ulps <= accuracy)
+            if !goals.iter().all(is_reduced) {
+                break;
             }
+        }
+        let demands = if self.wish.demands.monotonic { ", or drop --monotonic" } else { "" };
+        let degree =
+            self.wish.degree.map_or(String::new(), |degree| format!(" of degree {degree}"));
+        let hint = match self.wish.target {
+            Target::Float { ulps: None, .. } => {
+                "; where the type is coarser than the error, add --target-ulps 1"
+            }
+            _ => "",
         };
-        ensure!(
-            is_accurate && (!wish.demands.monotonic || score.monotonicity_breaks() == 0),
-            "the search and the netlist disagree about a circuit, which is a fault in tablegen"
-        );
-        Ok(Checked { circuit, score })
+        bail!(
+            "no circuit{degree} with at most {MAX_ROWS} rows was found to reach the target; ask for less{demands}{hint}"
+        )
     }
+
+    /// A point of the plot, for a circuit like another. It comes with the circuit, unless its proof would take long.
+
+    fn briefly(&self, accuracy: f64, like: &Circuit) -> Result<Option<(Point, Option<Proved>)>> {
+        // A pin, or the result's width, may rule an accuracy out.
+        let Ok(goals) = self.task.goals(accuracy, like.unit.frame.range.is_some()) else {
+            return Ok(None);
+        };
+        let mut entrants = entrants(&goals);
+        entrants.retain(|entrant| {
+            entrant.goal.frame.is_like(&like.unit.frame)
+                && entrant.folding.is_like(&like.unit.folding)
+        });
+        if like.unit.frame.ports.input_bits() == 32 || goals.iter().any(Goal::is_computed) {
+            let estimate = tournament::run(&entrants, &[like.degree()], &Effort::ESTIMATE)
+                .by_degree[like.degree() as usize];
+            return Ok(estimate.map(|cells| ((cells, accuracy), None)));
+        }
+        let Some(winner) = tournament::run(&entrants, &self.degrees, &Effort::BRIEF).winner else {
+            return Ok(None);
+        };
+        Ok(self
+            .proved(winner, accuracy)?
+            .map(|proved| (self.point(&proved, accuracy), Some(proved))))
+    }
+
+    /// The winner's rows were checked on every key. Its proof checks them again, on the netlist.
+    fn proved(&self, Finalist { trial, rows }: Finalist, accuracy: f64) -> Result<Option<Proved>> {
+        let (name, function) = (self.wish.name.clone(), self.wish.function.clone());
+        let Entrant { goal, folding } = trial.entrant;
+        let unit =
+            Unit { name, function, frame: goal.frame.clone(), folding, datapath: trial.datapath };
+        let breaks = |score: &Scored| match score {
+            Scored::Fixed(score) => score.monotonicity_breaks,
+            Scored::Float(score) => score.monotonicity_breaks,
+        };
+        let proved = self.task.proved(Circuit::new(unit, rows)?, accuracy)?;
+        Ok(proved.filter(|proved| !self.wish.demands.monotonic || breaks(&proved.score) == 0))
+    }
+
+    fn point(&self, Proved { circuit, score }: &Proved, target: f64) -> Point {
+        let accuracy = match score {
+            Scored::Fixed(score) => score.good_bits,
+            Scored::Float(score) if self.task.counts_ulps() => score.largest_error_ulps,
+            Scored::Float(_) => target,
+        };
+        (circuit.netlist().area().cells, accuracy)
+    }
+}
+
+fn entrants(goals: &[Goal]) -> Vec<Entrant<'_>> {
+    let of_goal =
+        |goal| foldings::candidates(goal).into_iter().map(move |folding| Entrant { goal, folding });
+    goals.iter().flat_map(of_goal).collect()
 }

@@ -4,8 +4,10 @@
 use std::cell::Cell;
 use std::ops::ControlFlow;
 
-use super::bounds::{Bounds, Entry};
+use super::bounds::Bounds;
+use super::keys::Entry;
 use crate::design::circuit::{Coefficient, Datapath, MAX_ROWS, Multiplier, Row};
+use crate::netlist::ones;
 
 /// How many of a row's offsets give the ranges of c1 and c2.
 const PROBES: usize = 9;
@@ -67,11 +69,12 @@ impl<'a> Fitter<'a> {
 
     /// The widest rows that serve every key, or `None` if there are none, or too many.
     pub fn rows(&self) -> Option<Vec<Row>> {
-        let (mut rows, mut first) = (Vec::<Row>::new(), 0_u32);
+        let (mut rows, mut first) = (Vec::<Row>::new(), 0_u64);
         while first >> self.bounds.key_bits == 0 {
             let widest = first.trailing_zeros().min(self.bounds.key_bits);
-            let row =
-                (0..=widest).rev().find_map(|width| self.first_row(first, width, rows.last()))?;
+            let row = (0..=widest)
+                .rev()
+                .find_map(|width| self.first_row(first as u32, width, rows.last()))?;
             rows.push(row);
             first += 1 << row.width;
             if rows.len() > MAX_ROWS {
@@ -91,7 +94,7 @@ impl<'a> Fitter<'a> {
             straight_first,
             false,
             &mut |Choice { row, greatest_c0 }| {
-                if !self.bounds.goal.monotonic {
+                if !self.bounds.entrant.goal.monotonic {
                     return ControlFlow::Break(Row { c0: roundest(row.c0, greatest_c0), ..row });
                 }
                 let mut rows = middle_out(row.c0, greatest_c0).map(|c0| Row { c0, ..row });
@@ -196,16 +199,12 @@ impl<'a> Fitter<'a> {
 
     #[inline]
     fn point(&self, block: &Block, group: u32) -> Point {
-        let index = (block.first >> block.level) + group;
-        let [low, high] = self.bounds.level(block.row.straight, block.level)[index as usize];
-        let (offset, square) = self.operands(index << block.level, block.row.stretch);
+        let first = block.first + group.unbounded_shl(block.level);
+        let [low, high] =
+            self.bounds.of(block.row.straight, first, block.level, self.check == Check::Exact);
+        let (offset, square) = self.operands(first, block.row.stretch);
         let guard_bits = self.datapath.guard_bits;
-        Point {
-            offset,
-            square,
-            low: i64::from(low) << guard_bits,
-            high: ((i64::from(high) + 1) << guard_bits) - 1,
-        }
+        Point { offset, square, low: low << guard_bits, high: ((high + 1) << guard_bits) - 1 }
     }
 
     #[inline]
@@ -239,12 +238,12 @@ impl<'a> Fitter<'a> {
     pub fn is_monotonic(&self, first: u32, row: &Row, before: Option<&Row>) -> bool {
         let mut last = self.entry(row, first);
         if before.is_some_and(|before| {
-            self.bounds.reverses(first, [self.entry(before, first - 1), last])
+            self.bounds.entrant.reverses(first, [self.entry(before, first - 1), last])
         }) {
             return false;
         }
         let span = self.datapath.least_span + row.stretch;
-        let group = 1_u32
+        let group = 1_u64
             << if row.is_flat() {
                 row.width
             } else {
@@ -252,10 +251,11 @@ impl<'a> Fitter<'a> {
             };
         // Within a group only the line moves, and it moves alike in each, so a sample has one of those steps.
         let stride = if row.straight && self.check == Check::Exact { 1 } else { group as usize };
-        (first..first + (1 << row.width)).step_by(stride).skip(1).all(|key| {
-            let entry = if key.is_multiple_of(group) { self.entry(row, key) } else { last };
+        (first..=first + ones(row.width) as u32).step_by(stride).skip(1).all(|key| {
+            let entry =
+                if u64::from(key).is_multiple_of(group) { self.entry(row, key) } else { last };
             let entries = [std::mem::replace(&mut last, entry), entry];
-            (entries[0] == entry && !row.straight) || !self.bounds.reverses(key, entries)
+            (entries[0] == entry && !row.straight) || !self.bounds.entrant.reverses(key, entries)
         })
     }
 }

@@ -1,13 +1,14 @@
-//! A walk through the datapath's widths, for one reduction and degree, toward the least area.
+//! A walk through the datapath's widths, for one entrant and degree, toward the least area.
 
 use std::collections::HashMap;
 
 use super::bounds::Bounds;
+use super::keys::Entrant;
 use super::random::Random;
 use super::rows::{Check, Fitter};
 use crate::design::circuit::datapath::{MAX_COEFFICIENT_BITS, MAX_OPERAND_BITS, MAX_SQUARER_BITS};
-use crate::design::circuit::wiring::{LATENCY, wire};
-use crate::design::circuit::{Datapath, Multiplier, Reduction, Row, Squarer};
+use crate::design::circuit::wiring::wire;
+use crate::design::circuit::{Datapath, Multiplier, Row, Squarer};
 
 /// Working out an area takes about as long as this many sums, and this many more for each row.
 const AREA_WORK: (u64, u64) = (6000, 100);
@@ -69,29 +70,36 @@ const MOVES: [&[&[Knob]]; 3] = [
 
 /// A datapath for which rows were found, on a sample of their offsets.
 #[derive(Clone, Copy)]
-pub(super) struct Trial {
+pub(super) struct Trial<'a> {
     pub cells: u32,
-    pub reduction: Reduction,
+    pub entrant: Entrant<'a>,
     pub datapath: Datapath,
 }
 
-pub(super) struct Walk {
-    pub reduction: Reduction,
+impl<'a> Trial<'a> {
+    pub fn of(entrant: Entrant<'a>, datapath: Datapath, rows: &[Row]) -> Self {
+        let cells = wire(&entrant.goal.frame, &entrant.folding, &datapath, rows).area().cells;
+        Self { cells, entrant, datapath }
+    }
+}
+
+pub(super) struct Walk<'a> {
+    pub entrant: Entrant<'a>,
     pub degree: u32,
     /// What became of each datapath. A trial has been cut down to the widths that its rows use.
-    tried: HashMap<Datapath, Option<Trial>>,
+    tried: HashMap<Datapath, Option<Trial<'a>>>,
     /// The trials in the order of their areas, then of their finding.
-    pub trials: Vec<Trial>,
+    pub trials: Vec<Trial<'a>>,
     random: Random,
     work: u64,
 }
 
-impl Walk {
+impl<'a> Walk<'a> {
     /// Starts from generous widths, for multipliers of falling size.
-    pub fn start(bounds: &Bounds, degree: u32, budget: u64) -> Self {
-        let (reduction, goal) = (bounds.reduction, bounds.goal);
+    pub fn start(bounds: &Bounds<'a>, degree: u32, budget: u64) -> Self {
+        let Entrant { goal, folding } = bounds.entrant;
         let mut walk = Self {
-            reduction,
+            entrant: bounds.entrant,
             degree,
             tried: HashMap::new(),
             trials: vec![],
@@ -99,11 +107,16 @@ impl Walk {
             work: 0,
         };
         // The place of the allowed error.
-        let error = libm::log2(goal.tolerance).round() as i32 - reduction.zero_bits as i32;
-        let mut size = reduction.value_bits(&goal.ports) as i32 - error;
+        let error = libm::log2(goal.tolerance).round() as i32 - folding.zero_bits as i32;
+        let mut size = bounds.value_bits as i32 - error;
+        if goal.is_computed() {
+            // Its trials are dear, so it starts near the usual best: each degree takes an equal share of the bits.
+            let share = goal.good_bits() / (degree as i32 + 1);
+            size = size.min(goal.good_bits() - share + 3);
+        }
         while size > 0 && (walk.work < budget || walk.trials.is_empty() && walk.work < 4 * budget) {
             let mut knobs = [0; 12];
-            let curve = size * 2 / 3;
+            let curve = if goal.is_computed() { size / 2 + 1 } else { size * 2 / 3 };
             for (knob, value) in [
                 (Guard, if degree == 0 { 0 } else { 3 - error.min(3) }),
                 (C0Low, if degree == 0 { 0 } else { error - 2 }),
@@ -180,10 +193,9 @@ impl Walk {
         self.descend(bounds, budget / 4);
     }
 
-    fn visit(&mut self, bounds: &Bounds, knobs: Knobs) -> Option<Trial> {
-        let (ports, reduction) = (&bounds.goal.ports, self.reduction);
+    fn visit(&mut self, bounds: &Bounds, knobs: Knobs) -> Option<Trial<'a>> {
         let datapath = datapath_of(knobs, self.degree, bounds.key_bits);
-        datapath.validate(bounds.key_bits, reduction.value_bits(ports)).ok()?;
+        datapath.validate(bounds.key_bits, bounds.value_bits).ok()?;
         if let Some(&trial) = self.tried.get(&datapath) {
             return trial;
         }
@@ -191,8 +203,7 @@ impl Walk {
         let trial = fitter.rows().and_then(|mut rows| {
             self.work += AREA_WORK.0 + AREA_WORK.1 * rows.len() as u64;
             let datapath = cut_down(datapath, &mut rows)?;
-            let cells = wire(ports, &reduction, &datapath, &rows).area(LATENCY).cells;
-            Some(Trial { cells, reduction, datapath })
+            Some(Trial::of(self.entrant, datapath, &rows))
         });
         self.work += fitter.work.get();
         self.tried.insert(datapath, trial);
