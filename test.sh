@@ -134,7 +134,7 @@ stage_manual() {
     pytest_on_wheel tests/manual
 }
 
-# Older versions of NVRTC, and other cards and drivers. The result for expf is one that a user of CUDA 11.8 published.
+# Older versions of NVRTC, and other cards and drivers. The results for expf and powf are ones that users of CUDA 11 published.
 stage_toolkits() {
     build
     for pin in cu11==11.8.89 cu12==12.4.127; do
@@ -143,6 +143,7 @@ stage_toolkits() {
         local files=("$folder"/nvidia/cuda_nvrtc/lib/libnvrtc.so.*) version=${pin#*==}
         local mufu=(env "MUFU_NVRTC=${files[0]}" target/release/mufu)
         "${mufu[@]}" eval expf -4.75 | grep -E '^ +y +0x3c0dbfd7'
+        [[ $pin != cu11* ]] || "${mufu[@]}" eval powf 2 16 | grep -E '^ +y +0x477fffff'
         "${mufu[@]}" eval 'x / (1 + expf(-x))' --type bf16 1 | grep -E '^ +y +0x3f3b'
         echo '__device__ float low(unsigned n) { return n & 1; }' >"$scratch/low.cu"
         "${mufu[@]}" eval "$scratch/low.cu" 16777217 | grep -E '^ +y +0x3f800000'

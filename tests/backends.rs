@@ -202,38 +202,3 @@ fn no_back_end_that_the_cpu_has_is_refused() {
 fn neon_is_the_best_on_arm() {
     assert_eq!(Backend::best().name(), "neon");
 }
-
-#[test]
-fn chosen_words_are_packed_and_put_back() {
-    let words: [_; 64] = std::array::from_fn(|lane| [lane as u8, 1, 2, 255]);
-    let mixed = (0..2000_u64).map(|i| i.wrapping_mul(0x9e37_79b9_7f4a_7c15));
-    for lanes in mixed.chain([u64::MAX, 1 << 63]) {
-        let is_chosen = |lane: &usize| lanes >> lane & 1 == 1;
-        let chosen: Vec<_> = (0..64).filter(is_chosen).map(|lane| words[lane]).collect();
-        let expected = std::array::from_fn(|i| if is_chosen(&i) { words[i] } else { [7; 4] });
-        for backend in Backend::available() {
-            let (mut packed, mut back) = ([[0; 4]; 64], [[7; 4]; 64]);
-            backend.compress(&words, lanes, &mut packed);
-            backend.expand(&packed, lanes, &mut back);
-            assert_eq!((&packed[..chosen.len()], back), (&chosen[..], expected), "{backend}");
-        }
-    }
-}
-
-/// The other back ends leave this to the caller's own loop, which mufu-replay tests on each of them.
-#[test]
-fn with_avx2_rows_become_columns_and_rows_again() {
-    let rows = std::array::from_fn(|lane| std::array::from_fn(|byte| (5 * lane + 17 * byte) as u8));
-    for backend in Backend::available() {
-        let (mut columns, mut again) = ([[0; 64]; 4], [[0; 16]; 64]);
-        let has_own_way = backend.to_string() == "avx2";
-        assert_eq!(backend.transpose(&rows, columns.each_mut()), has_own_way);
-        assert_eq!(backend.interleave(columns.each_ref(), &mut again), has_own_way);
-        if has_own_way {
-            for (lane, row) in rows.iter().enumerate() {
-                assert_eq!(columns.map(|column| column[lane].to_le_bytes()).concat(), row);
-            }
-            assert_eq!(again, rows);
-        }
-    }
-}

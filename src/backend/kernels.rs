@@ -48,6 +48,18 @@ unsafe fn scalar<S: Sequence>(rom: &Rom, arrays: Arrays) {
 }
 
 impl Backend {
+    /// Whether it includes x86-64's AVX2 and POPCNT. The CPU then has those.
+    #[inline(always)]
+    pub const fn has_avx2(self) -> bool {
+        matches!(self.0, Kind::Avx2) || self.has_avx512()
+    }
+
+    /// The same for AVX-512's F, BW, DQ and VL.
+    #[inline(always)]
+    pub const fn has_avx512(self) -> bool {
+        matches!(self.0, Kind::Avx512Bw | Kind::Avx512)
+    }
+
     /// Hints that the memory at an address will soon be wanted. Any address is safe to name.
     #[inline(always)]
     pub fn prefetch(self, address: *const u8) {

@@ -2,7 +2,6 @@
 
 mod choice;
 mod kernels;
-mod shuffles;
 
 pub use choice::{Backend, BackendError};
 pub(crate) use kernels::Kernels;

@@ -2,7 +2,7 @@
 
 use super::idioms::Idioms;
 use crate::format::Element;
-use crate::operation::Meaning;
+use crate::meaning::Meaning;
 
 /// The most operands that an operation takes.
 pub const MAX_OPERANDS: usize = 3;

@@ -20,43 +20,6 @@ pub(crate) unsafe fn kernel<S: Sequence>(_: &Rom, _: Arrays) {
     unreachable!("the back end is absent")
 }
 
-/// # Safety
-/// [`is_supported`] must hold.
-#[allow(dead_code, reason = "x86-64 has its own")]
-pub(crate) unsafe fn compress(_: &[[u8; 4]; 64], _: u64, _: &mut [[u8; 4]; 64]) {
-    unreachable!("the back end is absent")
-}
-#[allow(unused_imports, reason = "x86-64 has its own")]
-pub(crate) use compress as expand;
-
-/// # Safety
-/// [`is_supported`] must hold.
-#[allow(dead_code, reason = "x86-64 has its own")]
-pub(crate) unsafe fn transpose(_: &[[u8; 16]; 64], _: [&mut [u32; 64]; 4]) {
-    unreachable!("the back end is absent")
-}
-
-/// # Safety
-/// [`is_supported`] must hold.
-#[allow(dead_code, reason = "x86-64 has its own")]
-pub(crate) unsafe fn interleave(_: [&[u32; 64]; 4], _: &mut [[u8; 16]; 64]) {
-    unreachable!("the back end is absent")
-}
-
 #[allow(dead_code, reason = "x86-64 has its own")]
 #[inline(always)]
 pub(crate) fn prefetch(_: *const u8) {}
-
-/// # Safety
-/// [`is_supported`] must hold.
-#[allow(dead_code, reason = "x86-64 has its own")]
-pub(crate) unsafe fn columns_of(_: &[[u8; 16]; 8]) -> [[u32; 8]; 4] {
-    unreachable!("the back end is absent")
-}
-
-/// # Safety
-/// [`is_supported`] must hold.
-#[allow(dead_code, reason = "x86-64 has its own")]
-pub(crate) unsafe fn write_rows(_: [&[u32; 8]; 4], _: &mut [[u8; 16]; 8]) {
-    unreachable!("the back end is absent")
-}

@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use super::machine::Vector;
 use super::register::{Lanes, MAX_LANES, Register, splat};
 use crate::machine::{Arrays, MAX_OPERANDS, MAX_RESULTS, Sequence};
-use crate::operation::Meaning::{Cos, CosTurns, Exp, Exp2, Exp10, Sin, SinTurns, Tanh};
+use crate::meaning::Meaning::{Cos, CosTurns, Exp, Exp2, Exp10, Sin, SinTurns, Tanh};
 use crate::rom::Rom;
 
 /// Whether `S` has a long way both before the interpolator and after it.

@@ -24,11 +24,9 @@ mod unit;
 #[cfg(all(feature = "std", target_arch = "x86_64"))]
 mod x86;
 #[cfg(all(feature = "std", target_arch = "x86_64"))]
-pub(crate) use x86::{avx2, avx512, avx512bw, prefetch, shuffles};
+pub(crate) use x86::{avx2, avx512, avx512bw, prefetch};
 #[cfg(not(all(feature = "std", target_arch = "x86_64")))]
-pub(crate) use {
-    absent as avx2, absent as avx512, absent as avx512bw, absent as shuffles, absent::prefetch,
-};
+pub(crate) use {absent as avx2, absent as avx512, absent as avx512bw, absent::prefetch};
 
 #[cfg(all(feature = "std", target_arch = "aarch64", target_endian = "little"))]
 pub(crate) mod neon;

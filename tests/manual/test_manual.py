@@ -2,6 +2,7 @@
 
 A block of `sh` or `python` must succeed. A block whose fence names a file is saved as that file.
 In a `console` block, each line below a command must be part of what the command prints.
+The command must succeed, unless its comment says with which status it exits.
 """
 
 import os
@@ -40,7 +41,8 @@ def shell(script, folder):
 def check_console(text, folder):
     for command, *expected in (part.splitlines() for part in re.split(r"(?m)^\$ ", text)[1:]):
         done = shell(command, folder)
-        assert expected or done.returncode == 0, done.stdout
+        status = re.search(r"# exits with (\d+)$", command)
+        assert done.returncode == (int(status[1]) if status else 0), f"{command}: {done.stdout}"
         for line in expected:
             assert line.strip() in done.stdout or line.strip() == "...", done.stdout
 

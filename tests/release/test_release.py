@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import runpy
@@ -79,6 +80,29 @@ def test_stored_tables_give_the_same_files(run, tmp_path):
     ).read_text()
     stored, exported = HERE / "stored/design.json", tmp_path / "exported/design.json"
     check_keeps(json.loads(stored.read_text()), json.loads(exported.read_text()))
+
+
+@pytest.mark.parametrize("name", ["fixed", "floating"])
+def test_a_stored_circuit_keeps_its_fields_and_every_result(run, tmp_path, name):
+    assert run(f"tablegen export c6c6b82/{name}.json --out .").returncode == 0
+    stored = HERE / "stored/c6c6b82"
+    assert (tmp_path / f"{name}.json").read_text() == (stored / f"{name}.json").read_text()
+    digest = hashlib.sha256((tmp_path / f"{name}_vectors.hex").read_bytes()).hexdigest()
+    assert f"{digest}  {name}_vectors.hex" in (stored / "vectors.sha256").read_text()
+
+
+def test_a_stored_launch_gives_the_cards_bytes(run):
+    done = run("mufu run c6c6b82/launch.safetensors")
+    assert done.returncode == 0, done.stderr
+    assert "elements equal, byte for byte" in done.stdout
+
+
+def test_stored_ptx_keeps_its_name_its_truth_and_its_bits(run):
+    done = run("mufu eval c6c6b82/compiled.ptx 6708 0x387000f0 17278 --json")
+    assert done.returncode == 0, done.stderr
+    check_keeps(
+        json.loads((HERE / "stored/c6c6b82/evaluated.json").read_text()), json.loads(done.stdout)
+    )
 
 
 def test_a_reports_figures_keep_their_fields(run, tmp_path):

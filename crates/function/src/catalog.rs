@@ -90,6 +90,22 @@ impl Engine for &'static Operation {
         })
     }
 
+    fn may_loop(&self) -> bool {
+        false
+    }
+
+    fn is_recorded_with_the_library(&self) -> bool {
+        false
+    }
+
+    fn is_led_by_one_table(&self) -> bool {
+        true
+    }
+
+    fn documented_names<'a>(&self, function: &'a Function) -> Vec<&'a str> {
+        [function.name()].into_iter().chain(function.same_results_as.iter().copied()).collect()
+    }
+
     fn alternatives(&self) -> Vec<Arc<Function>> {
         let means_the_same =
             |other: &&Operation| (other.meanings, other.format) == (self.meanings, self.format);

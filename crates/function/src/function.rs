@@ -76,6 +76,10 @@ pub(crate) trait Engine: Send + Sync {
     fn trace(&self, simulator: Simulator, operands: &[u64]) -> Result<Vec<Step>>;
     fn card_code(&self, function: &Function, architecture: u32) -> Result<CardCode, String>;
     fn alternatives(&self) -> Vec<Arc<Function>>;
+    fn may_loop(&self) -> bool;
+    fn is_recorded_with_the_library(&self) -> bool;
+    fn is_led_by_one_table(&self) -> bool;
+    fn documented_names<'a>(&self, function: &'a Function) -> Vec<&'a str>;
 }
 
 impl Function {
@@ -106,6 +110,26 @@ impl Function {
     /// The functions that someone who named this one may really have run, the likeliest first.
     pub fn alternatives(&self) -> Vec<Arc<Function>> {
         self.engine.alternatives()
+    }
+
+    /// Whether an evaluation may never end, which stops the model but would hang a card.
+    pub fn may_loop(&self) -> bool {
+        self.engine.may_loop()
+    }
+
+    /// Whether any built-in digests of it are in the record of CUDA's library.
+    pub fn is_recorded_with_the_library(&self) -> bool {
+        self.engine.is_recorded_with_the_library()
+    }
+
+    /// Whether it is so short that the rows of the unit's table show in its error.
+    pub fn is_led_by_one_table(&self) -> bool {
+        self.engine.is_led_by_one_table()
+    }
+
+    /// The names under which NVIDIA may document a bound on its error.
+    pub fn documented_names(&self) -> Vec<&str> {
+        self.engine.documented_names(self)
     }
 
     /// The bits by which one of its results is compared.

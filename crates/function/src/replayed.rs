@@ -186,6 +186,23 @@ impl Engine for Replayed {
         })
     }
 
+    fn may_loop(&self) -> bool {
+        true
+    }
+
+    fn is_recorded_with_the_library(&self) -> bool {
+        true
+    }
+
+    fn is_led_by_one_table(&self) -> bool {
+        false
+    }
+
+    fn documented_names<'a>(&self, function: &'a Function) -> Vec<&'a str> {
+        // An intrinsic that was compiled for another type keeps its name, but not its bound.
+        Vec::from_iter((function.results[0].ty == Type::F32).then(|| function.name()))
+    }
+
     fn alternatives(&self) -> Vec<Arc<Function>> {
         let places = self.loaded.places();
         let read = |reading: Reading| {

@@ -4,7 +4,6 @@ pub(crate) mod avx2;
 pub(crate) mod avx512;
 pub(crate) mod avx512bw;
 mod pair;
-pub(crate) mod shuffles;
 
 use core::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
 

@@ -135,12 +135,8 @@ impl std::fmt::Display for Kind {
 impl Bound {
     /// The bounds on a function, or on another with the same results.
     pub fn on(function: &Function) -> impl Iterator<Item = &'static Self> {
-        // An intrinsic that was compiled for another type keeps its name, but not its bound.
-        let is_retyped = function.identity.origin.is_some() && function.results[0].ty != Type::F32;
-        BOUNDS.iter().filter(move |bound| {
-            bound.operation == function.name() && !is_retyped
-                || function.same_results_as.contains(&bound.operation)
-        })
+        let names = function.documented_names();
+        BOUNDS.iter().filter(move |bound| names.contains(&bound.operation))
     }
 
     /// The bound on a function of CUDA's library, under default flags.

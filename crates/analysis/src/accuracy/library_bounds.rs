@@ -1,7 +1,6 @@
 //! The one-operand f32 functions of CUDA's library that approximate, with their documented bounds.
 //!
-//! The bounds are those of the table of single-precision functions in the CUDA C++ Programming
-//! Guide for CUDA 12. A model wrote them down from memory, and they have not been compared with it.
+//! The bounds are those of the table of single-precision functions in the CUDA Programming Guide 13.1.
 
 /// Each function, and the most ulps from the correctly rounded result.
 #[rustfmt::skip]

@@ -18,8 +18,7 @@ pub(super) fn zoom(
     usual: Interval,
 ) -> Result<Option<Chart>> {
     let (function, float) = (subject.function, usual.float());
-    // In a longer routine, the unit's rows are lost among the other errors.
-    if function.sass.is_none() {
+    if !function.is_led_by_one_table() {
         return Ok(None);
     }
     let row = |rank: i64| {

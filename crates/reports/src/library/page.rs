@@ -71,8 +71,7 @@ pub(super) fn build(sweeps: &[Sweep]) -> Result<Page> {
     page.table(header, plain.iter().map(row));
     page.paragraph(
         "NVIDIA counts ulps from the correctly rounded result, and so does the verdict, on the inputs that \
-         the bound covers. **The documented bounds are those of the CUDA C++ Programming Guide for CUDA 12 \
-         as a model recalled them; they have not been compared with the Guide.**",
+         the bound covers. The documented bounds are those of the CUDA Programming Guide 13.1.",
     );
     page.paragraph(
         "Fast math is `--use_fast_math`. It flushes subnormal operands and results to zero, which alone \

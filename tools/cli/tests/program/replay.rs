@@ -40,6 +40,12 @@ fn results_that_others_published() {
         assert_eq!(bits(&folder, &format!("{divide} 3163.328613 3163.328613")), "0x3f7fffff");
         assert_eq!(bits(&folder, &format!("{divide} 14.999999 3")), "0x40a00000");
     }
+    // NVIDIA's forum, threads 301707 and 28876; CuPy's issue 8382.
+    assert_eq!(bits(&folder, "exp2f 0.06152203306555748"), "0x3f859394");
+    for (flags, expected) in [("", "0x4601d400"), (" --cuda-flag=-G", "0x4601d3ff")] {
+        assert_eq!(bits(&folder, &format!("a*(0.25f+c*b){flags} 6708 0x387000f0 17278")), expected);
+    }
+    assert_eq!(bits(&folder, "a/b --cuda-flag=-ftz=true 1.1754944e-38 2"), "0x00000000");
 }
 
 #[test]

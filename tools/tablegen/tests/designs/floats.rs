@@ -158,11 +158,14 @@ fn an_absolute_error_alone_lets_a_sigmoid_saturate_and_reflect() {
 
 #[test]
 fn pins_and_monotonicity_hold_across_a_reduction() {
-    let unit =
-        built("ex2 --type f16 --degree 1 --monotonic --pin 0.5=1.4169921875", 4.0, 0.0, f64::exp2);
+    // The true value lies almost a whole ulp below that.
+    let pinned = built("ex2 --type bf16 --degree 0 --pin 0.5=1.421875", 1.0, 0.0, f64::exp2);
+    pinned.assert_split("exponential");
+    assert_eq!(pinned.folder.vectors("d")[0x3f00], [0x3f00, 0x3fb6]);
+
+    let unit = built("ex2 --type f16 --degree 1 --monotonic", 4.0, 0.0, f64::exp2);
     unit.assert_split("exponential");
     let results: Vec<_> = unit.folder.vectors("d").iter().map(|vector| vector[1]).collect();
-    assert_eq!(results[0x3800], 0x3dab);
     assert!(results[..=0x7c00].is_sorted() && results[0x8000..=0xfc00].iter().rev().is_sorted());
 }
 

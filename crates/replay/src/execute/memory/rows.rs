@@ -5,6 +5,7 @@ use mufu::Backend;
 
 use crate::execute::tile::mask::{CHUNK, Mask};
 use crate::execute::tile::registers::{Registers, Slot, Word, blend, chunks_mut};
+use crate::execute::vector::permutes;
 
 /// The most elements in a row that is served here.
 pub(super) const MOST_ELEMENTS: usize = 4;
@@ -66,7 +67,7 @@ fn unpack_sized<W: Word, const SIZE: usize, const COUNT: usize>(
         let rows = &rows[(index - first) * CHUNK * SIZE * COUNT..];
         if let (4, &[a, b, c, d], u64::MAX) = (SIZE, &results[..], lanes.chunk(index))
             && let Some(rows) = rows.as_chunks().0.first_chunk()
-            && backend.transpose(rows, registers.four_chunks_mut([a, b, c, d], index))
+            && permutes::transpose(backend, rows, registers.four_chunks_mut([a, b, c, d], index))
         {
             continue;
         }
@@ -105,7 +106,7 @@ pub(super) fn write_rows<W: Word, const SIZE: usize, const COUNT: usize>(
 ) {
     if let (4, &[a, b, c, d]) = (SIZE, &columns[..])
         && let Some(rows) = rows.as_chunks_mut().0.first_chunk_mut()
-        && backend.interleave([cast_ref(a), cast_ref(b), cast_ref(c), cast_ref(d)], rows)
+        && permutes::interleave(backend, [cast_ref(a), cast_ref(b), cast_ref(c), cast_ref(d)], rows)
     {
         return;
     }

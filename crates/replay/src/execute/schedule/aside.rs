@@ -6,6 +6,7 @@ use mufu::Backend;
 
 use crate::execute::tile::mask::{Bits, CHUNK, MAX_CHUNKS, Mask};
 use crate::execute::tile::registers::{Registers, Slot, Word, chunks};
+use crate::execute::vector::permutes;
 
 /// Less than a tile waits, and at most a tile comes before they run. Packing writes a whole chunk.
 const MOST_LANES: usize = (2 * MAX_CHUNKS + 1) * CHUNK;
@@ -62,7 +63,12 @@ impl<'a> Aside<'a> {
                         } else {
                             let to = cast_slice_mut(column)[self.count..].first_chunk_mut();
                             let from = cast_ref(&chunks::<u32>(words)[index]);
-                            backend.compress(from, lanes, to.expect("less than two tiles wait"));
+                            permutes::compress(
+                                backend,
+                                from,
+                                lanes,
+                                to.expect("less than two tiles wait"),
+                            );
                         }
                     }
                     let origin = Origin { first, lanes };
@@ -124,7 +130,7 @@ fn scatter_sized<W: Word, const SIZE: usize>(
             && let Some(from) = cast_slice(words).first_chunk()
             && let Some(to) = elements.as_flattened_mut().as_chunks_mut().0.first_chunk_mut()
         {
-            backend.expand(from, lanes, to);
+            permutes::expand(backend, from, lanes, to);
         } else {
             for (lane, &word) in Bits(lanes).zip(words) {
                 elements[lane].copy_from_slice(&word.into().to_ne_bytes()[low_bytes.clone()]);

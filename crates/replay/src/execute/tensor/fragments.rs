@@ -5,6 +5,7 @@ use mufu::Backend;
 use mufu_tensor::LINES;
 
 use crate::execute::tile::registers::{Registers, Slot, chunks, chunks_mut};
+use crate::execute::vector::permutes;
 use crate::form::cooperation::WARP;
 use crate::form::product::{CORE_LINES, CORE_WORDS};
 
@@ -25,7 +26,7 @@ fn core_mut(registers: &mut Registers, slot: Slot, warp: usize) -> &mut Core {
 /// Word t of each line.
 #[inline(always)]
 pub(super) fn by_words(backend: Backend, core: &Core) -> [[u32; CORE_LINES]; CORE_WORDS] {
-    backend.columns_of(cast_ref(core))
+    permutes::columns_of(backend, cast_ref(core))
 }
 
 /// The same as [`by_words`], where each 16 bytes have one k of all eight lines.
@@ -102,7 +103,8 @@ pub(super) fn write_sums(
     for (index, &slot) in slots.iter().enumerate() {
         let (odd, half) = if is_packed { (0, index % 2) } else { (index % 2, index / 2 % 2) };
         let words = |pair: usize| &columns[2 * pair + odd].as_chunks().0[half];
-        backend.write_rows(
+        permutes::rows_of(
+            backend,
             [words(0), words(1), words(2), words(3)],
             cast_mut(core_mut(registers, slot, warp)),
         );

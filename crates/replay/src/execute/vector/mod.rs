@@ -12,6 +12,7 @@ mod float;
 mod host;
 mod integer;
 mod lanes;
+pub(super) mod permutes;
 mod select;
 mod shuffle;
 #[cfg(test)]

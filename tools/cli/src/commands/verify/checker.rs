@@ -74,7 +74,7 @@ impl<'a> Checker<'a> {
     ) -> Result<Verdict> {
         // The model goes first, since an endless loop stops it, and would hang the card.
         let (model, blocks) = (Model { simulator: self.simulator, function }, self.blocks);
-        let needs_sweep = !full || function.ptx.is_some();
+        let needs_sweep = !full || function.may_loop();
         let (on_card, swept) = std::thread::scope(|scope| {
             // Compiling takes one core a tenth of a second, which the others spend on the model.
             let on_card = scope.spawn(|| card.function(function));

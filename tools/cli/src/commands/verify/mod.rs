@@ -89,7 +89,7 @@ pub fn run(args: &Args, json: bool) -> Result<Exit> {
         (Some(card), _) => Record::new(card.info.clone(), args.blocks.unwrap_or_default()),
         (None, Some(path)) => Record::from_json(&read_text(path, RECORD_LIMIT_MB)?)
             .with_context(|| path.display().to_string())?,
-        (None, None) if named.iter().any(|function| function.ptx.is_some()) => {
+        (None, None) if named.iter().any(|function| function.is_recorded_with_the_library()) => {
             Record::embedded_with_library()?
         }
         (None, None) => Record::embedded()?,

@@ -176,7 +176,6 @@ impl Search<'_> {
     }
 
     /// A point of the plot, for a circuit like another. It comes with the circuit, unless its proof would take long.
-
     fn briefly(&self, accuracy: f64, like: &Circuit) -> Result<Option<(Point, Option<Proved>)>> {
         // A pin, or the result's width, may rule an accuracy out.
         let Ok(goals) = self.task.goals(accuracy, like.unit.frame.range.is_some()) else {

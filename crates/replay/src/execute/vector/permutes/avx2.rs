@@ -1,7 +1,7 @@
 //! Moves of 64 words between lanes, for which a compiler does not find good code. All use AVX2.
 
-use core::arch::x86_64::*;
-use core::mem::transmute;
+use std::arch::x86_64::*;
+use std::mem::transmute;
 
 /// For each set of eight lanes, a byte for each lane that says where its word comes from.
 struct Sources {
@@ -33,7 +33,7 @@ fn widened(bytes: u64) -> __m256i {
 
 #[inline]
 #[target_feature(enable = "avx2,popcnt")]
-pub(crate) fn compress(words: &[[u8; 4]; 64], lanes: u64, packed: &mut [[u8; 4]; 64]) {
+pub(super) fn compress(words: &[[u8; 4]; 64], lanes: u64, packed: &mut [[u8; 4]; 64]) {
     let mut count = 0;
     for (group, chosen) in words.as_chunks::<8>().0.iter().zip(lanes.to_le_bytes()) {
         // SAFETY: a group has eight words. At most 56 come before it, so eight more fit `packed`.
@@ -49,9 +49,9 @@ pub(crate) fn compress(words: &[[u8; 4]; 64], lanes: u64, packed: &mut [[u8; 4];
 
 #[inline]
 #[target_feature(enable = "avx2,popcnt")]
-pub(crate) fn expand(packed: &[[u8; 4]; 64], lanes: u64, words: &mut [[u8; 4]; 64]) {
+pub(super) fn expand(packed: &[[u8; 4]; 64], lanes: u64, words: &mut [[u8; 4]; 64]) {
     // Where the compiler sees that it reads what it writes, it uses a masked store, which is slow on AMD's cores.
-    let (before, mut count) = (*core::hint::black_box(&*words), 0);
+    let (before, mut count) = (*std::hint::black_box(&*words), 0);
     let groups = words.as_chunks_mut::<8>().0.iter_mut().zip(before.as_chunks::<8>().0);
     for ((group, old), chosen) in groups.zip(lanes.to_le_bytes()) {
         // SAFETY: as in `compress`.
@@ -86,7 +86,7 @@ fn transpose_halves([a, b, c, d]: [__m256; 4]) -> [__m256; 4] {
 /// The four columns of eight rows. Rows four apart share a register, so that no shuffle has to cross its halves.
 #[inline]
 #[target_feature(enable = "avx2")]
-pub(crate) fn columns_of(rows: &[[u8; 16]; 8]) -> [[u32; 8]; 4] {
+pub(super) fn columns_of(rows: &[[u8; 16]; 8]) -> [[u32; 8]; 4] {
     // SAFETY: a row has 16 bytes, and a register is any eight words.
     unsafe {
         let pair =
@@ -97,7 +97,7 @@ pub(crate) fn columns_of(rows: &[[u8; 16]; 8]) -> [[u32; 8]; 4] {
 
 #[inline]
 #[target_feature(enable = "avx2")]
-pub(crate) fn write_rows(columns: [&[u32; 8]; 4], rows: &mut [[u8; 16]; 8]) {
+pub(super) fn write_rows(columns: [&[u32; 8]; 4], rows: &mut [[u8; 16]; 8]) {
     // SAFETY: each load is of eight words, and each store is to two rows.
     unsafe {
         let words = |i: usize| _mm256_loadu_ps(columns[i].as_ptr().cast());
@@ -111,7 +111,7 @@ pub(crate) fn write_rows(columns: [&[u32; 8]; 4], rows: &mut [[u8; 16]; 8]) {
 
 #[inline]
 #[target_feature(enable = "avx2")]
-pub(crate) fn transpose(rows: &[[u8; 16]; 64], mut columns: [&mut [u32; 64]; 4]) {
+pub(super) fn transpose(rows: &[[u8; 16]; 64], mut columns: [&mut [u32; 64]; 4]) {
     for (group, rows) in rows.as_chunks().0.iter().enumerate() {
         for (column, words) in columns.iter_mut().zip(columns_of(rows)) {
             column.as_chunks_mut().0[group] = words;
@@ -121,7 +121,7 @@ pub(crate) fn transpose(rows: &[[u8; 16]; 64], mut columns: [&mut [u32; 64]; 4])
 
 #[inline]
 #[target_feature(enable = "avx2")]
-pub(crate) fn interleave(columns: [&[u32; 64]; 4], rows: &mut [[u8; 16]; 64]) {
+pub(super) fn interleave(columns: [&[u32; 64]; 4], rows: &mut [[u8; 16]; 64]) {
     for (group, rows) in rows.as_chunks_mut().0.iter_mut().enumerate() {
         let words = |i: usize| &columns[i].as_chunks().0[group];
         write_rows([words(0), words(1), words(2), words(3)], rows);
