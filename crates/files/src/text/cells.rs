@@ -1,8 +1,6 @@
 //! The cells of a line.
 
-use std::ops::Range;
-
-use csv_core::{ReadFieldResult, ReaderBuilder};
+use csv_core::ReaderBuilder;
 
 /// What separates the cells of a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,112 +22,59 @@ impl Separator {
 pub(crate) struct Cells {
     separator: Separator,
     reader: csv_core::Reader,
-    field: Vec<u8>,
-    text: String,
-    spans: Vec<Range<usize>>,
+    line: Vec<u8>,
+    /// The cells, one after another, and where each of the first `count` ends.
+    text: Vec<u8>,
+    ends: Vec<usize>,
+    count: usize,
 }
 
 impl Cells {
     pub fn new(separator: Separator) -> Self {
         let reader = ReaderBuilder::new().delimiter(separator as u8).build();
-        Self { separator, reader, field: Vec::new(), text: String::new(), spans: Vec::new() }
+        Self { separator, reader, line: Vec::new(), text: Vec::new(), ends: Vec::new(), count: 0 }
     }
 
     pub fn read(&mut self, line: &str) {
-        self.spans.clear();
-        self.text.clear();
-        if self.find_plain_cells(line.as_bytes()) {
-            self.text += line;
+        self.line.clear();
+        if self.separator == Separator::Spaces {
+            for word in line.split_whitespace() {
+                self.line.extend(word.as_bytes());
+                self.line.push(b' ');
+            }
+            self.line.pop();
         } else {
-            self.read_as_csv(line);
+            self.line.extend(line.as_bytes());
         }
-    }
-
-    /// Most lines have no quotes but those around a whole cell, and no white space within one.
-    /// Their cells can be found in place, faster than CSV is read.
-    fn find_plain_cells(&mut self, line: &[u8]) -> bool {
-        let (separator, mut at) = (self.separator as u8, 0);
-        let is_plain = |byte: &u8| byte.is_ascii_graphic() && *byte != b'"' && *byte != separator;
-        loop {
-            let is_quoted = line.get(at) == Some(&b'"');
-            let start = at + usize::from(is_quoted);
-            let end = start + line[start..].iter().take_while(|byte| is_plain(byte)).count();
-            if is_quoted && line.get(end) != Some(&b'"') {
-                return false;
-            }
-            if is_quoted || start < end || self.separator != Separator::Spaces {
-                self.spans.push(start..end);
-            }
-            at = end + usize::from(is_quoted);
-            match line.get(at) {
-                None => return !self.spans.is_empty(),
-                Some(&byte) if byte == separator => at += 1,
-                Some(_) => return false,
-            }
-        }
-    }
-
-    fn read_as_csv(&mut self, line: &str) {
-        let input = match self.separator {
-            Separator::Spaces => line.split_whitespace().collect::<Vec<_>>().join(" ") + "\n",
-            _ => [line, "\n"].concat(),
-        };
-        let mut input = input.as_bytes();
-        self.field.resize(input.len(), 0);
-        self.spans.clear();
+        self.text.resize(self.line.len() + 1, 0);
+        self.ends.resize(self.line.len() + 1, 0);
         self.reader.reset();
-        loop {
-            let (result, read, written) = self.reader.read_field(input, &mut self.field);
-            let cell = str::from_utf8(&self.field[..written]).expect("it is cut at ASCII bytes");
-            let start = self.text.len();
-            // A quote after a space is none to CSV, but people type it.
-            self.text += cell.trim_matches(|c: char| c == '"' || c.is_whitespace());
-            self.spans.push(start..self.text.len());
-            input = &input[read..];
-            if result != (ReadFieldResult::Field { record_end: false }) {
-                break;
-            }
-        }
+        let (_, _, bytes, cells) =
+            self.reader.read_record(&self.line, &mut self.text, &mut self.ends);
+        // The line's end is the last cell's, even within a quote.
+        self.ends[cells] = bytes;
+        self.count = cells + 1;
     }
 
     pub fn count(&self) -> usize {
-        self.spans.len()
+        self.count
     }
 
     /// The number of cells, less the empty ones at the end.
     pub fn filled(&self) -> usize {
-        (0..self.count()).rfind(|&index| !self.get(index).is_empty()).map_or(0, |last| last + 1)
+        (0..self.count).rfind(|&index| !self.get(index).is_empty()).map_or(0, |last| last + 1)
     }
 
-    /// A cell, trimmed.
+    /// A cell, trimmed. A quote after a space is none to CSV, but people type it.
     pub fn get(&self, index: usize) -> &str {
-        &self.text[self.spans[index].clone()]
+        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
+        let cell = str::from_utf8(&self.text[start..self.ends[index]]);
+        cell.expect("it is cut at ASCII bytes")
+            .trim_matches(|c: char| c == '"' || c.is_whitespace())
     }
 
     pub fn split(&mut self, line: &str) -> Vec<String> {
         self.read(line);
-        (0..self.count()).map(|index| self.get(index).into()).collect()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use mufu_numbers::mix;
-
-    use super::*;
-
-    #[test]
-    fn cells_found_in_place_are_those_of_the_csv_reader() {
-        let pieces = ["1", "ab", "\"", "\"c\"", "\"\"", ",", ",", " ", " ", "\t", "é"];
-        for mut cells in Separator::ALL.map(Cells::new) {
-            for seed in 0..20_000_u64 {
-                let piece = |i| pieces[mix(seed * 8 + i) as usize % pieces.len()];
-                let line: String = (0..1 + seed % 7).map(piece).collect();
-                let found = cells.split(&line);
-                cells.text.clear();
-                cells.read_as_csv(&line);
-                assert!((0..cells.count()).map(|i| cells.get(i)).eq(&found), "{line:?}");
-            }
-        }
+        (0..self.count).map(|index| self.get(index).into()).collect()
     }
 }

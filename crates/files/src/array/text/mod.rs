@@ -9,6 +9,7 @@ mod printed;
 mod printing;
 mod sample;
 mod table;
+mod totals;
 mod values;
 mod words;
 

@@ -1,9 +1,10 @@
-//! The first lines of a file, and the separator that they show.
+//! The first lines of a file, and the row among them that is the model for the rest.
 
 use mufu_numbers::{Type, parse};
 
 use super::words::{is_all_hashes, is_comment, is_hex_word, is_number, without_comment};
-use crate::text::{Cells, Line, Lines, Separator};
+use crate::text::Separator::{self, Comma, Spaces, Tab};
+use crate::text::{Cells, Line, Lines};
 
 const SAMPLE_ROWS: usize = 64;
 
@@ -13,6 +14,8 @@ pub(super) struct Row {
     pub cells: Vec<String>,
     /// The comment above it, less its mark. numpy.savetxt writes its header so.
     pub comment: Option<String>,
+    /// It ends with a colon, or the next line is blank.
+    pub stands_apart: bool,
 }
 
 pub(super) struct Sample {
@@ -20,8 +23,9 @@ pub(super) struct Sample {
     /// Why a line was left out of the rows, for the first that was.
     pub fault: Option<String>,
     pub separator: Separator,
-    pub ty: Type,
-    pub bare_hex: bool,
+    model: Option<usize>,
+    ty: Type,
+    bare_hex: bool,
 }
 
 impl Row {
@@ -40,10 +44,18 @@ impl Sample {
     pub fn of(head: &[u8], whole: bool, ty: Type, bare_hex: bool) -> Self {
         let last_end = head.iter().rposition(|byte| b"\r\n".contains(byte)).filter(|_| !whole);
         let (rows, fault) = rows(&head[..last_end.unwrap_or(head.len())]);
-        let mut sample = Self { rows, fault, separator: Separator::Spaces, ty, bare_hex };
-        // Of equals the last is taken, and the first is wanted.
-        let best = Separator::ALL.into_iter().rev().max_by_key(|&each| sample.votes(each));
-        sample.separator = best.filter(|&best| sample.votes(best) > 0).unwrap_or(sample.separator);
+        let mut sample = Self { rows, fault, separator: Spaces, model: None, ty, bare_hex };
+        let with_values: Vec<_> = (sample.rows.iter().enumerate())
+            .filter_map(|(index, row)| Some((index, sample.separator_of(row)?)))
+            .collect();
+        // The middle one is neither a title nor a footer.
+        if let Some(&(index, separator)) = with_values.get(with_values.len() / 2) {
+            // Whoever types a table may mix tabs and spaces.
+            let lower = &with_values[(with_values.len() - 1) / 2..];
+            let is_mixed = separator == Tab && lower.iter().any(|&(_, other)| other == Spaces);
+            sample.separator = if is_mixed { Spaces } else { separator };
+            sample.model = Some(index);
+        }
         let mut cells = Cells::new(sample.separator);
         for row in &mut sample.rows {
             row.cells = cells.split(without_comment(&row.line.text));
@@ -56,56 +68,48 @@ impl Sample {
         is_bits || is_number(cell) || parse(cell, self.ty, self.bare_hex).is_ok()
     }
 
-    /// The rows that are too far down to be titles.
-    fn lower_rows(&self) -> &[Row] {
-        &self.rows[self.rows.len() / 2..]
+    pub fn model_row(&self) -> Option<&Row> {
+        self.model.map(|index| &self.rows[index])
     }
 
-    /// A row that shows what a row of values looks like.
-    pub fn typical_row(&self) -> Option<&Row> {
-        let has_value = |row: &&Row| row.cells.iter().any(|cell| self.is_value(cell));
-        let with_values = || self.lower_rows().iter().filter(has_value);
-        let alike = |row: &&Row| with_values().filter(|it| it.filled() == row.filled()).count();
-        with_values().max_by_key(alike).or_else(|| self.rows.iter().rfind(has_value))
-    }
-
-    /// How many of the lower rows a separator splits so that a value comes free.
-    fn votes(&self, separator: Separator) -> usize {
-        let mut reader = Cells::new(separator);
-        let frees_value = |row: &&Row| {
-            let cells = reader.split(without_comment(&row.line.text));
-            // The commas of `1,5 2,5` are decimal marks.
-            let joins_numbers = |cell: &String| {
-                cell.split_once(' ').is_some_and(|(a, b)| a.parse::<u64>().is_ok() && is_number(b))
-            };
-            (cells.len() > 1 || separator == Separator::Spaces)
-                && cells.iter().any(|cell| self.is_value(cell))
-                && !(separator == Separator::Comma && cells.iter().any(joins_numbers))
+    /// The first separator that splits a row so that a value comes free.
+    fn separator_of(&self, row: &Row) -> Option<Separator> {
+        // The commas of `1,5 2,5` are decimal marks.
+        let joins_numbers = |cell: &String| {
+            cell.split_once(' ').is_some_and(|(a, b)| a.parse::<u64>().is_ok() && is_number(b))
         };
-        self.lower_rows().iter().filter(frees_value).count()
+        Separator::ALL.into_iter().find(|&separator| {
+            let cells = Cells::new(separator).split(without_comment(&row.line.text));
+            (cells.len() > 1 || separator == Spaces)
+                && cells.iter().any(|cell| self.is_value(cell))
+                && !(separator == Comma && cells.iter().any(joins_numbers))
+        })
     }
 }
 
 fn rows(head: &[u8]) -> (Vec<Row>, Option<String>) {
+    // A line of hashes beside a comment frames it. Elsewhere it is a cell that was too narrow.
+    let is_frame = |line: &Line| is_all_hashes(line.text.trim());
     let mut fault = None;
     let (mut lines, mut rows, mut comment) = (Lines::new(head), Vec::<Row>::new(), None);
     while rows.len() < SAMPLE_ROWS {
-        let line = match lines.next_record() {
-            Ok(Some(line)) => line,
+        match lines.next_record() {
             Ok(None) => break,
             // A log may have stray quotes. In a table the error comes again, in its turn.
-            Err(error) => {
-                fault.get_or_insert_with(|| error.to_string());
-                continue;
+            Err(error) => fault = fault.or(Some(error.to_string())),
+            Ok(Some(line)) if is_comment(&line.text) => {
+                rows.pop_if(|row| is_frame(&row.line) && row.line.number + 1 == line.number);
+                comment = Some(line.text.trim().trim_start_matches('#').into());
             }
-        };
-        // A line of hashes beside a comment frames it. Elsewhere it is a cell that was too narrow.
-        let is_frame = |text: &str| is_all_hashes(text.trim());
-        if is_comment(&line.text) {
-            rows.pop_if(|row| is_frame(&row.line.text) && row.line.number + 1 == line.number);
-            comment = Some(line.text.trim().trim_start_matches('#').into());
-        } else if !(is_frame(&line.text) && comment.is_some() && rows.is_empty()) {
-            rows.push(Row { line: line.clone(), cells: Vec::new(), comment: comment.take() });
+            Ok(Some(line)) if is_frame(line) && comment.is_some() && rows.is_empty() => {}
+            Ok(Some(line)) => {
+                if let Some(above) = rows.last_mut() {
+                    above.stands_apart |=
+                        line.number > above.line.number + 1 || line.text == "\"\"";
+                }
+                let (stands_apart, comment) = (line.text.ends_with(':'), comment.take());
+                rows.push(Row { line: line.clone(), cells: Vec::new(), comment, stands_apart });
+            }
         }
     }
     (rows, fault)

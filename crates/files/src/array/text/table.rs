@@ -6,13 +6,10 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::header::{count_headings, is_named};
 use super::sample::{Row, Sample, filled};
+use super::totals::Labels;
 use super::values::Values;
-use super::words::{is_comment, is_missing, is_number, is_sheet_error, without_comment};
+use super::words::{is_comment, is_number, without_comment};
 use crate::text::{Cells, Line, Lines, Separator, excerpt};
-
-/// Labels of a row whose number is none of the values. Among other labels, only its word shows it.
-const SUMMARIES: [&str; 5] = ["sum", "average", "mean", "summe", "gesamt"];
-const TOTALS: [&str; 3] = ["total", "totals", "subtotal"];
 
 const DECIMAL_COMMA: &str = "; if the comma is a decimal mark, write a point";
 
@@ -46,13 +43,9 @@ impl Table {
         };
         // Between spaces, one name may be several words.
         let is_aligned = header.is_some() && separator != Separator::Spaces;
-        let width = match sample.typical_row() {
-            _ if is_aligned => first.filled().max(filled(&names)),
-            Some(typical) if !first.cells.iter().any(|cell| sample.is_value(cell)) => {
-                typical.filled()
-            }
-            Some(typical) if typical.filled() == 1 => 1,
-            _ => first.filled().max(1),
+        let width = match is_aligned {
+            true => first.filled().max(filled(&names)),
+            false => sample.model_row().unwrap_or(first).filled().max(1),
         };
         let comma = if (separator, width) == (Separator::Comma, 2) { DECIMAL_COMMA } else { "" };
         let row = excerpt(&first.line.text);
@@ -144,62 +137,6 @@ fn is_grouped(cell: &str, mark: char) -> bool {
         let is_leading = high.len() <= 3 && !high.starts_with('0') && high.parse::<u16>().is_ok();
         is_leading && low.len() == 3 && low.parse::<u16>().is_ok()
     })
-}
-
-/// Watches the first column for a row of totals.
-#[derive(Default)]
-struct Labels {
-    numbered_rows: u64,
-    has_other_labels: bool,
-    /// The last row's line, if it is the only one that is not numbered.
-    unnumbered_last: Option<u64>,
-}
-
-impl Labels {
-    fn check(&mut self, line: &Line, label: &str, values: &Values) -> Result<()> {
-        self.has_other_labels |= self.unnumbered_last.take().is_some();
-        let is_numeral = label.ends_with(|c: char| c.is_ascii_digit())
-            && label.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c));
-        if is_numeral || !self.has_other_labels && values.reads(label) {
-            self.numbered_rows += 1;
-            return Ok(());
-        }
-        if is_missing(label) || is_sheet_error(label) {
-            return Ok(());
-        }
-        ensure!(
-            !line.text.trim_start().starts_with('#'),
-            "{} may be a comment or a row; put a space after the #, or quote the label",
-            excerpt(&line.text)
-        );
-        let breaks_numbering = self.numbered_rows > 1 && !self.has_other_labels;
-        let is_word = !label.is_empty() && !label.contains(|c: char| c.is_ascii_digit());
-        let shown = || excerpt(label);
-        ensure!(!is_summary(label), "{} is a summary, not a value; remove the line", shown());
-        ensure!(
-            !(breaks_numbering && is_word),
-            "{} may be a summary, since the rows above are numbered; number or remove the line",
-            shown()
-        );
-        match breaks_numbering && label.is_empty() {
-            true => self.unnumbered_last = Some(line.number),
-            false => self.has_other_labels = true,
-        }
-        Ok(())
-    }
-
-    fn finish(self) -> Result<()> {
-        let Some(number) = self.unnumbered_last else { return Ok(()) };
-        bail!(
-            "line {number}: it lacks the first cell, as a total does; fill it, or remove the line"
-        )
-    }
-}
-
-fn is_summary(label: &str) -> bool {
-    let label = label.trim_end_matches(':');
-    let is_in = |list: &[&str], word: &str| list.iter().any(|it| it.eq_ignore_ascii_case(word));
-    is_in(&SUMMARIES, label) || label.rsplit(' ').next().is_some_and(|last| is_in(&TOTALS, last))
 }
 
 /// The one column that is in use. An index with no name, as data frames write, does not count.

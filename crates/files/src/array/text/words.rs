@@ -53,51 +53,35 @@ pub(super) fn is_scalar_type(name: &str) -> bool {
     family != name && matches!(family, "float" | "bfloat" | "int" | "uint")
 }
 
-fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
-    text.split([' ', '\t', ',', ';', '|', '"']).filter(|word| !word.is_empty())
-}
-
 /// Whether a line is a comment, a ruled line or Markdown's fence.
-/// `#1,0.5` and `#NV` could be rows, and are neither.
+/// `#1,0.5`, `#a,0.5` and `#NV` could be rows, and are neither.
 pub(super) fn is_comment(line: &str) -> bool {
-    if line.bytes().take(2).any(|byte| byte.is_ascii_digit()) && !line.starts_with('#') {
-        return false;
-    }
     let line = line.trim();
-    let is_drawn = || line.bytes().all(|byte| b"#=-|+: ".contains(&byte));
-    let Some(rest) = line.strip_prefix('#') else {
-        if line.starts_with("```") {
-            return true;
+    match line.as_bytes().first() {
+        Some(b'#') => {
+            let rest = line.trim_start_matches('#');
+            let is_prose = rest.starts_with(char::is_lowercase) && !rest.contains(char::is_numeric);
+            let is_spaced = rest.starts_with(' ') && line.len() - rest.len() <= 3;
+            let is_ruled = rest.starts_with(['-', '=']) && !rest.contains(char::is_numeric);
+            is_spaced || is_prose && !is_missing(rest) || is_ruled || line == "#"
         }
+        Some(b'`') => line.starts_with("```"),
         // Dashes alone may stand for a missing value.
-        return is_drawn() && (line.contains("===") || line.contains("--") && line.contains('|'));
-    };
-    let is_spaced = ["# ", "## ", "### "].iter().any(|mark| line.starts_with(mark));
-    let is_prose = || {
-        rest.contains([' ', '\t'])
-            && rest.contains(char::is_lowercase)
-            && !words(rest).any(is_number)
-    };
-    // A program's errors have a capital, or a mark.
-    let is_word = rest.bytes().all(|byte| byte.is_ascii_lowercase()) && !is_missing(rest);
-    is_word || is_spaced || is_drawn() && !is_all_hashes(rest) || is_prose()
+        _ => {
+            line.bytes().all(|byte| b"=-|+: ".contains(&byte))
+                && (line.contains("===") || line.contains("--") && line.contains('|'))
+        }
+    }
 }
 
-/// A line less the comment at its end. The `#` of a label, as in `run #1,0.5`, starts none.
+/// A line less the comment that follows its last number. The `#` of `run #1,0.5` starts none.
 pub(super) fn without_comment(line: &str) -> &str {
-    if memchr::memchr(b'#', line.as_bytes()).is_none() {
-        return line;
-    }
-    let starts_comment = |&(at, _): &(usize, &str)| {
-        let (before, after) = (&line[..at], &line[at + 1..]);
-        let is_spaced = after.is_empty() || after.starts_with(' ');
-        let ends_row = match words(before).next_back().is_some_and(is_number) {
-            true => is_spaced || after.starts_with(char::is_lowercase),
-            false => is_spaced && !words(after).next_back().is_some_and(is_number),
-        };
-        before.ends_with([' ', '\t']) && ends_row && before.matches('"').count() % 2 == 0
-    };
-    // Only the first few are tried, since each costs a pass over the line.
-    let start = line.match_indices('#').take(4).find(starts_comment);
-    start.map_or(line, |(at, _)| line[..at].trim_end())
+    let Some(at) = memchr::memchr(b'#', line.as_bytes()) else { return line };
+    let (before, after) = (&line[..at], &line[at + 1..]);
+    let last_word = before.trim_end().rsplit([' ', '\t', ',', ';', '|']).next().unwrap_or_default();
+    let starts_comment = before.ends_with([' ', '\t'])
+        && after.chars().next().is_none_or(|c| c == ' ' || c.is_lowercase())
+        && is_number(last_word)
+        && before.matches('"').count() % 2 == 0;
+    if starts_comment { before.trim_end() } else { line }
 }
