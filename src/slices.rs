@@ -1,4 +1,4 @@
-//! The checks between a caller's slices and the kernels' raw pointers.
+//! The checks between a caller's slices and the loops' raw pointers.
 #![allow(unsafe_code)]
 
 use core::fmt;
@@ -39,7 +39,7 @@ impl Simulator<'_> {
         let len = check::<T>(op, operands.len(), results.len(), lengths)?;
         let arrays = pointers(operands, results, len);
         // SAFETY: counts, sizes and lengths are checked, and `&mut` slices overlap nothing.
-        unsafe { op.model.kernels.run(self.backend, self.rom, arrays) };
+        unsafe { op.model.array_loops.run(self.backend, self.rom, arrays) };
         Ok(())
     }
 
@@ -62,7 +62,7 @@ impl Simulator<'_> {
             *pointer = slice.as_ptr().cast();
         }
         // SAFETY: counts, sizes and lengths are checked, and the result is exactly an operand.
-        unsafe { op.model.kernels.run(self.backend, self.rom, arrays) };
+        unsafe { op.model.array_loops.run(self.backend, self.rom, arrays) };
         Ok(())
     }
 
@@ -84,7 +84,7 @@ impl Simulator<'_> {
         }
         let arrays = pointers(operands, results, bytes / size);
         // SAFETY: counts and lengths are checked, and `&mut` slices overlap nothing.
-        unsafe { op.model.kernels.run(self.backend, self.rom, arrays) };
+        unsafe { op.model.array_loops.run(self.backend, self.rom, arrays) };
         Ok(())
     }
 
@@ -116,7 +116,7 @@ impl Simulator<'_> {
         }
         let arrays = Arrays { operands: pad(operands), results: pad(results), len };
         // SAFETY: counts and overlaps are checked, and the caller vouches for the memory.
-        unsafe { op.model.kernels.run(self.backend, self.rom, arrays) };
+        unsafe { op.model.array_loops.run(self.backend, self.rom, arrays) };
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! The back ends that evaluate slices.
 
+mod array_loops;
 mod choice;
-mod kernels;
 
+pub(crate) use array_loops::ArrayLoops;
 pub use choice::{Backend, BackendError};
-pub(crate) use kernels::Kernels;

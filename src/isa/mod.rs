@@ -1,7 +1,7 @@
 //! The operations, by the layer at which a programmer meets them.
 //!
 //! Each is declared once, in the file of its layer. That gives it a typed function, a vector
-//! kernel, a trace and an entry in the catalog.
+//! loop, a trace and an entry in the catalog.
 
 #[macro_use]
 mod declare;

@@ -2,7 +2,7 @@
 
 use core::{fmt, ops::Range};
 
-/// One of the seven coefficient tables. Below, `r` is the row and `u` in [0, 1) the place in it.
+/// One of the seven coefficient tables. Below, `r` is the row and `u` in [0, 1) the position in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Table {
     /// 1 / (1 + (r+u)/128).

@@ -3,14 +3,14 @@
 use crate::format::{Layout, SIGN};
 use crate::rom::Table;
 
-/// A place in a table, and what [`pack`](pack()) must do with the value there.
+/// A position in a table, and what [`pack`](pack()) must do with the value there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Lookup {
     /// The table to read.
     pub table: Table,
     /// The row in it.
     pub row: usize,
-    /// The place in the row's segment, in units of 2^-17 of its length.
+    /// The position in the row's segment, in units of 2^-17 of its length.
     pub offset: u32,
     /// Whether the result is the value's negation.
     pub negative: bool,

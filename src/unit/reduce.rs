@@ -1,4 +1,4 @@
-//! The first stage: from an operand to a place in a table, or straight to a special result.
+//! The first stage: from an operand to a position in a table, or straight to a special result.
 
 use super::function::Function;
 use super::pack::{Lookup, truncate};
@@ -166,10 +166,10 @@ fn lookup(table: Table, position: u32, negative: bool, exponent: i32) -> Reduced
     Reduced::Lookup(Lookup { table, row, offset, negative, exponent })
 }
 
-/// The low 32 bits of floor(`value` · 2^`places`).
+/// The low 32 bits of floor(`value` · 2^`distance`).
 #[inline(always)]
-fn shift_left(value: u32, places: i32) -> u32 {
-    (u64::from(value) << 32).unbounded_shr((32 - places) as u32) as u32
+fn shift_left(value: u32, distance: i32) -> u32 {
+    (u64::from(value) << 32).unbounded_shr((32 - distance) as u32) as u32
 }
 
 /// The fields of an operand.
@@ -226,7 +226,7 @@ impl Operand {
         shift_left(self.significand(), self.exponent + fraction_bits - 23)
     }
 
-    /// The place in a table that covers two binades, [1, 4).
+    /// The position in a table that covers two binades, [1, 4).
     #[inline(always)]
     fn root_position(self) -> u32 {
         (self.exponent as u32 & 1) << 23 | self.fraction

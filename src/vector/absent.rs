@@ -16,7 +16,7 @@ pub(crate) unsafe fn with_features<R>(_: impl FnOnce() -> R) -> R {
 
 /// # Safety
 /// [`is_supported`] must hold.
-pub(crate) unsafe fn kernel<S: Sequence>(_: &Rom, _: Arrays) {
+pub(crate) unsafe fn array_loop<S: Sequence>(_: &Rom, _: Arrays) {
     unreachable!("the back end is absent")
 }
 

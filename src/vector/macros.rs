@@ -1,10 +1,10 @@
 //! The parts of a back end that follow from its list of CPU features.
 
-/// Defines a back end's `kernel`, and its `is_supported`. A second register type serves the operations
+/// Defines a back end's `array_loop`, and its `is_supported`. A second register type serves the operations
 /// with the longest chains of dependent steps, which need more lanes in flight to fill a core.
-macro_rules! kernel {
+macro_rules! array_loop {
     ($register:ty; $($features:tt)+) => {
-        $crate::vector::macros::kernel!($register, $register; $($features)+);
+        $crate::vector::macros::array_loop!($register, $register; $($features)+);
     };
 
     ($register:ty, $for_long_chains:ty; $is_detected:ident: $($feature:tt),+) => {
@@ -15,17 +15,17 @@ macro_rules! kernel {
         /// # Safety
         /// The arrays must be valid for `S`, and [`is_supported`] must hold.
         $(#[target_feature(enable = $feature)])+
-        pub(crate) unsafe fn kernel<S: $crate::machine::Sequence>(
+        pub(crate) unsafe fn array_loop<S: $crate::machine::Sequence>(
             rom: &$crate::rom::Rom,
             arrays: $crate::machine::Arrays,
         ) {
-            use $crate::vector::kernel::{has_long_chain, run};
+            use $crate::vector::array_loop::{has_long_chain, run};
             // SAFETY: the caller's promises carry over.
             unsafe {
                 if const { has_long_chain::<S>() } {
-                    run::<$for_long_chains, S>(rom, arrays, kernel::<S>)
+                    run::<$for_long_chains, S>(rom, arrays, array_loop::<S>)
                 } else {
-                    run::<$register, S>(rom, arrays, kernel::<S>)
+                    run::<$register, S>(rom, arrays, array_loop::<S>)
                 }
             }
         }
@@ -54,7 +54,7 @@ macro_rules! with_intrinsics {
             #[inline]
             #[target_feature(enable = $features)]
             fn checked($this: $register $(, $parameter: $type)*) -> $output $body
-            // SAFETY: only a kernel that has the features names this type; see `Register`.
+            // SAFETY: only a loop that has the features names this type; see `Register`.
             unsafe { checked(self $(, $parameter)*) }
         }
     };
@@ -73,4 +73,4 @@ macro_rules! with_intrinsics {
     };
 }
 
-pub(super) use {kernel, with_intrinsics};
+pub(super) use {array_loop, with_intrinsics};

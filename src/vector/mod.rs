@@ -2,7 +2,7 @@
 //! and NEON implement; tests hold each to the scalar code.
 //!
 //! Everything here is `#[inline(always)]` and free of closures, so that it is compiled inside a back
-//! end's `kernel`, with its CPU features.
+//! end's `array_loop`, with its CPU features.
 //!
 //! This file alone asks which processor the build is for. A back end for another is [`absent`].
 #![allow(unsafe_code)]
@@ -13,8 +13,8 @@
 
 pub(crate) mod absent;
 mod arithmetic;
+mod array_loop;
 mod interpolator;
-mod kernel;
 mod machine;
 mod macros;
 mod register;

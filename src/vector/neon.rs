@@ -3,13 +3,13 @@
 use core::arch::aarch64::*;
 use core::mem::transmute;
 
-use super::macros::{kernel, with_intrinsics};
+use super::macros::{array_loop, with_intrinsics};
 use super::register::{Register, TRIANGLE};
 use super::toward_zero;
 use crate::format::{INFINITY, SIGN, power_of_two};
 use crate::rom::packed::PackedTable;
 
-kernel!(Neon; is_aarch64_feature_detected: "neon");
+array_loop!(Neon; is_aarch64_feature_detected: "neon");
 
 #[derive(Clone, Copy)]
 struct Neon([uint32x4_t; 4]);

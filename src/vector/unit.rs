@@ -179,8 +179,8 @@ fn rro<R: Register>(x: Lanes<R>) -> Lanes<R> {
     let (a, b) = (x & FRACTION | MIN_NORMAL, RADIANS_TO_TURNS & FRACTION | MIN_NORMAL);
     let middle = (a & 0xff).mul(b >> 8) + (a.mul(b & 0xff) >> 8);
     let product = (a >> 8).mul(b >> 8) + (middle >> 8);
-    let places = (x.magnitude() >> 23) - (127 + 8);
-    product << places | product >> (splat(0) - places)
+    let distance = (x.magnitude() >> 23) - (127 + 8);
+    product << distance | product >> (splat(0) - distance)
 }
 
 /// Where the sine's quarter rises the cosine's falls, so one position is the other's complement.

@@ -7,14 +7,14 @@ use mufu::{Rom, Simulator};
 use mufu_analysis::sweep::{compare_results, differing_blocks, digests};
 use mufu_files::Record;
 use mufu_function::{Batch, Column, Evaluator, Model};
-use mufu_numbers::Blocks;
+use mufu_numbers::InputBlocks;
 
 fn model<'a>(name: &str, rom: &'a Rom) -> Model<'a> {
     let function = &**Box::leak(Box::new(mufu_function::find(name).unwrap()));
     Model { simulator: Simulator { rom, ..Simulator::default() }, function }
 }
 
-fn blocks(text: &str) -> Blocks {
+fn blocks(text: &str) -> InputBlocks {
     text.parse().unwrap()
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, PoisonError};
 use cudarc::driver::{CudaModule, DevicePtr, LaunchConfig, PushKernelArg};
 use mufu::unit::RADIANS_TO_TURNS;
 use mufu_function::{Batch, CardCode, Evaluator, Function, MAP_KERNEL};
-use mufu_numbers::{BLOCK_INPUTS, Blocks, Digests};
+use mufu_numbers::{BLOCK_INPUTS, Digests, InputBlocks};
 
 use crate::card::Card;
 use crate::error::GpuError;
@@ -71,7 +71,7 @@ impl Card {
 
 impl CardFunction<'_> {
     /// The digests of these blocks, computed wholly on the card.
-    pub fn digests(&self, blocks: Blocks) -> Result<Digests, GpuError> {
+    pub fn digests(&self, blocks: InputBlocks) -> Result<Digests, GpuError> {
         let Self { function, mapper } = self;
         let (stream, kernels) =
             (mapper.card.context.default_stream(), mapper.card.sweep_kernels()?);

@@ -100,7 +100,7 @@ pub enum StoredArgument {
         buffer: usize,
         #[serde(default)]
         offset: usize,
-        /// The kernel takes this by value, for the tensor at that place.
+        /// The kernel takes this by value, for the tensor at that position.
         tensor_map: Option<Box<StoredTensorMap>>,
     },
     /// The address of so many bytes of zeros. What the kernel leaves there is no result.
@@ -143,7 +143,7 @@ impl LaunchFile {
         Self::from_bytes(&bytes).with_context(|| path.display().to_string())
     }
 
-    fn from_bytes(bytes: &[u8]) -> Result<Self> {
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         const DAMAGED: &str = "not a .safetensors file, or one that is damaged or cut off";
         let (_, header) = SafeTensors::read_metadata(bytes).context(DAMAGED)?;
         let json = header.metadata().as_ref().and_then(|metadata| metadata.get("launch"));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use anyhow::{Context, Result, ensure};
-use mufu_numbers::{Blocks, Digests};
+use mufu_numbers::{Digests, InputBlocks};
 use serde::{Deserialize, Serialize};
 
 /// The version of the format that this program writes, and the latest that it reads.
@@ -27,7 +27,7 @@ pub struct CardInfo {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Record {
     pub card: CardInfo,
-    pub blocks: Blocks,
+    pub blocks: InputBlocks,
     digests: BTreeMap<String, Digests>,
 }
 
@@ -42,12 +42,12 @@ struct Stored {
     #[serde(flatten)]
     card: CardInfo,
     #[serde(default)]
-    blocks: Blocks,
+    blocks: InputBlocks,
     digests: BTreeMap<String, Vec<String>>,
 }
 
 impl Record {
-    pub fn new(card: CardInfo, blocks: Blocks) -> Self {
+    pub fn new(card: CardInfo, blocks: InputBlocks) -> Self {
         Self { card, blocks, digests: BTreeMap::new() }
     }
 
@@ -114,7 +114,7 @@ impl Record {
     }
 
     /// The digests of the function with this name in these blocks, if the record has them all.
-    pub fn digests(&self, name: &str, blocks: Blocks) -> Option<Digests> {
+    pub fn digests(&self, name: &str, blocks: InputBlocks) -> Option<Digests> {
         let is_whole =
             |all: &&Digests| !all.is_empty() && all.len().is_multiple_of(self.blocks.count());
         let all =

@@ -30,9 +30,9 @@ pub fn parse(text: &str) -> Result<Rom> {
         // Files that were joined have a header each.
         if let Some(found) = as_header(text) {
             header = Some(found);
-        } else if let Some((cells, places)) = &mut header {
-            let (table, index, row) =
-                parse_row(&cells.split(text), places).with_context(|| format!("line {number}"))?;
+        } else if let Some((cells, positions)) = &mut header {
+            let (table, index, row) = parse_row(&cells.split(text), positions)
+                .with_context(|| format!("line {number}"))?;
             let earlier = tables.entry(table).or_default().insert(index, row);
             ensure!(earlier.is_none(), "line {number}: {table} row {index} is given twice");
         }
@@ -47,7 +47,7 @@ pub fn parse(text: &str) -> Result<Rom> {
     })
 }
 
-/// If a line names the columns, the reader for the rows below it and the place of each column.
+/// If a line names the columns, the reader for the rows below it and the position of each column.
 fn as_header(line: &str) -> Option<(Cells, Vec<usize>)> {
     // Making a CSV reader costs far more than reading a row.
     if !line.to_ascii_lowercase().contains(COLUMNS[0]) {
@@ -55,14 +55,14 @@ fn as_header(line: &str) -> Option<(Cells, Vec<usize>)> {
     }
     Separator::ALL.into_iter().map(Cells::new).find_map(|mut cells| {
         let names = cells.split(line);
-        let place = |name: &str| names.iter().position(|cell| cell.eq_ignore_ascii_case(name));
-        Some((cells, COLUMNS.into_iter().map(place).collect::<Option<_>>()?))
+        let position = |name: &str| names.iter().position(|cell| cell.eq_ignore_ascii_case(name));
+        Some((cells, COLUMNS.into_iter().map(position).collect::<Option<_>>()?))
     })
 }
 
-fn parse_row(cells: &[String], places: &[usize]) -> Result<(Table, usize, Row)> {
+fn parse_row(cells: &[String], positions: &[usize]) -> Result<(Table, usize, Row)> {
     let cell =
-        |i: usize| cells.get(places[i]).with_context(|| format!("{} is missing", COLUMNS[i]));
+        |i: usize| cells.get(positions[i]).with_context(|| format!("{} is missing", COLUMNS[i]));
     let integer = |i: usize| {
         let text = cell(i)?;
         // Data frames print whole numbers as `12.0`.

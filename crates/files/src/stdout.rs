@@ -11,7 +11,7 @@ macro_rules! say {
     };
 }
 
-#[doc(hidden)]
+/// What [`say!`] calls.
 pub fn line(text: std::fmt::Arguments) -> io::Result<()> {
     let result = writeln!(io::stdout(), "{text}");
     result.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })

@@ -1,7 +1,7 @@
 use mufu_files::{CardInfo, Record};
-use mufu_numbers::Blocks;
+use mufu_numbers::InputBlocks;
 
-fn blocks(text: &str) -> Blocks {
+fn blocks(text: &str) -> InputBlocks {
     text.parse().unwrap()
 }
 

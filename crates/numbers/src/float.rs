@@ -158,7 +158,7 @@ impl Float {
         if bits & self.sign_bit() == 0 { magnitude } else { -magnitude }
     }
 
-    /// The place of a value in the order of all values, where -0 is -1 and +0 is 0.
+    /// The position of a value in the order of all values, where -0 is -1 and +0 is 0.
     #[inline]
     pub const fn rank(self, bits: u64) -> i64 {
         self.steps(bits) - (bits & self.sign_bit() != 0) as i64

@@ -2,16 +2,16 @@
 //!
 //! An element's *bits* are a `u64` here, whatever its [`Type`].
 
-mod blocks;
 mod float;
+mod input_blocks;
 mod literal;
 mod random;
 mod shown;
 mod spread;
 mod types;
 
-pub use blocks::{BLOCK_INPUTS, Blocks, Digests};
 pub use float::{Float, power_of_two};
+pub use input_blocks::{BLOCK_INPUTS, Digests, InputBlocks};
 pub use literal::{Digits, Literal, LiteralError, parse, parse_real};
 pub use random::{GOLDEN_GAMMA, mix};
 pub use shown::{Shown, as_power_of_two, decimal, grouped, serialize_real, significant, ulps_text};

@@ -49,8 +49,8 @@ impl Chart {
             |&(x, y): &(f64, f64)| self.x.position(x).is_finite() && self.y.position(y).is_finite();
         let points = self.series.iter().flat_map(|series| series.mark.points());
         let points: Vec<_> = points.filter(is_shown).collect();
-        let legend = legend_places(self);
-        let top = legend.iter().map(|place| place.1).max().unwrap_or(0).max(26) + 18;
+        let legend = legend_spots(self);
+        let top = legend.iter().map(|spot| spot.1).max().unwrap_or(0).max(26) + 18;
         let mut svg = String::new();
         let size = (WIDTH as u32, (top + self.height + 58) as u32);
         let mut canvas = Canvas {
@@ -64,14 +64,13 @@ impl Chart {
         };
         canvas.frame()?;
         let mut layers = self.series.len() as u32;
-        for ((series, colour), place) in self.series.iter().zip(COLOURS.iter().cycle()).zip(legend)
-        {
+        for ((series, colour), spot) in self.series.iter().zip(COLOURS.iter().cycle()).zip(legend) {
             if self.layered {
                 canvas.line_width = layers;
                 layers -= 1;
             }
             canvas.mark(&series.mark, *colour)?;
-            canvas.legend_entry(&series.label, &series.mark, *colour, place)?;
+            canvas.legend_entry(&series.label, &series.mark, *colour, spot)?;
         }
         canvas.notes()?;
         canvas.area.present()?;
@@ -96,19 +95,18 @@ fn shade(share: f64) -> RGBColor {
 }
 
 /// The legend runs in lines above the plot, where it can hide nothing.
-fn legend_places(chart: &Chart) -> Vec<Pixel> {
+fn legend_spots(chart: &Chart) -> Vec<Pixel> {
     let mut next = (LEFT, 46);
-    let place = |label: &String| {
+    let spot = |label: &String| {
         if label.is_empty() {
             return (0, 0);
         }
         let width = 48 + LETTER * label.chars().count() as i32;
-        let place =
-            if next.0 + width > WIDTH && next.0 > LEFT { (LEFT, next.1 + 19) } else { next };
-        next = (place.0 + width, place.1);
-        place
+        let spot = if next.0 + width > WIDTH && next.0 > LEFT { (LEFT, next.1 + 19) } else { next };
+        next = (spot.0 + width, spot.1);
+        spot
     };
-    chart.series.iter().map(|series| &series.label).map(place).collect()
+    chart.series.iter().map(|series| &series.label).map(spot).collect()
 }
 
 impl Canvas<'_> {
@@ -290,7 +288,7 @@ impl Canvas<'_> {
         self.label(label, (x + 26, y), HPos::Left)
     }
 
-    /// Puts each dot's note in the nearest free place, with a leader if that is not beside it.
+    /// Puts each dot's note in the nearest free spot, with a leader if that is not beside it.
     fn notes(&mut self) -> Result<()> {
         let dots = self.chart.series.iter().flat_map(|series| match &series.mark {
             Mark::Dots(dots) => &dots[..],
@@ -304,13 +302,13 @@ impl Canvas<'_> {
         for ((x, y), note) in notes {
             let width = LETTER * note.chars().count() as i32;
             let rises = (0..30).flat_map(|step| [-8 * step, 8 * step]);
-            let places = rises.flat_map(|rise: i32| {
+            let spots = rises.flat_map(|rise: i32| {
                 let gap = 8 + rise.abs() / 2;
                 [(x + gap, y + rise), (x - gap - width, y + rise)]
             });
-            let Some([from, to]) = places
+            let Some([from, to]) = spots
                 .map(|(left, y)| [(left, y - 7), (left + width, y + 7)])
-                .find(|&place| self.is_free(place))
+                .find(|&spot| self.is_free(spot))
             else {
                 continue;
             };

@@ -40,12 +40,12 @@ pub(crate) fn mark(routine: &mut Routine, ptx: &str) {
     else {
         return;
     };
-    let (mut at_start, mut has_changed) = (vec![Ages::new(); routine.blocks.len()], true);
+    let (mut at_start, mut has_changed) = (vec![Ages::new(); routine.basic_blocks.len()], true);
     while std::mem::take(&mut has_changed) {
-        for (index, block) in routine.blocks.iter().enumerate() {
-            let ages = through(block, at_start[index].clone(), |_, _, _| ());
-            for edge in block.exit.edges() {
-                let passed = routine.blocks[edge.to]
+        for (index, bb) in routine.basic_blocks.iter().enumerate() {
+            let ages = through(bb, at_start[index].clone(), |_, _, _| ());
+            for edge in bb.exit.edges() {
+                let passed = routine.basic_blocks[edge.to]
                     .parameters
                     .iter()
                     .zip(edge.arguments.iter().map(|argument| argument.value()));
@@ -62,14 +62,14 @@ pub(crate) fn mark(routine: &mut Routine, ptx: &str) {
         }
     }
     let (is_reported, mut uses) = (!ptx.contains(TRITONS_BANNER), Vec::new());
-    for (index, (block, ages)) in routine.blocks.iter().zip(at_start).enumerate() {
-        through(block, ages, |place, site, ages| {
-            uses.push(((index, place), site));
+    for (index, (bb, ages)) in routine.basic_blocks.iter().zip(at_start).enumerate() {
+        through(bb, ages, |position, site, ages| {
+            uses.push(((index, position), site));
             // One marker serves for all of that product's results.
             ages.retain(|_, each| each.1 != site);
         });
     }
-    routine.expand_instructions(uses, |routine, block, instruction, site| {
+    routine.expand_instructions(uses, |routine, bb, instruction, site| {
         let guard = if instruction.op().is_some() { TRUE } else { instruction.operands[0] };
         let action = Action::Effect(Effect::EarlyUse(is_reported.then_some(site)));
         let marker = Instruction {
@@ -78,18 +78,14 @@ pub(crate) fn mark(routine: &mut Routine, ptx: &str) {
             results: Vec::new(),
             line: instruction.line,
         };
-        routine.blocks[block].instructions.extend([marker, instruction]);
+        routine.basic_blocks[bb].instructions.extend([marker, instruction]);
     });
 }
 
 /// The ages at a basic block's end. `found` gets the index of each early use there, and its product's site.
-fn through(
-    block: &BasicBlock,
-    mut ages: Ages,
-    mut found: impl FnMut(usize, u32, &mut Ages),
-) -> Ages {
-    for (place, Instruction { action, operands, results, .. }) in
-        block.instructions.iter().enumerate()
+fn through(bb: &BasicBlock, mut ages: Ages, mut found: impl FnMut(usize, u32, &mut Ages)) -> Ages {
+    for (position, Instruction { action, operands, results, .. }) in
+        bb.instructions.iter().enumerate()
     {
         let oldest = |operands: &[Operand], ages: &Ages| {
             operands.iter().filter_map(|x| ages.get(&x.value()?).copied()).max()
@@ -120,7 +116,7 @@ fn through(
                 if let Some((_, site)) =
                     operands.chunks(1).filter_map(|x| oldest(x, &ages)).find(|age| age.0 < AWAITED)
                 {
-                    found(place, site, &mut ages);
+                    found(position, site, &mut ages);
                 }
             }
         }

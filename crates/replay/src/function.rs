@@ -73,7 +73,7 @@ impl Function {
         adapt(&mut program.routines[0], &passing, root.line);
 
         let mut instructions =
-            program.routines.iter().flat_map(|r| &r.blocks).flat_map(|block| &block.instructions);
+            program.routines.iter().flat_map(|r| &r.basic_blocks).flat_map(|bb| &bb.instructions);
         let needs_blackwell = instructions.any(|instruction| match instruction.op() {
             Some(Op::Convert { to, from, .. }) => to.needs_blackwell() || from.needs_blackwell(),
             op => op.is_some_and(|op| op.result().needs_blackwell()),

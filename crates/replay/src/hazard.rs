@@ -44,25 +44,25 @@ impl Hazard {
     /// A sentence for each, but only for the first of those that have the same lines of source. `source`
     /// gives that for a line of PTX, such as `scan.cu:12`, where it is known.
     pub fn in_words(hazards: &[Self], source: impl Fn(u32) -> Option<String>) -> Vec<String> {
-        let (place, mut seen) =
+        let (location, mut seen) =
             (|line| source(line).unwrap_or_else(|| format!("PTX line {line}")), HashSet::new());
         let is_new = |hazard: &&Self| {
             let accesses = hazard.accesses.iter().filter(|access| access.action != USES);
-            let mut places = Vec::from_iter(accesses.map(|access| place(access.line)));
-            places.sort();
-            seen.insert((hazard.kind, places))
+            let mut locations = Vec::from_iter(accesses.map(|access| location(access.line)));
+            locations.sort();
+            seen.insert((hazard.kind, locations))
         };
-        hazards.iter().filter(is_new).map(|hazard| hazard.sentence(&place)).collect()
+        hazards.iter().filter(is_new).map(|hazard| hazard.sentence(&location)).collect()
     }
 
-    fn sentence(&self, place: &dyn Fn(u32) -> String) -> String {
+    fn sentence(&self, location: &dyn Fn(u32) -> String) -> String {
         let Self { kind, variable, element, accesses } = self;
         let deed = |HazardAccess { action, thread, line }: &HazardAccess| {
             format!(
                 "block {}, thread {} {action} at {}",
                 in_words(thread.block),
                 in_words(thread.thread),
-                place(*line)
+                location(*line)
             )
         };
         let (heading, deeds) = (
@@ -190,7 +190,7 @@ impl Names<'_> {
             Some(_) => "reads it",
         };
         let thread = Thread {
-            block: self.shape.block_at(self.shape.place_of(block)),
+            block: self.shape.block_at(self.shape.position_of(block)),
             thread: self.shape.threads.at(lane),
         };
         HazardAccess { action: site.and_then(special).unwrap_or(plain), thread, line }
@@ -200,7 +200,7 @@ impl Names<'_> {
     fn in_global(&self, address: u64, start: u64) -> (String, i64) {
         let pointers = self.launch.arguments.iter().enumerate().filter_map(|(number, argument)| {
             let (_, offset) =
-                argument.place().filter(|&(index, _)| self.shape.buffers[index] == start)?;
+                argument.location().filter(|&(index, _)| self.shape.buffers[index] == start)?;
             Some((number, (address - start) as i64 - offset as i64))
         });
         let variable = self.module.variables().find(|variable| variable.address == start);

@@ -156,7 +156,7 @@ impl Kernel {
     pub fn most_instructions(&self) -> Option<usize> {
         let [routine] = &self.program.routines[..] else { return None };
         let has_loop = routine.loop_heads().contains(&true);
-        (!has_loop).then(|| routine.blocks.iter().map(|block| block.instructions.len()).sum())
+        (!has_loop).then(|| routine.basic_blocks.iter().map(|bb| bb.instructions.len()).sum())
     }
 
     /// Every place at which the assembler decides the bits.
@@ -181,7 +181,7 @@ impl Kernel {
 
     /// The same as a report gives it, such as `scan.cu:12`. In an inlined function of another file, it has
     /// the line of the call too.
-    pub fn place_in_source(&self, ptx_line: u32) -> Option<String> {
+    pub fn position_in_source(&self, ptx_line: u32) -> Option<String> {
         self.source_lines.in_words(ptx_line)
     }
 

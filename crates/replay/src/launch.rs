@@ -81,7 +81,7 @@ pub enum Argument {
 
 impl Argument {
     /// The buffer that it points into, and its offset there.
-    pub(crate) fn place(&self) -> Option<(usize, usize)> {
+    pub(crate) fn location(&self) -> Option<(usize, usize)> {
         match *self {
             Self::Buffer { index, offset } | Self::TensorMap { index, offset, .. } => {
                 Some((index, offset))
@@ -121,7 +121,7 @@ impl fmt::Display for Note {
     }
 }
 
-/// A thread's place in a launch.
+/// A thread's position in a launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Thread {
     /// Its block's x, y and z in the grid.
@@ -174,7 +174,7 @@ impl Launch<'_> {
         let fits =
             |extents: [u32; 3], most: [u32; 3]| (0..3).all(|i| (1..=most[i]).contains(&extents[i]));
         let is_in_buffer = |argument: &Argument| {
-            argument.place().is_none_or(|(index, offset)| {
+            argument.location().is_none_or(|(index, offset)| {
                 buffers.get(index).is_some_and(|bytes| offset <= bytes.len())
             })
         };
@@ -227,7 +227,7 @@ impl Launch<'_> {
 
     /// What a fault calls a buffer.
     pub(crate) fn buffer_name(&self, buffer: usize) -> String {
-        let is_in_it = |x: &Argument| x.place().is_some_and(|(index, _)| index == buffer);
+        let is_in_it = |x: &Argument| x.location().is_some_and(|(index, _)| index == buffer);
         match self.arguments.iter().position(is_in_it) {
             Some(argument) => format!("argument {argument}'s buffer"),
             None => format!("buffer {buffer}"),

@@ -93,7 +93,7 @@ impl Module {
     }
 
     /// Waits for any launch to end, and then lends the bytes of the variable with a name in PTX. They stay
-    /// at one place in the host's memory while the module lives.
+    /// at one address in the host's memory while the module lives.
     ///
     /// # Errors
     /// If there is no such variable.

@@ -87,17 +87,17 @@ fn loads_before_atomics(routine: &Routine, sites: &[Site]) -> HashSet<u32> {
             Action::Effect(Effect::Call) => Some((position, None)),
             _ => None,
         }));
-    while let Some(((block, end), base)) = pending.pop() {
-        if !seen.insert((block, end, base)) {
+    while let Some(((bb, end), base)) = pending.pop() {
+        if !seen.insert((bb, end, base)) {
             continue;
         } else if end == 0 {
-            let ends = predecessors[block]
+            let ends = predecessors[bb]
                 .iter()
-                .map(|&from| (from, routine.blocks[from].instructions.len()));
+                .map(|&from| (from, routine.basic_blocks[from].instructions.len()));
             pending.extend(ends.map(|position| (position, base)));
             continue;
         }
-        match routine.at((block, end - 1)).action {
+        match routine.at((bb, end - 1)).action {
             Action::Effect(Effect::Barrier(_)) => continue,
             Action::Effect(Effect::Load(Access { site, .. }))
                 if base.zip(sites[site as usize].base).is_none_or(|(one, other)| one == other) =>
@@ -106,7 +106,7 @@ fn loads_before_atomics(routine: &Routine, sites: &[Site]) -> HashSet<u32> {
             }
             _ => (),
         }
-        pending.push(((block, end - 1), base));
+        pending.push(((bb, end - 1), base));
     }
     loads
 }
@@ -144,15 +144,16 @@ fn sources(routine: &Routine) -> Lists<Value> {
             );
         }
     }
-    for edge in routine.blocks.iter().flat_map(|block| block.exit.edges()) {
-        let passed = routine.blocks[edge.to].parameters.iter().zip(&edge.arguments);
-        links.extend(passed.filter_map(|(&to, argument)| Some((to, argument.value()?))));
+    for edge in routine.edges() {
+        links.extend(routine.passed_values(edge));
     }
-    for (index, block) in routine.blocks.iter().enumerate() {
-        if let Exit::Branch { condition: Operand::Value(condition), .. } = block.exit
+    for (index, bb) in routine.basic_blocks.iter().enumerate() {
+        if let Exit::Branch { condition: Operand::Value(condition), .. } = bb.exit
             && let Some(join) = routine.quiet_join(index)
         {
-            links.extend(routine.blocks[join].parameters.iter().map(|&chosen| (chosen, condition)));
+            links.extend(
+                routine.basic_blocks[join].parameters.iter().map(|&chosen| (chosen, condition)),
+            );
         }
     }
     Lists::of(routine.types.len(), &links)
@@ -160,7 +161,7 @@ fn sources(routine: &Routine) -> Lists<Value> {
 
 /// The conditions of the branches of some basic blocks, and its results, on which a caller may branch.
 fn deciding(routine: &Routine, counts: impl Fn(usize) -> bool) -> Vec<Value> {
-    let operands = routine.blocks.iter().enumerate().flat_map(|(index, block)| match &block.exit {
+    let operands = routine.basic_blocks.iter().enumerate().flat_map(|(index, bb)| match &bb.exit {
         Exit::Branch { condition, .. } if counts(index) => std::slice::from_ref(condition),
         Exit::Return(results) => results,
         _ => &[],
@@ -181,7 +182,7 @@ fn fate_of_operands(instruction: &Instruction) -> Fate {
 /// By value.
 fn fates(routine: &Routine, sources: &Lists<Value>) -> Vec<Fate> {
     // A branch that only chooses values, as in `tanhf`, shares their fate.
-    let deciding = deciding(routine, |block| routine.quiet_join(block).is_none());
+    let deciding = deciding(routine, |bb| routine.quiet_join(bb).is_none());
     let mut pending = Vec::from_iter(deciding.into_iter().map(|value| (value, Fate::Anywhere)));
     let mut is_exchanged = vec![false; routine.types.len()];
     for (_, each) in routine.instructions() {

@@ -133,12 +133,14 @@ pub(crate) fn adapt(routine: &mut Routine, [operands, results]: &[Vec<Passing>; 
             _ => continue,
         };
         let element = routine.new_value(passing.element);
-        let word = std::mem::replace(&mut routine.blocks[0].parameters[index], element);
+        let word = std::mem::replace(&mut routine.basic_blocks[0].parameters[index], element);
         let operands: Vec<_> = [Operand::Value(element)].into_iter().chain(extra).collect();
-        routine.blocks[0].instructions.insert(0, Instruction::compute(op, &operands, word, line));
+        routine.basic_blocks[0]
+            .instructions
+            .insert(0, Instruction::compute(op, &operands, word, line));
     }
-    for block in 0..routine.blocks.len() {
-        let Exit::Return(mut values) = routine.blocks[block].exit.clone() else { continue };
+    for bb in 0..routine.basic_blocks.len() {
+        let Exit::Return(mut values) = routine.basic_blocks[bb].exit.clone() else { continue };
         for (value, passing) in
             values.iter_mut().zip(results).filter(|(_, passing)| passing.element != passing.inner)
         {
@@ -146,7 +148,7 @@ pub(crate) fn adapt(routine: &mut Routine, [operands, results]: &[Vec<Passing>; 
                 Op::Convert { to: passing.element, from: passing.inner, mode: Mode::NEAREST },
                 routine.new_value(passing.element),
             );
-            routine.blocks[block].instructions.push(Instruction::compute(
+            routine.basic_blocks[bb].instructions.push(Instruction::compute(
                 op,
                 &[*value],
                 rounded,
@@ -154,7 +156,7 @@ pub(crate) fn adapt(routine: &mut Routine, [operands, results]: &[Vec<Passing>; 
             ));
             *value = Operand::Value(rounded);
         }
-        routine.blocks[block].exit = Exit::Return(values);
+        routine.basic_blocks[bb].exit = Exit::Return(values);
     }
 }
 
@@ -183,11 +185,12 @@ pub(crate) fn kernel_ptx(
                 }
             };
             let (word, count) = layout.words();
-            for (place, (array, &Passing { element, inner })) in
+            for (position, (array, &Passing { element, inner })) in
                 passing.by_ref().take(count).enumerate()
             {
                 parameters += &format!(".param .u64 array{side}_{array}, ");
-                let (size, field) = (element.size(), format!("[{name}+{}]", place * word.size()));
+                let (size, field) =
+                    (element.size(), format!("[{name}+{}]", position * word.size()));
                 let address = format!(
                     "    ld.param.u64 %at, [array{side}_{array}];\n    mad.wide.u32 %at, %row, {size}, %at;\n"
                 );

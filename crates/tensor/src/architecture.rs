@@ -17,7 +17,7 @@ pub enum Architecture {
 
 use Architecture::{Ada, Ampere, Hopper};
 
-/// An architecture and the bits of a factor; the products in a block, and the fraction bits of a term and of
+/// An architecture and the bits of a factor; the products in a batch, and the fraction bits of a term and of
 /// an f32 result; and the floor for an f32 result, and for an f16 one.
 type Row = (Architecture, u32, usize, [u32; 2], [i32; 2]);
 

@@ -13,6 +13,6 @@ pub use architecture::Architecture;
 pub use arithmetic::Arithmetic;
 pub use format::Format;
 pub use integers::{Integer, IntegerRule};
-pub use rule::{Block, Rule, Term};
+pub use rule::{Batch, Rule, Term};
 pub use strip::{LINES, Strip, WORDS};
 pub use vector::Room;

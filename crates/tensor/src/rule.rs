@@ -4,26 +4,26 @@ use crate::format::{Finite, Format, power_of_two};
 
 /// How one [architecture](crate::Architecture) multiplies floats of some formats.
 ///
-/// It adds the products in *blocks* along k, and each block's result is the next one's C. Within a block
+/// It adds the products in *batches* along k, and each batch's result is the next one's C. Within a batch
 /// all terms are aligned to the largest, and what falls off their low ends is lost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rule {
     pub(crate) factors: [Format; 2],
     pub(crate) sum: Format,
-    /// The products in a block.
+    /// The products in a batch.
     pub(crate) length: usize,
-    /// The bits that a term keeps below the block's exponent.
+    /// The bits that a term keeps below the batch's exponent.
     pub(crate) term_bits: u32,
     /// The bits that a result keeps below its leading one.
     pub(crate) result_bits: u32,
-    /// The least that a block's exponent can be.
+    /// The least that a batch's exponent can be.
     pub(crate) floor: i32,
 }
 
-/// How one block went.
+/// How one batch went.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Block {
+pub struct Batch {
     /// C, and then each product.
     pub terms: Vec<Term>,
     /// Each term is cut to a multiple of 2 to this power; `None` if one is not finite.
@@ -34,7 +34,7 @@ pub struct Block {
     pub result: u32,
 }
 
-/// One term of a [`Block`].
+/// One term of a [`Batch`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Term {
@@ -55,17 +55,17 @@ impl Rule {
         self.sum
     }
 
-    /// The products in a block.
-    pub const fn block_length(&self) -> usize {
+    /// The products in a batch.
+    pub const fn batch_length(&self) -> usize {
         self.length
     }
 
     /// One instruction's result, from the factors of each of its products and from C.
     pub fn dot(&self, factors: &[[u32; 2]], c: u32) -> u32 {
-        factors.chunks(self.length).fold(c, |c, block| self.block(block, c))
+        factors.chunks(self.length).fold(c, |c, batch| self.batch(batch, c))
     }
 
-    fn block(&self, factors: &[[u32; 2]], c: u32) -> u32 {
+    fn batch(&self, factors: &[[u32; 2]], c: u32) -> u32 {
         let Some(unit) = self.unit(factors, c) else {
             return self.special(self.values(factors, c).sum());
         };
@@ -127,8 +127,8 @@ impl Rule {
         }
     }
 
-    /// The blocks of [`dot`](Self::dot), term by term.
-    pub fn explain(&self, factors: &[[u32; 2]], mut c: u32) -> Vec<Block> {
+    /// The batches of [`dot`](Self::dot), term by term.
+    pub fn explain(&self, factors: &[[u32; 2]], mut c: u32) -> Vec<Batch> {
         let explained = |factors| {
             let unit = self.unit(factors, c);
             let term = |(exact, finite): (f64, Option<Finite>)| {
@@ -138,8 +138,8 @@ impl Rule {
             };
             let terms =
                 Vec::from_iter(self.values(factors, c).zip(self.terms(factors, c)).map(term));
-            c = self.block(factors, c);
-            Block { unit, sum: terms.iter().map(|term| term.kept).sum(), terms, result: c }
+            c = self.batch(factors, c);
+            Batch { unit, sum: terms.iter().map(|term| term.kept).sum(), terms, result: c }
         };
         factors.chunks(self.length).map(explained).collect()
     }

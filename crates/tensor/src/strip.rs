@@ -32,7 +32,7 @@ impl Strip {
         &mut self.words[..count]
     }
 
-    /// By their place along k, and by line.
+    /// By their position along k, and by line.
     #[inline(always)]
     pub fn words(&self) -> &[[u32; LINES]] {
         &self.words[..self.count]

@@ -111,7 +111,7 @@ fn hoppers_recorded_products_are_equal_on_every_back_end() {
 }
 
 #[test]
-fn the_generations_differ_in_their_blocks_and_in_what_they_keep() {
+fn the_generations_differ_in_their_batches_and_in_what_they_keep() {
     let results = |factors: &[[u32; 2]], c: f32| {
         [Ampere, Ada, Hopper]
             .map(|each| f32::from_bits(each.rule(F16, F16, F32).unwrap().dot(factors, c.to_bits())))
@@ -119,7 +119,7 @@ fn the_generations_differ_in_their_blocks_and_in_what_they_keep() {
     let (one, small) = ([0x3c00, 0x3c00], [0x0800, 0x0c00]);
     // The small product is 2^-25.
     assert_eq!(results(&[one, small], -1.0), [0.0, 0.0, 2.0_f32.powi(-25)]);
-    // This one is 2^-26. It comes in a block of its own only where a block has 8.
+    // This one is 2^-26. It comes in a batch of its own only where a batch has 8.
     let late = [&[one; 8][..], &[[0x0800; 2]]].concat();
     assert_eq!(results(&late, -8.0), [2.0_f32.powi(-26), 2.0_f32.powi(-26), 0.0]);
     assert_eq!(
@@ -131,15 +131,15 @@ fn the_generations_differ_in_their_blocks_and_in_what_they_keep() {
 #[test]
 fn an_explanation_has_what_each_term_keeps() {
     let rule = Hopper.rule(F16, F16, F32).unwrap();
-    let [block] = &rule.explain(&[[0x3c00, 0x3c00], [0x0a00, 0x8c00]], 0.5_f32.to_bits())[..]
+    let [batch] = &rule.explain(&[[0x3c00, 0x3c00], [0x0a00, 0x8c00]], 0.5_f32.to_bits())[..]
     else {
         panic!()
     };
     let last_place = 2_f64.powi(-25);
-    let terms = Vec::from_iter(block.terms.iter().map(|term| [term.exact, term.kept]));
+    let terms = Vec::from_iter(batch.terms.iter().map(|term| [term.exact, term.kept]));
     assert_eq!(terms, [[0.5; 2], [1.0; 2], [-1.5 * last_place, -last_place]]);
     assert_eq!(
-        (block.unit, block.sum, block.result),
+        (batch.unit, batch.sum, batch.result),
         (Some(-25), 1.5 - last_place, 1.5_f32.to_bits() - 1)
     );
 }

@@ -6,12 +6,12 @@ use core::mem::transmute;
 use super::pair::Pair;
 use crate::format::{MIN_NORMAL, SIGN};
 use crate::rom::packed::{MAX_ROWS, PackedTable};
-use crate::vector::macros::{kernel, with_intrinsics};
+use crate::vector::macros::{array_loop, with_intrinsics};
 use crate::vector::register::Register;
 use crate::vector::toward_zero;
 
 // Four registers at once: the look-up through memory makes the chain longer than AVX-512's.
-kernel!(Pair<Pair<Avx2>>; is_x86_feature_detected: "avx2", "fma", "f16c", "bmi1", "bmi2", "lzcnt", "popcnt");
+array_loop!(Pair<Pair<Avx2>>; is_x86_feature_detected: "avx2", "fma", "f16c", "bmi1", "bmi2", "lzcnt", "popcnt");
 
 /// The function in which a caller's own loops are compiled.
 #[target_feature(enable = "avx2,fma,f16c,bmi1,bmi2,lzcnt,popcnt")]

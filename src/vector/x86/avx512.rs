@@ -9,10 +9,10 @@ use core::mem::transmute;
 use zmm::Avx512;
 
 use super::pair::Pair;
-use crate::vector::macros::{kernel, with_intrinsics};
+use crate::vector::macros::{array_loop, with_intrinsics};
 use crate::vector::register::{Register, TRIANGLE};
 
-kernel!(Pair<Avx512>, Pair<Pair<Avx512>>; is_x86_feature_detected: "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vbmi", "avx512vnni", "bmi1", "bmi2", "lzcnt", "popcnt");
+array_loop!(Pair<Avx512>, Pair<Pair<Avx512>>; is_x86_feature_detected: "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vbmi", "avx512vnni", "bmi1", "bmi2", "lzcnt", "popcnt");
 
 impl Avx512 {
     with_intrinsics! {

@@ -6,12 +6,13 @@ from functools import partial
 from typing import Any
 
 from .. import _cards, _kernel
+from .._fitting import fitting
 from ..triton import _tuning, replay
 from ..triton._scopes import Scopes
 from . import _launches
 from ._launches import Launches
 
-TRIED = ("2.10", "2.11", "2.16")
+_fitting = partial(fitting, "torch", "PyTorch", tried=("2.10", "2.11", "2.16"))
 
 
 @contextlib.contextmanager
@@ -70,20 +71,3 @@ def _described(target: int, config: Any) -> str:
     """What decides the code that is compiled."""
     chosen = {k: str(v) for k, v in config.items()} if isinstance(config, dict) else config
     return f"sm_{target} with the configuration {chosen}"
-
-
-@contextlib.contextmanager
-def _fitting() -> Iterator[None]:
-    """Explains a failure to find a part of PyTorch."""
-    try:
-        import torch
-    except ImportError as error:
-        raise ImportError("mufu.torch needs PyTorch: pip install 'mufu[torch]'") from error
-    try:
-        yield
-    except (AttributeError, ImportError) as error:
-        if torch.__version__.startswith(TRIED) or "mufu.triton needs" in str(error):
-            raise
-        tried = ", ".join(TRIED)
-        message = f"PyTorch {torch.__version__} does not fit mufu, which was tried with {tried}"
-        raise RuntimeError(f"{message}: {error}") from error

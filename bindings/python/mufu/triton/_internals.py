@@ -4,34 +4,19 @@ import contextlib
 import math
 import sys
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 from unittest import mock
 
 import numpy as np
 
+from .. import _fitting
 from .._mufu import with_decisions
 from . import _descriptors
 
-TRIED = ("3.6.0", "3.7.1", "3.8.0", "3.9.0")
+fitting = partial(_fitting.fitting, "triton", "Triton", tried=("3.6.0", "3.7.1", "3.8.0", "3.9.0"))
 
 _SCALARS = {"i1": "u1", "u1": "u1", "fp16": "f2", "fp32": "f4", "f32": "f4", "fp64": "f8"}
-
-
-@contextlib.contextmanager
-def fitting() -> Iterator[None]:
-    """Explains a failure to find a part of Triton."""
-    try:
-        import triton
-    except ImportError as error:
-        raise ImportError("mufu.triton needs Triton: pip install 'mufu[triton]'") from error
-    try:
-        yield
-    except (AttributeError, ImportError) as error:
-        if triton.__version__ in TRIED:
-            raise
-        tried = f"{TRIED[0]} to {TRIED[-1]}"
-        message = f"Triton {triton.__version__} does not fit mufu, which was tried with {tried}"
-        raise RuntimeError(f"{message}: {error}") from error
 
 
 def patch(patches: contextlib.ExitStack, owner: Any, name: str, replacement: Any) -> None:

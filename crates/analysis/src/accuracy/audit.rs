@@ -95,7 +95,7 @@ pub fn audit(bound: &Bound, subject: Subject, survey: &Survey) -> Result<Audit> 
     Ok(Audit {
         operation: bound.operation,
         documented: bound.kind,
-        scope: bound.place,
+        scope: bound.location,
         is_newer: bound.is_newer,
         from_true,
         from_rounded,

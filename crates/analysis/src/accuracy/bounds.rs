@@ -42,7 +42,7 @@ pub struct Bound {
     pub kind: Kind,
     scope: Scope,
     /// The scope, in words.
-    pub place: &'static str,
+    pub location: &'static str,
     /// Only the newer CUDA Programming Guide gives it.
     pub is_newer: bool,
 }
@@ -50,9 +50,9 @@ pub struct Bound {
 const fn bound(
     operation: &'static str,
     kind: Kind,
-    (scope, place): (Scope, &'static str),
+    (scope, location): (Scope, &'static str),
 ) -> Bound {
-    Bound { operation, kind, scope, place, is_newer: false }
+    Bound { operation, kind, scope, location, is_newer: false }
 }
 
 const fn ulps(base: f64) -> Kind {

@@ -151,7 +151,9 @@ impl Summary {
         let or_none = |text: Option<String>| text.unwrap_or("not measured".into());
         let worst = |worst: &Option<Worst>, small: bool| {
             or_none(
-                worst.as_ref().map(|worst| format!("{} at {}", worst.size(small), worst.place())),
+                worst
+                    .as_ref()
+                    .map(|worst| format!("{} at {}", worst.size(small), worst.location())),
             )
         };
         let mean = |mean: Option<Mean>| {
@@ -202,7 +204,7 @@ impl Worst {
         }
     }
 
-    pub fn place(&self) -> String {
+    pub fn location(&self) -> String {
         self.operands.iter().map(Shown::to_string).collect::<Vec<_>>().join(", ")
     }
 }

@@ -34,8 +34,8 @@ pub(super) fn explains(model: Model, chunk: &Chunk, row: usize) -> bool {
     let (operands, results) = printed.split_at(model.function.operands.len());
     // Each operand at the low end of what prints the same, in the middle, or at the high end.
     let corner = |number: usize| {
-        let nudged = operands.iter().zip(0..).map(|(x, place)| {
-            let side = [-1.0, 0.0, 1.0][number / 3_usize.pow(place) % 3];
+        let nudged = operands.iter().zip(0..).map(|(x, position)| {
+            let side = [-1.0, 0.0, 1.0][number / 3_usize.pow(position) % 3];
             x.float.round(x.value + side * x.slack)
         });
         model.results_of(&nudged.collect::<Vec<_>>()).ok()

@@ -9,7 +9,7 @@ use mufu_replay::{Kernel, Launch, Thread};
 use serde::Serialize;
 use serde_json::json;
 
-use super::products::{self, ProductBlock};
+use super::products::{self, ProductBatch};
 use super::stages::{Stage, of_step};
 use super::text::{write_places, write_stage};
 
@@ -21,7 +21,7 @@ pub struct ElementExplanation<'a> {
     pub stages: Vec<Stage>,
     /// The steps of the tensor cores that the element comes from, each of which gives the next one's C.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub products: Vec<ProductBlock>,
+    pub products: Vec<ProductBatch>,
     #[serde(skip)]
     origin: &'a Origin,
 }
@@ -32,14 +32,15 @@ pub fn explain_element<'a>(
     (kernel, origin): (&Kernel, &'a Origin),
     launch: &Launch,
     buffers: &[&[u8]],
-    place: (usize, usize),
+    position: (usize, usize),
 ) -> Result<ElementExplanation<'a>> {
     let (Thread { block, thread }, steps) = kernel
-        .trace(simulator, launch, buffers, place)?
+        .trace(simulator, launch, buffers, position)?
         .context("no thread stores that element")?;
     let source_of = |line| kernel.source_line(line).map(|(file, line)| format!("{file}:{line}"));
     let products = steps.iter().flat_map(|step| &step.products);
-    let products = products.flat_map(|step| products::blocks(step, source_of(step.line))).collect();
+    let products =
+        products.flat_map(|step| products::batches(step, source_of(step.line))).collect();
     let mut stages = Vec::new();
     for step in steps {
         let source = source_of(step.line);
@@ -65,6 +66,6 @@ impl fmt::Display for ElementExplanation<'_> {
             write_stage(f, stage, true)?;
         }
         write_places(f, self.origin)?;
-        products::write_blocks(f, &self.products)
+        products::write_batches(f, &self.products)
     }
 }

@@ -1,4 +1,4 @@
-//! The tensor cores' part in one element: each block of products, and what its alignment cut off.
+//! The tensor cores' part in one element: each batch of products, and what its alignment cut off.
 
 use std::fmt;
 
@@ -9,7 +9,7 @@ use serde::Serialize;
 
 /// Products that a tensor core has added in one step.
 #[derive(Serialize)]
-pub struct ProductBlock {
+pub struct ProductBatch {
     /// The line of the PTX, and of its source if that is known.
     pub line: u32,
     pub source: Option<String>,
@@ -35,13 +35,13 @@ pub struct Term {
     pub cut_off: f64,
 }
 
-/// One instruction's blocks.
-pub(super) fn blocks(step: &ProductStep, source: Option<String>) -> Vec<ProductBlock> {
-    let ProductStep { line, place: [warp, row, column], ref factors, c, .. } = *step;
-    let block = |terms: Vec<Term>, unit, [sum, result]: [f64; 2]| {
+/// One instruction's batches.
+pub(super) fn batches(step: &ProductStep, source: Option<String>) -> Vec<ProductBatch> {
+    let ProductStep { line, position: [warp, row, column], ref factors, c, .. } = *step;
+    let batch = |terms: Vec<Term>, unit, [sum, result]: [f64; 2]| {
         let cut_off = terms.iter().map(|term| term.cut_off).sum::<f64>() + 0.0;
         let rounded_off = if sum.is_finite() { sum - result } else { 0.0 };
-        ProductBlock {
+        ProductBatch {
             line,
             source: source.clone(),
             warp,
@@ -66,11 +66,11 @@ pub(super) fn blocks(step: &ProductStep, source: Option<String>) -> Vec<ProductB
             let own = Term { factors: None, exact: whole(c), cut_off: 0.0 };
             let terms = Vec::from_iter([own].into_iter().chain(factors.iter().map(product)));
             let sum = terms.iter().map(|term| term.exact).sum();
-            return vec![block(terms, None, [sum, whole(rule.dot(factors, c))])];
+            return vec![batch(terms, None, [sum, whole(rule.dot(factors, c))])];
         }
     };
     let values = |pair: &[u32; 2]| Some([0, 1].map(|side| rule.factors()[side].value(pair[side])));
-    let explained = rule.explain(factors, c).into_iter().zip(factors.chunks(rule.block_length()));
+    let explained = rule.explain(factors, c).into_iter().zip(factors.chunks(rule.batch_length()));
     let described = explained.map(|(own, factors)| {
         let terms = own.terms.iter().zip([None].into_iter().chain(factors.iter().map(values)));
         let terms = terms.map(|(term, factors)| Term {
@@ -78,19 +78,19 @@ pub(super) fn blocks(step: &ProductStep, source: Option<String>) -> Vec<ProductB
             exact: term.exact,
             cut_off: own.unit.map_or(0.0, |_| term.exact - term.kept),
         });
-        block(terms.collect(), own.unit, [own.sum, rule.sum().value(own.result)])
+        batch(terms.collect(), own.unit, [own.sum, rule.sum().value(own.result)])
     });
     described.collect()
 }
 
-/// A line for each block, and then each term of the one that has lost the most.
-pub(super) fn write_blocks(f: &mut fmt::Formatter<'_>, blocks: &[ProductBlock]) -> fmt::Result {
-    let loss = |block: &ProductBlock| block.cut_off.abs();
-    let Some((number, worst)) = (1..).zip(blocks).max_by(|a, b| loss(a.1).total_cmp(&loss(b.1)))
+/// A line for each batch, and then each term of the one that has lost the most.
+pub(super) fn write_batches(f: &mut fmt::Formatter<'_>, batches: &[ProductBatch]) -> fmt::Result {
+    let loss = |batch: &ProductBatch| batch.cut_off.abs();
+    let Some((number, worst)) = (1..).zip(batches).max_by(|a, b| loss(a.1).total_cmp(&loss(b.1)))
     else {
         return Ok(());
     };
-    let ProductBlock { warp, row, column, .. } = blocks[blocks.len() - 1];
+    let ProductBatch { warp, row, column, .. } = batches[batches.len() - 1];
     let (long, short) = (|x: f64| significant(x, 9), |x: f64| significant(x, 3));
     writeln!(
         f,
@@ -101,18 +101,18 @@ pub(super) fn write_blocks(f: &mut fmt::Formatter<'_>, blocks: &[ProductBlock]) 
         "  step  line  products  {:<16} last place  {:<11} {:<11} result",
         "C", "cut off", "rounded off"
     )?;
-    for (step, block) in (1..).zip(blocks) {
-        let (count, c) = (block.terms.len() - 1, long(block.terms[0].exact));
-        let unit = block.unit.map_or("-".into(), |unit| format!("2^{unit}"));
-        let [cut_off, rounded_off] = [block.cut_off, block.rounded_off].map(short);
+    for (step, batch) in (1..).zip(batches) {
+        let (count, c) = (batch.terms.len() - 1, long(batch.terms[0].exact));
+        let unit = batch.unit.map_or("-".into(), |unit| format!("2^{unit}"));
+        let [cut_off, rounded_off] = [batch.cut_off, batch.rounded_off].map(short);
         writeln!(
             f,
             "  {step:<5} {:<5} {count:<9} {c:<16} {unit:<11} {cut_off:<11} {rounded_off:<11} {}",
-            block.line,
-            long(block.result)
+            batch.line,
+            long(batch.result)
         )?;
     }
-    if blocks.iter().flat_map(|block| &block.terms).all(|term| term.cut_off == 0.0) {
+    if batches.iter().flat_map(|batch| &batch.terms).all(|term| term.cut_off == 0.0) {
         return writeln!(f, "\nThe alignment cut nothing off.");
     }
     let source = worst.source.as_ref().map_or(String::new(), |source| format!(", at {source}"));

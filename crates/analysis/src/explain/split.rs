@@ -13,7 +13,7 @@ use mufu_function::UnitSteps;
 use mufu_numbers::Shown;
 use serde::Serialize;
 
-use super::steps::{exact_arithmetic, half_format, inner_format, place, precedes_unit};
+use super::steps::{exact_arithmetic, half_format, inner_format, position, precedes_unit};
 
 /// The parts of `result - true value`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -59,7 +59,7 @@ pub(super) fn split_errors(
 #[derive(Clone, Copy)]
 enum Done {
     Nothing,
-    /// Only the cut of the operand to a place in a table. Outside the unit that is nothing.
+    /// Only the cut of the operand to a position in a table. Outside the unit that is nothing.
     Reduction,
     All,
 }
@@ -148,7 +148,7 @@ impl Rerun<'_> {
 
 /// The result of a look-up, if the table were perfect and nothing were truncated.
 fn from_perfect_table(lookup: Lookup) -> f64 {
-    let ideal = table_value(lookup.table, lookup.row, place(lookup));
+    let ideal = table_value(lookup.table, lookup.row, position(lookup));
     if lookup.table == Table::Lg2 {
         return ideal + f64::from(lookup.exponent);
     }

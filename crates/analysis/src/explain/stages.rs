@@ -11,7 +11,7 @@ use mufu_numbers::{Shown, decimal, significant};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::steps::{exact_arithmetic, half_format, inner_format, place, precedes_unit};
+use super::steps::{exact_arithmetic, half_format, inner_format, position, precedes_unit};
 
 pub(super) const INSTRUCTION: &str = "instruction";
 
@@ -158,7 +158,7 @@ fn arithmetic(
 
 fn reduction(function: Function, x: Shown, lookup: Lookup) -> Stage {
     let Lookup { table, row, negative, exponent, .. } = lookup;
-    let (argument, meaning) = table_point(table, row, place(lookup));
+    let (argument, meaning) = table_point(table, row, position(lookup));
     let sign = if negative { "-" } else { "" };
     let form = match (table, exponent) {
         (_, 0) => format!("{sign}{}", meaning.formula()),
@@ -192,7 +192,7 @@ fn interpolation(lookup: Lookup, Row { a0, a1, a2 }: Row, sum: i64) -> [Stage; 5
     let full_square = significant(f64::from(offset).powi(2) / f64::from(1 << 19), 7);
     let [from, to] = [0.0, 1.0].map(|u| decimal(table_point(table, row, u).0));
     let value = sum as f64 / (1_u64 << table.scale()) as f64;
-    let ideal = table_value(table, row, place(lookup));
+    let ideal = table_value(table, row, position(lookup));
     [
         stage(
             "row",

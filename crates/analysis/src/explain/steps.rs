@@ -19,8 +19,8 @@ pub(super) fn half_format(half: Half) -> Format {
     if half == Half::F16 { Format::F16 } else { Format::Bf16 }
 }
 
-/// The place within its row, in [0, 1).
-pub(super) fn place(lookup: Lookup) -> f64 {
+/// The position within its row, in [0, 1).
+pub(super) fn position(lookup: Lookup) -> f64 {
     f64::from(lookup.offset) / f64::from(Interpolator::SILICON.offsets())
 }
 

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use mufu_function::{Batch, Column, Evaluator, Function, Model};
-use mufu_numbers::{BLOCK_INPUTS, Blocks};
+use mufu_numbers::{BLOCK_INPUTS, InputBlocks};
 use rayon::prelude::*;
 
 use super::inputs::fill;
@@ -13,19 +13,19 @@ use crate::progress::Progress;
 const BATCH: u32 = 1 << 18;
 
 /// The runs of blocks in which two sets of [`Digests`](mufu_numbers::Digests) of `blocks` differ.
-pub fn differing_blocks(blocks: Blocks, ours: &[u64], theirs: &[u64]) -> Vec<Blocks> {
+pub fn differing_blocks(blocks: InputBlocks, ours: &[u64], theirs: &[u64]) -> Vec<InputBlocks> {
     assert_eq!(ours.len(), theirs.len(), "digests of different runs");
     let differs = |i: usize| (i..ours.len()).step_by(blocks.count()).any(|i| ours[i] != theirs[i]);
     let differing: Vec<_> =
         blocks.range().enumerate().filter(|&(i, _)| differs(i)).map(|(_, block)| block).collect();
-    Blocks::runs(&differing)
+    InputBlocks::runs(&differing)
 }
 
 /// What a comparison of every result found.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Comparison {
     /// The runs of blocks that hold a difference.
-    pub blocks: Vec<Blocks>,
+    pub blocks: Vec<InputBlocks>,
     pub differences: Differences,
 }
 
@@ -33,7 +33,7 @@ pub struct Comparison {
 pub fn compare_results(
     model: Model,
     card: &dyn Evaluator,
-    runs: &[Blocks],
+    runs: &[InputBlocks],
     progress: Progress,
 ) -> Result<Comparison> {
     let one_block = |block: u32| {
@@ -62,7 +62,7 @@ pub fn compare_results(
     found.retain(|(_, differences)| differences.count > 0);
     let (blocks, differences): (Vec<_>, Vec<_>) = found.into_iter().unzip();
     Ok(Comparison {
-        blocks: Blocks::runs(&blocks),
+        blocks: InputBlocks::runs(&blocks),
         differences: differences.into_iter().fold(Differences::default(), Differences::merge),
     })
 }

@@ -3,7 +3,7 @@
 
 use anyhow::Result;
 use mufu_function::{Batch, Column, Evaluator, Function, Model};
-use mufu_numbers::{BLOCK_INPUTS, Blocks, Digests, Type, mix};
+use mufu_numbers::{BLOCK_INPUTS, Digests, InputBlocks, Type, mix};
 use rayon::prelude::*;
 
 use super::inputs::fill;
@@ -37,7 +37,7 @@ fn digest(function: &Function, result: usize, first: u32, column: &Column) -> u6
 }
 
 /// The model's digests, computed on all threads.
-pub fn digests(model: Model, blocks: Blocks, progress: Progress) -> Result<Digests> {
+pub fn digests(model: Model, blocks: InputBlocks, progress: Progress) -> Result<Digests> {
     let function = model.function;
     let one_block = |block: u32| {
         let mut batch = Batch::new(function, BATCH as usize);

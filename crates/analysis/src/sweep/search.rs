@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use mufu_function::{Function, Model};
-use mufu_numbers::Blocks;
+use mufu_numbers::InputBlocks;
 
 use super::digest::digests;
 use crate::alternatives::simplest;
@@ -12,9 +12,9 @@ use crate::alternatives::simplest;
 /// on one of the `differing` blocks, which few pass.
 pub fn matching_alternatives(
     model: Model,
-    blocks: Blocks,
+    blocks: InputBlocks,
     theirs: &[u64],
-    differing: &[Blocks],
+    differing: &[InputBlocks],
 ) -> Vec<Arc<Function>> {
     // The middle one, since the ends are often only zeros or infinities.
     let differing: Vec<_> = differing.iter().flat_map(|run| run.range()).collect();
@@ -35,7 +35,7 @@ pub fn matching_alternatives(
             .len()
             > matches.len();
         if adds_something
-            && gives(&function, Blocks::runs(&[probe])[0], &at_probe)
+            && gives(&function, InputBlocks::runs(&[probe])[0], &at_probe)
             && gives(&function, blocks, theirs)
         {
             matches.push(function);

@@ -81,7 +81,7 @@ fn nesting(token: &str) -> i32 {
     }
 }
 
-/// The place of the bracket that closes the first token.
+/// The position of the bracket that closes the first token.
 pub(super) fn closing(tokens: &[&str]) -> Option<usize> {
     let mut depth = 0;
     tokens.iter().position(|token| {

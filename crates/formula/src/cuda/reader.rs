@@ -1,4 +1,4 @@
-//! The reader's state: its place among the tokens, and the variables.
+//! The reader's state: its position among the tokens, and the variables.
 
 use super::macros::closing;
 use crate::language::graph::{Builder, Node, NodeId};
@@ -52,7 +52,7 @@ pub(super) struct Definition<'a> {
     /// The words before its name.
     pub head: &'a [&'a str],
     pub parameters: &'a [&'a str],
-    /// The place of its opening brace.
+    /// The position of its opening brace.
     pub body: usize,
 }
 

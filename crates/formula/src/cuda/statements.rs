@@ -17,8 +17,9 @@ impl<'a> Reader<'a> {
             let (start, rest) = (self.at, self.rest());
             let end = rest.iter().position(|token| ["{", "}", ";", "#"].contains(token))?;
             let head = &rest[..end];
-            let place = |mark| head.iter().position(|&token| token == mark);
-            let is_constant = place("=").is_some_and(|at| place("(").is_none_or(|open| at < open));
+            let position = |mark| head.iter().position(|&token| token == mark);
+            let is_constant =
+                position("=").is_some_and(|at| position("(").is_none_or(|open| at < open));
             self.at += end;
             match (rest[end], head) {
                 ("{", []) => return Some(start),
@@ -37,7 +38,7 @@ impl<'a> Reader<'a> {
                 }
                 ("{", ["namespace", ..] | ["extern", _]) => self.at += 1,
                 ("{", _) => {
-                    if let Some(open) = place("(")
+                    if let Some(open) = position("(")
                         && let [words @ .., name] = &head[..open]
                     {
                         let parameters = head.get(open + 1..open + closing(&head[open..])?)?;
@@ -250,7 +251,7 @@ impl<'a> Reader<'a> {
         let value = self.converted(value, self.state.locals[local].is_integer)?;
         match (&mut self.state.locals[local].value, index) {
             (Value::Array(items), Some(index)) if index < items.len() => items[index] = value,
-            (place, None) => *place = value,
+            (position, None) => *position = value,
             _ => return Err(unreadable(name)),
         }
         Ok(())
@@ -335,9 +336,9 @@ impl<'a> Reader<'a> {
 
     /// The value of an expression that stands elsewhere.
     fn value_of(&mut self, tokens: &'a [&'a str]) -> Result<Value> {
-        let place = (std::mem::replace(&mut self.tokens, tokens), std::mem::take(&mut self.at));
+        let position = (std::mem::replace(&mut self.tokens, tokens), std::mem::take(&mut self.at));
         let value = self.expression();
-        (self.tokens, self.at) = place;
+        (self.tokens, self.at) = position;
         value
     }
 }

@@ -59,8 +59,8 @@ pub fn rounded_reciprocal_sqrt(x: f64) -> f64 {
     y
 }
 
-/// The argument that a place in a table stands for, and the function that the table holds.
-/// `u` in [0, 1] is the place within the row.
+/// The argument that a position in a table stands for, and the function that the table holds.
+/// `u` in [0, 1] is the position within the row.
 pub fn table_point(table: Table, row: usize, u: f64) -> (f64, Meaning) {
     let across = |first_row: usize, rows: usize| ((row - first_row) as f64 + u) / rows as f64;
     let root = || if row < 64 { 1.0 + across(0, 64) } else { 2.0 + 2.0 * across(64, 64) };
@@ -80,7 +80,7 @@ pub fn table_point(table: Table, row: usize, u: f64) -> (f64, Meaning) {
     }
 }
 
-/// What a perfect table would hold at this place.
+/// What a perfect table would hold at this position.
 pub fn table_value(table: Table, row: usize, u: f64) -> f64 {
     let (argument, meaning) = table_point(table, row, u);
     true_value(meaning, [argument, 0.0, 0.0])

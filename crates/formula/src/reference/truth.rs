@@ -70,8 +70,9 @@ impl Estimate {
         }
         let is_near = radius <= tolerance * value.abs().max(float.min_normal());
         let is_tie = radius_in_ulps <= TIE / f64::EPSILON;
-        let place = |x: f64| (float.steps(float.round(x)), float.ulp(x));
-        let is_clear = || place((value - radius).next_down()) == place((value + radius).next_up());
+        let position = |x: f64| (float.steps(float.round(x)), float.ulp(x));
+        let is_clear =
+            || position((value - radius).next_down()) == position((value + radius).next_up());
         (is_near && (has_side || is_tie || is_clear())).then_some(truth)
     }
 }

@@ -58,19 +58,19 @@ fn arithmetic(program: &Program) -> Vec<Vec<(u32, u64)>> {
         let described = |each: &Instruction| {
             (each.line, digest(routine, &uses, Operand::Value(each.results[0]), DEPTH))
         };
-        let blocks = routine.blocks.iter().map(|block| {
-            block.instructions.iter().filter(|each| is_arithmetic(each)).map(described).collect()
+        let basic_blocks = routine.basic_blocks.iter().map(|bb| {
+            bb.instructions.iter().filter(|each| is_arithmetic(each)).map(described).collect()
         });
-        blocks.collect::<Vec<Vec<_>>>()
+        basic_blocks.collect::<Vec<Vec<_>>>()
     };
-    program.routines.iter().flat_map(of_routine).filter(|block| !block.is_empty()).collect()
+    program.routines.iter().flat_map(of_routine).filter(|bb| !bb.is_empty()).collect()
 }
 
 /// Whether they have the same arithmetic in the same basic blocks.
 pub(crate) fn are_arranged_alike(first: &Program, second: &Program) -> bool {
     let [first, second] = [first, second].map(|program| {
-        let sorted = |block: Vec<(u32, u64)>| {
-            let mut digests = Vec::from_iter(block.into_iter().map(|(_, digest)| digest));
+        let sorted = |bb: Vec<(u32, u64)>| {
+            let mut digests = Vec::from_iter(bb.into_iter().map(|(_, digest)| digest));
             digests.sort_unstable();
             digests
         };

@@ -47,7 +47,8 @@ fn may_scale(routine: &Routine) -> bool {
 /// Whether an approximate instruction has an operand that comes from constants alone.
 fn may_fold(routine: &Routine) -> bool {
     let starts =
-        [results_of(routine, |op| op.is_none()), routine.blocks[0].parameters.clone()].concat();
+        [results_of(routine, |op| op.is_none()), routine.basic_blocks[0].parameters.clone()]
+            .concat();
     let varies = reached_from(routine, starts, |_| usize::MAX);
     let mut units =
         routine.instructions().filter(|(_, each)| matches!(each.op(), Some(Op::Unit(_))));

@@ -19,7 +19,7 @@ const MAX_ROUNDS: usize = 32;
 pub(super) fn forward(routine: &mut Routine, judge: &mut Judge) {
     for _ in 0..MAX_ROUNDS {
         let changed = forward_once(routine, judge);
-        routine.sort_blocks();
+        routine.sort_basic_blocks();
         if !join_straight_runs(routine) && !changed {
             break;
         }
@@ -30,8 +30,9 @@ fn forward_once(routine: &mut Routine, judge: &mut Judge) -> bool {
     let (predecessors, mut changed) = (routine.predecessors(), false);
     let mut replacements = Replacements::none(routine);
     for (index, predecessors) in predecessors.iter().enumerate() {
-        for (place, &parameter) in routine.blocks[index].parameters.iter().enumerate() {
-            let edges = predecessors.iter().flat_map(|&from| routine.blocks[from].exit.edges());
+        for (place, &parameter) in routine.basic_blocks[index].parameters.iter().enumerate() {
+            let edges =
+                predecessors.iter().flat_map(|&from| routine.basic_blocks[from].exit.edges());
             let arguments = edges
                 .filter(|edge| edge.to == index)
                 .map(|edge| replacements.resolve(edge.arguments[place]));
@@ -41,17 +42,17 @@ fn forward_once(routine: &mut Routine, judge: &mut Judge) -> bool {
                 changed = true;
             }
         }
-        let block = &mut routine.blocks[index];
-        block.instructions.retain_mut(|instruction| {
+        let bb = &mut routine.basic_blocks[index];
+        bb.instructions.retain_mut(|instruction| {
             replacements.apply(&mut instruction.operands);
             let known = known_result(instruction, judge);
             known.inspect(|&result| replacements.set(instruction.results[0], result));
             changed |= known.is_some();
             known.is_none()
         });
-        replacements.apply(block.exit.operands_mut());
-        if let Exit::Branch { condition: Operand::Constant(holds), edges, .. } = &block.exit {
-            block.exit = Exit::Jump(edges[usize::from(*holds == 0)].clone());
+        replacements.apply(bb.exit.operands_mut());
+        if let Exit::Branch { condition: Operand::Constant(holds), edges, .. } = &bb.exit {
+            bb.exit = Exit::Jump(edges[usize::from(*holds == 0)].clone());
             changed = true;
         }
     }
@@ -117,22 +118,22 @@ fn correctly_rounded(unit: UnitOp, operand: u64) -> Option<u64> {
     })
 }
 
-/// Makes one block of each run that nothing enters or leaves in the middle.
+/// Makes one basic block of each run that nothing enters or leaves in the middle.
 fn join_straight_runs(routine: &mut Routine) -> bool {
     let (predecessors, mut joined) = (routine.predecessors(), false);
-    for index in 0..routine.blocks.len() {
-        while let Exit::Jump(edge) = &routine.blocks[index].exit
+    for index in 0..routine.basic_blocks.len() {
+        while let Exit::Jump(edge) = &routine.basic_blocks[index].exit
             && let next = edge.to
             && next != index
             && predecessors[next].len() == 1
-            && routine.blocks[next].parameters.is_empty()
+            && routine.basic_blocks[next].parameters.is_empty()
         {
-            let next = std::mem::take(&mut routine.blocks[next]);
-            routine.blocks[index].instructions.extend(next.instructions);
-            routine.blocks[index].exit = next.exit;
+            let next = std::mem::take(&mut routine.basic_blocks[next]);
+            routine.basic_blocks[index].instructions.extend(next.instructions);
+            routine.basic_blocks[index].exit = next.exit;
             joined = true;
         }
     }
-    routine.sort_blocks();
+    routine.sort_basic_blocks();
     joined
 }

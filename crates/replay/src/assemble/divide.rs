@@ -41,17 +41,17 @@ pub(super) fn expand(routine: &mut Routine, judge: &mut Judge) -> bool {
         })
         .collect();
     let changed = !divisions.is_empty();
-    routine.expand_instructions(divisions, |routine, block, division, unit| {
-        let mut steps = Steps { routine, block, line: division.line, ftz: unit.has_ftz() };
+    routine.expand_instructions(divisions, |routine, bb, division, unit| {
+        let mut steps = Steps { routine, bb, line: division.line, ftz: unit.has_ftz() };
         steps.divide(&division, unit.0.name.starts_with("div.full"), judge);
     });
     changed
 }
 
-/// Appends instructions to a block, evaluating those on constants.
+/// Appends instructions to a basic block, evaluating those on constants.
 struct Steps<'a> {
     routine: &'a mut Routine,
-    block: usize,
+    bb: usize,
     line: u32,
     ftz: bool,
 }
@@ -138,7 +138,7 @@ impl Steps<'_> {
     }
 
     fn push(&mut self, op: Op, operands: &[Operand], result: usize) {
-        self.routine.blocks[self.block]
+        self.routine.basic_blocks[self.bb]
             .instructions
             .push(Instruction::compute(op, operands, result, self.line));
     }

@@ -21,11 +21,9 @@ pub(super) fn reached_from(
             links.extend(instruction.results.iter().map(|&result| (operand, result)));
         }
     }
-    for edge in routine.blocks.iter().flat_map(|block| block.exit.edges()) {
-        let passed = edge.arguments.iter().zip(&routine.blocks[edge.to].parameters);
-        links.extend(
-            passed.filter_map(|(argument, &parameter)| Some((argument.value()?, parameter))),
-        );
+    for edge in routine.edges() {
+        links
+            .extend(routine.passed_values(edge).map(|(parameter, argument)| (argument, parameter)));
     }
     Lists::of(routine.types.len(), &links).reached_from(starts)
 }
@@ -36,7 +34,7 @@ pub(super) fn foldable(routine: &Routine) -> Vec<bool> {
     let varying =
         routine.instructions().filter(|(_, each)| matches!(each.op(), None | Some(Op::Unit(_))));
     let results = varying.flat_map(|(_, instruction)| &instruction.results);
-    let starts = results.chain(&routine.blocks[0].parameters).copied().collect();
+    let starts = results.chain(&routine.basic_blocks[0].parameters).copied().collect();
     let carried =
         |each: &Instruction| if matches!(each.op(), Some(Op::Select(_))) { 2 } else { usize::MAX };
     reached_from(routine, starts, carried).into_iter().map(|varies| !varies).collect()

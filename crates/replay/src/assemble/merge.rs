@@ -10,9 +10,9 @@ use crate::form::uses::{Replacements, retain_parameters};
 
 pub(super) fn equal_instructions(routine: &mut Routine) {
     let mut replacements = Replacements::none(routine);
-    for block in &mut routine.blocks {
-        let mut earlier = HashMap::with_capacity(block.instructions.len());
-        block.instructions.retain_mut(|instruction| {
+    for bb in &mut routine.basic_blocks {
+        let mut earlier = HashMap::with_capacity(bb.instructions.len());
+        bb.instructions.retain_mut(|instruction| {
             replacements.apply(&mut instruction.operands);
             let Some(op) = instruction.op() else { return true };
             let mut operands = [Operand::Constant(0); MAX_OPERANDS];
@@ -33,27 +33,25 @@ pub(super) fn equal_instructions(routine: &mut Routine) {
 
 pub(crate) fn drop_dead(routine: &mut Routine) {
     let (mut needs, mut pending) = (Vec::new(), Vec::new());
-    for block in &routine.blocks {
-        for instruction in &block.instructions {
+    for bb in &routine.basic_blocks {
+        for instruction in &bb.instructions {
             let values = instruction.operands.iter().filter_map(|operand| operand.value());
             match instruction.op() {
                 Some(_) => needs.extend(values.map(|value| (instruction.results[0], value))),
                 None => pending.extend(values),
             }
         }
-        let arguments: usize = block.exit.edges().iter().map(|edge| edge.arguments.len()).sum();
-        let own = block.exit.operands().take(block.exit.operands().count() - arguments);
+        let arguments: usize = bb.exit.edges().iter().map(|edge| edge.arguments.len()).sum();
+        let own = bb.exit.operands().take(bb.exit.operands().count() - arguments);
         pending.extend(own.filter_map(|operand| operand.value()));
-        for edge in block.exit.edges() {
-            let passed = routine.blocks[edge.to].parameters.iter().zip(&edge.arguments);
-            needs.extend(passed.filter_map(|(&to, argument)| Some((to, argument.value()?))));
+        for edge in bb.exit.edges() {
+            needs.extend(routine.passed_values(edge));
         }
     }
     let is_live = Lists::of(routine.types.len(), &needs).reached_from(pending);
     retain_parameters(routine, |parameter: Value| is_live[parameter]);
-    for block in &mut routine.blocks {
-        block
-            .instructions
+    for bb in &mut routine.basic_blocks {
+        bb.instructions
             .retain(|instruction| instruction.op().is_none() || is_live[instruction.results[0]]);
     }
 }

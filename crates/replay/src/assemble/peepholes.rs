@@ -91,7 +91,7 @@ fn reciprocal_of_reciprocal(routine: &mut Routine, judge: &mut Judge) {
     let decisions =
         ["the reciprocal of 1/x is taken as x", "the reciprocal of 1/x is taken by the unit"];
     let (uses, mut replacements) = (Uses::of(routine), Replacements::none(routine));
-    for instruction in routine.blocks.iter().flat_map(|block| &block.instructions) {
+    for instruction in routine.basic_blocks.iter().flat_map(|bb| &bb.instructions) {
         if instruction.op() == Some(rcp)
             && let Some((op, &[x])) =
                 uses.source(routine, replacements.resolve(instruction.operands[0]))
@@ -107,7 +107,7 @@ fn reciprocal_of_reciprocal(routine: &mut Routine, judge: &mut Judge) {
 /// That changes no bit, but lets the square fuse.
 fn drop_abs_of_square(routine: &mut Routine) {
     let (uses, mut replacements) = (Uses::of(routine), Replacements::none(routine));
-    for instruction in routine.blocks.iter().flat_map(|block| &block.instructions) {
+    for instruction in routine.basic_blocks.iter().flat_map(|bb| &bb.instructions) {
         if let Some(Op::Float(FloatOp::Abs, ty, abs)) = instruction.op()
             && let Some((Op::Float(FloatOp::Mul, own, mul), [a, b])) =
                 uses.source(routine, instruction.operands[0])
@@ -136,15 +136,12 @@ fn reciprocal_of_power(routine: &mut Routine, judge: &mut Judge) {
             exponents.push((position, x));
         }
     }
-    routine.expand_instructions(
-        exponents,
-        |routine, block, Instruction { results, line, .. }, x| {
-            let (negate, minus_x) =
-                (Op::Float(FloatOp::Neg, Type::F32, Mode::PLAIN), routine.new_value(Type::F32));
-            routine.blocks[block].instructions.extend([
-                Instruction::compute(negate, &[x], minus_x, line),
-                Instruction::compute(ex2, &[Operand::Value(minus_x)], results[0], line),
-            ]);
-        },
-    );
+    routine.expand_instructions(exponents, |routine, bb, Instruction { results, line, .. }, x| {
+        let (negate, minus_x) =
+            (Op::Float(FloatOp::Neg, Type::F32, Mode::PLAIN), routine.new_value(Type::F32));
+        routine.basic_blocks[bb].instructions.extend([
+            Instruction::compute(negate, &[x], minus_x, line),
+            Instruction::compute(ex2, &[Operand::Value(minus_x)], results[0], line),
+        ]);
+    });
 }

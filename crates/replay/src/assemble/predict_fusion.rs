@@ -91,8 +91,8 @@ pub(super) fn predict(
 /// The products that sums read directly, or negated.
 pub(super) fn products(routine: &Routine, uses: &Uses) -> Vec<Product> {
     let stretches: Vec<Vec<usize>> =
-        routine.blocks.iter().map(|block| stretches(&block.instructions)).collect();
-    let stretch = |(block, index): Position| (block, stretches[block][index]);
+        routine.basic_blocks.iter().map(|bb| stretches(&bb.instructions)).collect();
+    let stretch = |(bb, index): Position| (bb, stretches[bb][index]);
     let product = |(position, instruction): (Position, &Instruction)| {
         let Op::Float(FloatOp::Mul, ty, mode @ Mode { rounding: None, sat: false, .. }) =
             instruction.op()?

@@ -27,7 +27,7 @@ pub(super) fn settle_comparisons(routine: &mut Routine, judge: &mut Judge) -> bo
     let is_fine = !judge.predicts();
     let (mut ranges, mut replacements, mut changed) =
         (vec![ANY; routine.types.len()], Replacements::none(routine), false);
-    for instruction in routine.blocks.iter().flat_map(|block| &block.instructions) {
+    for instruction in routine.basic_blocks.iter().flat_map(|bb| &bb.instructions) {
         let Some(op) = instruction.op() else { continue };
         let range = |place: usize| match instruction.operands.get(place) {
             Some(&Operand::Value(value)) => ranges[value],

@@ -38,28 +38,28 @@ pub(super) fn compute_again(
                 .map(|&own| (line, own)),
         );
     }
-    let doubled_parameters: Vec<Vec<usize>> = (routine.blocks.iter())
-        .map(|block| {
-            (0..block.parameters.len())
-                .filter(|&index| second.contains_key(&block.parameters[index]))
+    let doubled_parameters: Vec<Vec<usize>> = (routine.basic_blocks.iter())
+        .map(|bb| {
+            (0..bb.parameters.len())
+                .filter(|&index| second.contains_key(&bb.parameters[index]))
                 .collect()
         })
         .collect();
-    for (block, indices) in routine.blocks.iter_mut().zip(&doubled_parameters) {
-        indices.iter().for_each(|&index| block.parameters.push(second[&block.parameters[index]]));
-        for edge in block.exit.edges_mut() {
+    for (bb, indices) in routine.basic_blocks.iter_mut().zip(&doubled_parameters) {
+        indices.iter().for_each(|&index| bb.parameters.push(second[&bb.parameters[index]]));
+        for edge in bb.exit.edges_mut() {
             doubled_parameters[edge.to]
                 .iter()
                 .for_each(|&index| edge.arguments.push(in_second(&edge.arguments[index])));
         }
-        for mut instruction in std::mem::take(&mut block.instructions) {
+        for mut instruction in std::mem::take(&mut bb.instructions) {
             match instruction.results.first().and_then(|value| second.get(value)) {
                 Some(&result) if instruction.results == sum.results => {
-                    block.instructions.push(Instruction { results: vec![result], ..sum.clone() });
+                    bb.instructions.push(Instruction { results: vec![result], ..sum.clone() });
                 }
                 Some(&result) if is_repeated(&instruction) || is_move(&instruction) => {
                     let operands = instruction.operands.iter().map(in_second).collect();
-                    block.instructions.push(Instruction {
+                    bb.instructions.push(Instruction {
                         operands,
                         results: vec![result],
                         ..instruction.clone()
@@ -77,7 +77,7 @@ pub(super) fn compute_again(
                         .for_each(|operand| *operand = in_second(operand));
                 }
             }
-            block.instructions.push(instruction);
+            bb.instructions.push(instruction);
         }
     }
 }

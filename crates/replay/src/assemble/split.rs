@@ -26,9 +26,9 @@ pub(super) struct Splitter<'a> {
 
 impl<'a> Splitter<'a> {
     pub fn new(routine: &'a mut Routine, uses: &'a Uses) -> Self {
-        let blocks = routine.blocks.iter().enumerate();
-        let parameters = blocks.flat_map(|(number, block)| {
-            block.parameters.iter().enumerate().map(move |(index, &value)| (value, (number, index)))
+        let basic_blocks = routine.basic_blocks.iter().enumerate();
+        let parameters = basic_blocks.flat_map(|(number, bb)| {
+            bb.parameters.iter().enumerate().map(move |(index, &value)| (value, (number, index)))
         });
         let (parameters, predecessors) = (parameters.collect(), routine.predecessors());
         Self { routine, uses, predecessors, parameters, edits: BTreeMap::new() }
@@ -43,8 +43,8 @@ impl<'a> Splitter<'a> {
     pub fn finish(self) {
         self.routine.expand_instructions(
             self.edits.into_iter().collect(),
-            |routine, block, old, (new, replaces)| {
-                routine.blocks[block]
+            |routine, bb, old, (new, replaces)| {
+                routine.basic_blocks[bb]
                     .instructions
                     .extend(new.into_iter().chain((!replaces).then_some(old)));
             },
@@ -53,14 +53,11 @@ impl<'a> Splitter<'a> {
 
     /// The operands of which a value is a copy, a part or a negation.
     fn inputs(&self, value: Value, lane: Type) -> Vec<Operand> {
-        if let Some(&(block, index)) = self.parameters.get(&value) {
-            let edges = self.predecessors[block]
+        if let Some(&(bb, index)) = self.parameters.get(&value) {
+            let edges = self.predecessors[bb]
                 .iter()
-                .flat_map(|&from| self.routine.blocks[from].exit.edges());
-            return edges
-                .filter(|edge| edge.to == block)
-                .map(|edge| edge.arguments[index])
-                .collect();
+                .flat_map(|&from| self.routine.basic_blocks[from].exit.edges());
+            return edges.filter(|edge| edge.to == bb).map(|edge| edge.arguments[index]).collect();
         }
         let Some(instruction) = self.uses.writer[value].map(|position| self.routine.at(position))
         else {
@@ -117,9 +114,9 @@ impl<'a> Splitter<'a> {
             .filter(|value| !products.contains(value))
             .partition(|value| self.parameters.contains_key(value));
         for &join in &joins {
-            let (block, own) = (self.parameters[&join].0, self.routine.types[join]);
+            let (bb, own) = (self.parameters[&join].0, self.routine.types[join]);
             let new = [(); 2].map(|()| self.routine.new_value(own));
-            self.routine.blocks[block].parameters.extend(new);
+            self.routine.basic_blocks[bb].parameters.extend(new);
             split.insert(join, new.map(Operand::Value));
         }
         let mut steps: Vec<_> =
@@ -166,15 +163,15 @@ impl<'a> Splitter<'a> {
     }
 
     fn pass_arguments(&mut self, join: Value, lane: Type, split: &Split) {
-        let ((block, index), ty) = (self.parameters[&join], self.routine.types[join]);
-        let mut predecessors = self.predecessors[block].clone();
+        let ((bb, index), ty) = (self.parameters[&join], self.routine.types[join]);
+        let mut predecessors = self.predecessors[bb].clone();
         predecessors.dedup();
         for from in predecessors {
-            for edge in self.routine.blocks[from]
+            for edge in self.routine.basic_blocks[from]
                 .exit
                 .edges_mut()
                 .iter_mut()
-                .filter(|edge| edge.to == block)
+                .filter(|edge| edge.to == bb)
             {
                 edge.arguments.extend(factors_of(edge.arguments[index], ty, lane, split));
             }

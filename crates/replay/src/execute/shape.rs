@@ -1,4 +1,4 @@
-//! The places of a launch's clusters, blocks and threads, and all else that they have in common.
+//! The positions of a launch's clusters, blocks and threads, and all else that they have in common.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
@@ -52,26 +52,27 @@ pub(crate) struct Threads {
     pub gang: Gang,
     pub all: Mask,
     /// Each thread's x, y, z and rank, and its block's index in the gang.
-    pub places: [Vec<[u32; CHUNK]>; 5],
+    pub positions: [Vec<[u32; CHUNK]>; 5],
 }
 
 impl Threads {
     pub fn new(extents: [u32; 3], gang: Gang) -> Self {
         let threads = volume(extents) as usize;
         let (mut all, lanes) = (Mask::NONE, (gang.blocks - 1) * gang.width + threads);
-        let mut places: [_; 5] = std::array::from_fn(|_| vec![[0; CHUNK]; lanes.div_ceil(CHUNK)]);
+        let mut positions: [_; 5] =
+            std::array::from_fn(|_| vec![[0; CHUNK]; lanes.div_ceil(CHUNK)]);
         for rank in 0..threads {
             let [x, y, z] = coordinates(rank as u64, extents);
             for (lane, block) in (rank..lanes).step_by(gang.width).zip(0..) {
                 all.insert(lane);
                 let own = [x, y, z, rank as u32, block];
-                places
+                positions
                     .iter_mut()
                     .zip(own)
                     .for_each(|(all, own)| all.as_flattened_mut()[lane] = own);
             }
         }
-        Self { extents, gang, all, places }
+        Self { extents, gang, all, positions }
     }
 
     /// Those of one block.
@@ -91,7 +92,7 @@ impl Threads {
 
 /// A block's cluster, by its rank in the grid, and its own rank in that.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct BlockPlace {
+pub(crate) struct BlockPosition {
     pub cluster: u64,
     pub rank: usize,
 }
@@ -139,18 +140,18 @@ impl Shape<'_> {
     }
 
     /// That of the block with a number among all of the launch's, which go cluster by cluster.
-    pub fn place_of(&self, number: u64) -> BlockPlace {
+    pub fn position_of(&self, number: u64) -> BlockPosition {
         let size = self.cluster_size() as u64;
-        BlockPlace { cluster: number / size, rank: (number % size) as usize }
+        BlockPosition { cluster: number / size, rank: (number % size) as usize }
     }
 
     /// A block's x, y and z in the grid.
-    pub fn block_at(&self, place: BlockPlace) -> [u32; 3] {
-        let outer = coordinates(place.cluster, self.cluster_grid());
+    pub fn block_at(&self, position: BlockPosition) -> [u32; 3] {
+        let outer = coordinates(position.cluster, self.cluster_grid());
         if !self.has_clusters {
             return outer;
         }
-        let inner = coordinates(place.rank as u64, self.cluster);
+        let inner = coordinates(position.rank as u64, self.cluster);
         [0, 1, 2].map(|axis| outer[axis] * self.cluster[axis] + inner[axis])
     }
 

@@ -19,15 +19,15 @@ const PLACEMENT: &str = "the card leaves open where and when a block runs; here 
     132 multiprocessors in order, and each grid has the number 1";
 const ENVIRONMENT: &str = "the driver leaves this %envreg open, and here it is 0";
 
-/// Which of a tile's [places](super::shape::Threads::places) these are.
+/// Which of a tile's [positions](super::shape::Threads::positions) these are.
 const RANKS: usize = 3;
 const BLOCKS: usize = 4;
 
 /// What a register holds in a tile.
 enum Value {
     Uniform(u64),
-    /// One of the places, plus a number.
-    Places(usize, u32),
+    /// One of the positions, plus a number.
+    Positions(usize, u32),
     /// The coordinate along this axis, in a gang whose blocks are not all in one row of the grid.
     OfEachBlock(usize),
 }
@@ -41,14 +41,14 @@ pub(super) fn read(
 ) -> Option<&'static str> {
     match value((shape, block), register) {
         Value::Uniform(bits) => registers.fill(backend, to, lanes, bits),
-        Value::Places(index, first) => {
-            write_places(&shape.threads.places[index], first, (registers, to, lanes))
+        Value::Positions(index, first) => {
+            write_places(&shape.threads.positions[index], first, (registers, to, lanes))
         }
         Value::OfEachBlock(axis) => {
-            let blocks = shape.threads.places[BLOCKS].as_flattened();
+            let blocks = shape.threads.positions[BLOCKS].as_flattened();
             for lane in lanes.lanes() {
                 let coordinates =
-                    coordinates(block.place.cluster + u64::from(blocks[lane]), shape.grid);
+                    coordinates(block.position.cluster + u64::from(blocks[lane]), shape.grid);
                 registers.set(to, lane, coordinates[axis].into());
             }
         }
@@ -70,57 +70,61 @@ pub(super) fn read_implicitly(
     }
     match value((shape, block), register) {
         Value::Uniform(bits) => Some(Implicit::uniform(bits)),
-        Value::Places(index, first) => {
-            if memos.places[index].is_none() {
+        Value::Positions(index, first) => {
+            if memos.positions[index].is_none() {
                 registers.set_explicit(to);
-                write_places(&shape.threads.places[index], 0, (registers, to, &shape.threads.all));
-                memos.places[index] =
+                write_places(
+                    &shape.threads.positions[index],
+                    0,
+                    (registers, to, &shape.threads.all),
+                );
+                memos.positions[index] =
                     memos.patterns.adopt(backend, registers, to, &shape.threads.all);
             }
-            Some(Implicit { first: first.into(), pattern: memos.places[index]? })
+            Some(Implicit { first: first.into(), pattern: memos.positions[index]? })
         }
         Value::OfEachBlock(_) => None,
     }
 }
 
 fn write_places(
-    places: &[[u32; CHUNK]],
+    positions: &[[u32; CHUNK]],
     first: u32,
     (registers, to, lanes): (&mut Registers, Slot, &Mask),
 ) {
     let to = chunks_mut(registers.words_mut(to));
-    lanes
-        .chunks()
-        .for_each(|i| blend(&mut to[i], &places[i].map(|place| place + first), lanes.chunk(i)));
+    lanes.chunks().for_each(|i| {
+        blend(&mut to[i], &positions[i].map(|position| position + first), lanes.chunk(i))
+    });
 }
 
 fn value((shape, block): (&Shape, &mut Block), register: Special) -> Value {
-    let (place, gang) = (block.place, shape.threads.gang);
+    let (position, gang) = (block.position, shape.threads.gang);
     Value::Uniform(match register {
-        Special::Rank => return Value::Places(RANKS, 0),
+        Special::Rank => return Value::Positions(RANKS, 0),
         Special::Axis(triple, axis) => u64::from(
             match triple {
-                Triple::Thread => return Value::Places(axis, 0),
+                Triple::Thread => return Value::Positions(axis, 0),
                 Triple::BlockExtent => shape.threads.extents,
-                Triple::Block => match shape.block_at(place) {
+                Triple::Block => match shape.block_at(position) {
                     [x, ..] if shape.grid[0] - x < gang.blocks as u32 => {
                         return Value::OfEachBlock(axis);
                     }
-                    [x, ..] if axis == 0 && gang.blocks > 1 => return Value::Places(BLOCKS, x),
+                    [x, ..] if axis == 0 && gang.blocks > 1 => return Value::Positions(BLOCKS, x),
                     coordinates => coordinates,
                 },
                 Triple::GridExtent => shape.grid,
-                Triple::Cluster => coordinates(place.cluster, shape.cluster_grid()),
+                Triple::Cluster => coordinates(position.cluster, shape.cluster_grid()),
                 Triple::Clusters => shape.cluster_grid(),
-                Triple::BlockInCluster => coordinates(place.rank as u64, shape.cluster),
+                Triple::BlockInCluster => coordinates(position.rank as u64, shape.cluster),
                 Triple::ClusterExtent => shape.cluster,
             }[axis],
         ),
-        Special::RankInCluster => place.rank as u64,
+        Special::RankInCluster => position.rank as u64,
         Special::ClusterSize => shape.cluster_size() as u64,
         Special::IsExplicitCluster => shape.is_explicit_cluster.into(),
         Special::SharedAddress(offset) => {
-            offset.wrapping_add((place.rank as u32) << RANK_SHIFT).into()
+            offset.wrapping_add((position.rank as u32) << RANK_SHIFT).into()
         }
         Special::DynamicSharedBytes => shape.dynamic_shared_bytes.into(),
         Special::TotalSharedBytes => {
@@ -131,7 +135,8 @@ fn value((shape, block): (&Shape, &mut Block), register: Special) -> Value {
         Special::Environment(2) => shape.grid_barrier & u64::from(u32::MAX),
         Special::Environment(_) => 0,
         Special::Multiprocessor => {
-            (place.cluster * shape.cluster_size() as u64 + place.rank as u64) % MULTIPROCESSORS
+            (position.cluster * shape.cluster_size() as u64 + position.rank as u64)
+                % MULTIPROCESSORS
         }
         Special::Multiprocessors => MULTIPROCESSORS,
         Special::GridNumber => 1,

@@ -35,7 +35,7 @@ pub(crate) struct Tree {
     pub op: Op,
     /// Each set bit is a stage's distance. The greatest goes first.
     pub distances: u32,
-    /// Each stage's line, by the place of its bit.
+    /// Each stage's line, by the position of its bit.
     pub lines: [u32; 5],
 }
 

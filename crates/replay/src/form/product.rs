@@ -23,7 +23,7 @@ pub(crate) struct Product {
     /// The core matrices along A's k. A sparse A holds half of its elements, so B has twice as many.
     pub depth: usize,
     pub factors: [Factor; 2],
-    /// For a sparse A: which threads of each four hold the places of its elements.
+    /// For a sparse A: which threads of each four hold the positions of its elements.
     pub selector: Option<usize>,
     /// Whether each register of C, and of D, holds two whole columns. Only the optimiser sets these.
     pub has_sums_by_columns: [bool; 2],
@@ -80,15 +80,15 @@ impl Product {
     }
 
     /// Whether the operand in this place has 64 bits.
-    pub fn takes_a_descriptor_at(&self, place: usize) -> bool {
+    pub fn takes_a_descriptor_at(&self, position: usize) -> bool {
         match self.factors.map(|factor| factor.shared.is_some()) {
-            [true, _] => place < 2,
-            [false, is_shared] => is_shared && place == 2 * self.depth,
+            [true, _] => position < 2,
+            [false, is_shared] => is_shared && position == 2 * self.depth,
         }
     }
 
     /// Where a result lies: its register among D's, its lane in the warp, and its first byte there.
-    pub fn place_of_sum(&self, row: usize, column: usize) -> (usize, usize, usize) {
+    pub fn position_of_sum(&self, row: usize, column: usize) -> (usize, usize, usize) {
         let (registers, lane) = (self.sum_registers(), row % 8 * CORE_WORDS + column % 8 / 2);
         let byte = (row / 8 * 2 + column % 2) * registers;
         (column / 8 * registers + byte / 4, lane, byte % 4)

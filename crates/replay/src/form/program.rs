@@ -1,6 +1,6 @@
 //! A program: routines of basic blocks, in static single assignment.
 //!
-//! Each value is written once. Where paths meet, a block has parameters, and each edge into it
+//! Each value is written once. Where paths meet, a basic block has parameters, and each edge into it
 //! carries their arguments.
 
 use mufu_tensor::Architecture;
@@ -48,7 +48,7 @@ pub(crate) struct Variable {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Routine {
     /// The first is the entry, and its parameters are the routine's. No edge leads to it.
-    pub blocks: Vec<BasicBlock>,
+    pub basic_blocks: Vec<BasicBlock>,
     /// The type of each value.
     pub types: Vec<Type>,
     pub results: Vec<Type>,
@@ -57,7 +57,7 @@ pub(crate) struct Routine {
     pub address: u64,
     /// The line at which its function starts.
     pub line: u32,
-    /// Its first block gives the same values in every block of a grid, and then jumps to the second.
+    /// Its first basic block gives the same values in every block of a grid, and then jumps to the second.
     pub has_prologue: bool,
     /// If so, no trace will show its values.
     pub is_optimized: bool,
@@ -66,7 +66,7 @@ pub(crate) struct Routine {
 /// An index into [`Routine::types`].
 pub(crate) type Value = usize;
 
-/// An instruction's block, and its index there.
+/// An instruction's basic block, and its index there.
 pub(crate) type Position = (usize, usize);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -133,7 +133,7 @@ pub(crate) enum Effect {
     Fence(Scope),
     /// The addresses of the destination and of the source, the bytes to write, and the bytes to read.
     /// The rest are zeros. With a barrier, that one's address follows, and for a multicast then a bit
-    /// for each block.
+    /// for each basic block.
     Copy(Box<AsyncCopy>),
     TensorCopy(Box<TensorCopy>),
     Product(Box<Product>),
@@ -225,7 +225,7 @@ impl Program {
         self.routines.iter().flat_map(|routine| {
             let mut is_read = vec![false; routine.types.len()];
             routine
-                .blocks
+                .basic_blocks
                 .iter()
                 .flat_map(BasicBlock::reads)
                 .for_each(|value| is_read[value] = true);
@@ -320,23 +320,23 @@ impl Operand {
 }
 
 impl Routine {
-    pub fn at(&self, (block, index): Position) -> &Instruction {
-        &self.blocks[block].instructions[index]
+    pub fn at(&self, (bb, index): Position) -> &Instruction {
+        &self.basic_blocks[bb].instructions[index]
     }
 
     pub fn instructions(&self) -> impl Iterator<Item = (Position, &Instruction)> {
-        self.blocks.iter().enumerate().flat_map(|(number, block)| {
-            block.instructions.iter().enumerate().map(move |(index, each)| ((number, index), each))
+        self.basic_blocks.iter().enumerate().flat_map(|(number, bb)| {
+            bb.instructions.iter().enumerate().map(move |(index, each)| ((number, index), each))
         })
     }
 
     pub fn replace_instructions(&mut self, replacements: Vec<(Position, Instruction)>) {
-        for ((block, index), instruction) in replacements {
-            self.blocks[block].instructions[index] = instruction;
+        for ((bb, index), instruction) in replacements {
+            self.basic_blocks[bb].instructions[index] = instruction;
         }
     }
 
-    /// Takes out each chosen instruction, in order. `append` gets its block, which so far ends where
+    /// Takes out each chosen instruction, in order. `append` gets its basic block, which so far ends where
     /// it stood, the instruction, and what was noted for it.
     pub fn expand_instructions<Note>(
         &mut self,
@@ -345,12 +345,12 @@ impl Routine {
     ) {
         debug_assert!(chosen.is_sorted_by_key(|(position, _)| *position));
         let mut chosen = chosen.into_iter().peekable();
-        while let Some(&((block, _), _)) = chosen.peek() {
-            let instructions = std::mem::take(&mut self.blocks[block].instructions);
+        while let Some(&((bb, _), _)) = chosen.peek() {
+            let instructions = std::mem::take(&mut self.basic_blocks[bb].instructions);
             for (index, instruction) in instructions.into_iter().enumerate() {
-                match chosen.next_if(|(position, _)| *position == (block, index)) {
-                    Some((_, note)) => append(self, block, instruction, note),
-                    None => self.blocks[block].instructions.push(instruction),
+                match chosen.next_if(|(position, _)| *position == (bb, index)) {
+                    Some((_, note)) => append(self, bb, instruction, note),
+                    None => self.basic_blocks[bb].instructions.push(instruction),
                 }
             }
         }
@@ -361,12 +361,12 @@ impl Routine {
         self.types.len() - 1
     }
 
-    /// Each is given by its block, and its index there.
+    /// Each is given by its basic block, and its index there.
     pub fn remove_instructions(&mut self, mut positions: Vec<Position>) {
         positions.sort_unstable();
-        for (number, block) in self.blocks.iter_mut().enumerate() {
+        for (number, bb) in self.basic_blocks.iter_mut().enumerate() {
             let mut indices = 0..;
-            block.instructions.retain(|_| {
+            bb.instructions.retain(|_| {
                 indices
                     .next()
                     .is_some_and(|index| positions.binary_search(&(number, index)).is_err())
@@ -386,13 +386,13 @@ impl Instruction {
 }
 
 impl BasicBlock {
-    /// Everything that the block reads.
+    /// Everything that the basic block reads.
     pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
         let own = self.instructions.iter_mut().flat_map(|instruction| &mut instruction.operands);
         own.chain(self.exit.operands_mut())
     }
 
-    /// The values that the block reads, once for each reading.
+    /// The values that the basic block reads, once for each reading.
     pub fn reads(&self) -> impl Iterator<Item = Value> {
         let own = self.instructions.iter().flat_map(|instruction| &instruction.operands);
         own.chain(self.exit.operands()).filter_map(|operand| operand.value())
@@ -400,8 +400,8 @@ impl BasicBlock {
 }
 
 impl Edge {
-    pub fn to(block: usize) -> Self {
-        Self { to: block, arguments: Vec::new() }
+    pub fn to(bb: usize) -> Self {
+        Self { to: bb, arguments: Vec::new() }
     }
 }
 

@@ -1,4 +1,4 @@
-//! The special registers, which tell a thread its place and the time.
+//! The special registers, which tell a thread its position and the time.
 
 use std::fmt;
 
@@ -6,7 +6,7 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Special {
     Axis(Triple, usize),
-    /// The thread's place in its block, with x varying fastest.
+    /// The thread's position in its block, with x varying fastest.
     Rank,
     RankInCluster,
     ClusterSize,

@@ -66,7 +66,7 @@ pub(crate) enum Mbarrier {
 }
 
 impl Mbarrier {
-    /// In a state, the place of the 20 bits that hold the negated count of pending arrivals.
+    /// In a state, the position of the 20 bits that hold the negated count of pending arrivals.
     pub const PENDING_SHIFT: u32 = 43;
     pub const COUNT_MASK: u64 = (1 << 20) - 1;
 }

@@ -7,7 +7,7 @@ use super::program::{Instruction, Operand, Position, Routine, Value};
 pub(crate) struct Uses {
     /// The instruction that computes each value.
     pub writer: Vec<Option<Position>>,
-    /// The instructions that read each value, once for each operand. `None` is a block's exit.
+    /// The instructions that read each value, once for each operand. `None` is a basic block's exit.
     pub readers: Lists<Option<Position>>,
 }
 
@@ -15,13 +15,13 @@ impl Uses {
     pub fn of(routine: &Routine) -> Self {
         let count = routine.types.len();
         let (mut writer, mut reads) = (vec![None; count], Vec::new());
-        for (b, block) in routine.blocks.iter().enumerate() {
-            for (i, instruction) in block.instructions.iter().enumerate() {
+        for (b, bb) in routine.basic_blocks.iter().enumerate() {
+            for (i, instruction) in bb.instructions.iter().enumerate() {
                 instruction.results.iter().for_each(|&result| writer[result] = Some((b, i)));
                 let values = instruction.operands.iter().filter_map(|x| x.value());
                 reads.extend(values.map(|x| (x, Some((b, i)))));
             }
-            reads.extend(block.exit.operands().filter_map(|x| x.value()).map(|x| (x, None)));
+            reads.extend(bb.exit.operands().filter_map(|x| x.value()).map(|x| (x, None)));
         }
         Self { writer, readers: Lists::of(count, &reads) }
     }
@@ -73,7 +73,7 @@ impl Replacements {
     }
 
     pub fn apply_everywhere(&self, routine: &mut Routine) {
-        self.apply(routine.blocks.iter_mut().flat_map(|block| block.operands_mut()));
+        self.apply(routine.basic_blocks.iter_mut().flat_map(|bb| bb.operands_mut()));
     }
 }
 
@@ -83,8 +83,8 @@ pub(crate) fn forward_results(
     mut known: impl FnMut(&Instruction) -> Option<Operand>,
 ) {
     let mut replacements = Replacements::none(routine);
-    for block in &mut routine.blocks {
-        block.instructions.retain_mut(|instruction| {
+    for bb in &mut routine.basic_blocks {
+        bb.instructions.retain_mut(|instruction| {
             replacements.apply(&mut instruction.operands);
             let result = known(instruction);
             result.inspect(|&operand| replacements.set(instruction.results[0], operand)).is_none()
@@ -96,13 +96,13 @@ pub(crate) fn forward_results(
 /// Keeps only the parameters that `is_kept`, and their arguments. A routine's own all stay.
 pub(crate) fn retain_parameters(routine: &mut Routine, is_kept: impl Fn(Value) -> bool) {
     let kept: Vec<Vec<_>> = routine
-        .blocks
+        .basic_blocks
         .iter()
-        .map(|block| block.parameters.iter().map(|&p| is_kept(p)).collect())
+        .map(|bb| bb.parameters.iter().map(|&p| is_kept(p)).collect())
         .collect();
-    for (index, block) in routine.blocks.iter_mut().enumerate() {
-        block.parameters.retain(|&parameter| index == 0 || is_kept(parameter));
-        for edge in block.exit.edges_mut() {
+    for (index, bb) in routine.basic_blocks.iter_mut().enumerate() {
+        bb.parameters.retain(|&parameter| index == 0 || is_kept(parameter));
+        for edge in bb.exit.edges_mut() {
             let mut kept = kept[edge.to].iter();
             edge.arguments.retain(|_| kept.next() == Some(&true));
         }

@@ -120,16 +120,16 @@ pub(crate) fn evaluate(op: IntegerOp, ty: Type, [a, b, c, d]: [u64; MAX_OPERANDS
         Shr if ty.is_wide() => a.unbounded_shr(b as u32),
         Shr => (a as u32).unbounded_shr(b as u32).into(),
         Shf { left, clamp } => {
-            let (both, places) = (b << 32 | a, if clamp { c.min(32) } else { c & 31 });
-            if left { both << places >> 32 } else { both >> places }
+            let (both, distance) = (b << 32 | a, if clamp { c.min(32) } else { c & 31 });
+            if left { both << distance >> 32 } else { both >> distance }
         }
         Popc => a.count_ones().into(),
         Clz => u64::from(a.leading_zeros()) - (64 - width),
         Bfind { shift_amount } => {
             let significant = if less(ty, a, 0) { !a & ty.mask() } else { a };
-            let place =
+            let position =
                 |top: u32| if shift_amount { width - 1 - u64::from(top) } else { top.into() };
-            significant.checked_ilog2().map_or(NOT_FOUND, place)
+            significant.checked_ilog2().map_or(NOT_FOUND, position)
         }
         Fns => nth_set_bit(a, b, c as i32),
         Brev => a.reverse_bits() >> (64 - width),
@@ -162,9 +162,10 @@ pub(crate) fn evaluate(op: IntegerOp, ty: Type, [a, b, c, d]: [u64; MAX_OPERANDS
     result & ty.mask()
 }
 
-/// The place of the `count`th set bit from `start` on: upward, or for a negative count downward.
+/// The position of the `count`th set bit from `start` on: upward, or for a negative count downward.
 fn nth_set_bit(mask: u64, start: u64, count: i32) -> u64 {
-    let (is_set, skipped) = (|place: &u64| mask >> place & 1 == 1, count.unsigned_abs() as usize);
+    let (is_set, skipped) =
+        (|position: &u64| mask >> position & 1 == 1, count.unsigned_abs() as usize);
     let found = match count {
         _ if start > 31 => None,
         // The card's answer, where the count has no magnitude.

@@ -178,9 +178,9 @@ impl Finite {
     }
 }
 
-fn shift_right_sticky(bits: u128, places: u32) -> u128 {
-    let kept = bits.unbounded_shr(places);
-    kept | u128::from(kept.unbounded_shl(places) != bits)
+fn shift_right_sticky(bits: u128, distance: u32) -> u128 {
+    let kept = bits.unbounded_shr(distance);
+    kept | u128::from(kept.unbounded_shl(distance) != bits)
 }
 
 impl Real {

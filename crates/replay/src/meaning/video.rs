@@ -43,7 +43,7 @@ pub(super) fn evaluate(video: Video, [a, b, c]: [u64; 3]) -> u64 {
 }
 
 fn primary(video: Video, a: i128, b: i128, c: u64) -> i128 {
-    let places = |clamps| if clamps { b.min(32) } else { b & 31 };
+    let distance = |clamps| if clamps { b.min(32) } else { b & 31 };
     match video.op {
         VideoOp::Add => a + b,
         VideoOp::Sub => a - b,
@@ -52,8 +52,8 @@ fn primary(video: Video, a: i128, b: i128, c: u64) -> i128 {
         VideoOp::Absdiff => (a - b).abs(),
         VideoOp::Min => a.min(b),
         VideoOp::Max => a.max(b),
-        VideoOp::Shl { clamps } => a << places(clamps),
-        VideoOp::Shr { clamps } => a >> places(clamps),
+        VideoOp::Shl { clamps } => a << distance(clamps),
+        VideoOp::Shr { clamps } => a >> distance(clamps),
         VideoOp::Set(relation) => compare(Relation(relation), Type::S64, a as u64, b as u64).into(),
         VideoOp::Mad { variant, shift } => {
             let c = value(Type::integer(32, video.is_signed[0]), c);

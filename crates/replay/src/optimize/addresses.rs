@@ -15,7 +15,7 @@ const MOST_STEPS: usize = 8;
 pub(super) fn into_indices(routine: &mut Routine, is_kernel: bool) {
     let (uses, mut indexed) = (Uses::of(routine), Vec::new());
     let mut arguments = vec![None; routine.types.len()];
-    for (word, &parameter) in (0..=u16::MAX).zip(&routine.blocks[0].parameters) {
+    for (word, &parameter) in (0..=u16::MAX).zip(&routine.basic_blocks[0].parameters) {
         arguments[parameter] =
             Some(word).filter(|_| is_kernel && routine.types[parameter].is_wide());
     }

@@ -11,15 +11,14 @@ const LONGEST_SIDE: usize = 4;
 
 pub(super) fn into_selects(routine: &mut Routine) {
     let mut entries: Vec<_> = routine.predecessors().iter().map(Vec::len).collect();
-    for block in 0..routine.blocks.len() {
-        while entries[block] > 0 || block == 0 {
-            if !(convert(routine, block, &mut entries) || absorb_next(routine, block, &mut entries))
-            {
+    for bb in 0..routine.basic_blocks.len() {
+        while entries[bb] > 0 || bb == 0 {
+            if !(convert(routine, bb, &mut entries) || absorb_next(routine, bb, &mut entries)) {
                 break;
             }
         }
     }
-    routine.sort_blocks();
+    routine.sort_basic_blocks();
     drop_moves(routine);
 }
 
@@ -42,23 +41,23 @@ fn is_cheap(instruction: &Instruction) -> bool {
     })
 }
 
-/// One side of a branch: the short block that it goes through, if any, and its edge from there on.
+/// One side of a branch: the short basic block that it goes through, if any, and its edge from there on.
 fn side<'r>(routine: &'r Routine, edge: &'r Edge, entries: &[usize]) -> (Option<usize>, &'r Edge) {
-    let block = &routine.blocks[edge.to];
+    let bb = &routine.basic_blocks[edge.to];
     let is_short = entries[edge.to] == 1
-        && block.parameters.is_empty()
-        && block.instructions.len() <= LONGEST_SIDE
-        && block.instructions.iter().all(is_cheap);
-    match &block.exit {
+        && bb.parameters.is_empty()
+        && bb.instructions.len() <= LONGEST_SIDE
+        && bb.instructions.iter().all(is_cheap);
+    match &bb.exit {
         Exit::Jump(onward) if is_short => (Some(edge.to), onward),
         _ => (None, edge),
     }
 }
 
-/// Turns a block's branch into a jump, if its two sides meet at once. `entries` counts the edges
-/// into each block.
-fn convert(routine: &mut Routine, block: usize, entries: &mut [usize]) -> bool {
-    let &Exit::Branch { condition, ref edges, line } = &routine.blocks[block].exit else {
+/// Turns a basic block's branch into a jump, if its two sides meet at once. `entries` counts the edges
+/// into each basic block.
+fn convert(routine: &mut Routine, bb: usize, entries: &mut [usize]) -> bool {
+    let &Exit::Branch { condition, ref edges, line } = &routine.basic_blocks[bb].exit else {
         return false;
     };
     let [(taken, yes), (not_taken, no)] = edges.each_ref().map(|edge| side(routine, edge, entries));
@@ -69,12 +68,12 @@ fn convert(routine: &mut Routine, block: usize, entries: &mut [usize]) -> bool {
 
     let mut instructions = Vec::new();
     for short in [taken, not_taken].into_iter().flatten() {
-        instructions.append(&mut take(&mut routine.blocks[short]).instructions);
+        instructions.append(&mut take(&mut routine.basic_blocks[short]).instructions);
         entries[short] = 0;
     }
     let mut arguments = Vec::new();
-    for (place, (yes, no)) in yes.into_iter().zip(no).enumerate() {
-        let ty = routine.types[routine.blocks[join].parameters[place]];
+    for (position, (yes, no)) in yes.into_iter().zip(no).enumerate() {
+        let ty = routine.types[routine.basic_blocks[join].parameters[position]];
         arguments.push(if yes == no {
             yes
         } else {
@@ -88,23 +87,23 @@ fn convert(routine: &mut Routine, block: usize, entries: &mut [usize]) -> bool {
             Operand::Value(chosen)
         });
     }
-    routine.blocks[block].instructions.append(&mut instructions);
-    routine.blocks[block].exit = Exit::Jump(Edge { to: join, arguments });
+    routine.basic_blocks[bb].instructions.append(&mut instructions);
+    routine.basic_blocks[bb].exit = Exit::Jump(Edge { to: join, arguments });
     entries[join] -= 1;
     true
 }
 
-/// Appends to a block the one that it jumps to, if nothing else leads there.
-fn absorb_next(routine: &mut Routine, block: usize, entries: &mut [usize]) -> bool {
-    let Exit::Jump(Edge { to, arguments }) = routine.blocks[block].exit.clone() else {
+/// Appends to a basic block the one that it jumps to, if nothing else leads there.
+fn absorb_next(routine: &mut Routine, bb: usize, entries: &mut [usize]) -> bool {
+    let Exit::Jump(Edge { to, arguments }) = routine.basic_blocks[bb].exit.clone() else {
         return false;
     };
-    if entries[to] != 1 || to == block {
+    if entries[to] != 1 || to == bb {
         return false;
     }
     entries[to] = 0;
-    let mut next = take(&mut routine.blocks[to]);
-    let own = &mut routine.blocks[block];
+    let mut next = take(&mut routine.basic_blocks[to]);
+    let own = &mut routine.basic_blocks[bb];
     for (&parameter, argument) in next.parameters.iter().zip(arguments) {
         let pass =
             Instruction::compute(Op::Move(routine.types[parameter]), &[argument], parameter, 0);

@@ -8,16 +8,16 @@ use crate::form::uses::Uses;
 
 pub(super) fn join_fmas(routine: &mut Routine) {
     let (uses, mut joined) = (Uses::of(routine), Vec::new());
-    for block in 0..routine.blocks.len() {
-        for index in 0..routine.blocks[block].instructions.len() {
-            let instructions = &routine.blocks[block].instructions;
+    for bb in 0..routine.basic_blocks.len() {
+        for index in 0..routine.basic_blocks[bb].instructions.len() {
+            let instructions = &routine.basic_blocks[bb].instructions;
             let Some((mut chain, mut operands)) = as_chain(routine, &uses, &instructions[index])
             else {
                 continue;
             };
             let sum = operands[0];
-            if let Some((own_block, earlier)) = sum.value().and_then(|sum| uses.writer[sum])
-                && own_block == block
+            if let Some((own_basic_block, earlier)) = sum.value().and_then(|sum| uses.writer[sum])
+                && own_basic_block == bb
                 && uses.is_read_once(sum)
                 && let Instruction { action: Action::Chain(before), operands: its, .. } =
                     &instructions[earlier]
@@ -26,9 +26,9 @@ pub(super) fn join_fmas(routine: &mut Routine) {
             {
                 chain.constants.splice(..0, before.constants.iter().copied());
                 operands[0] = its[0];
-                joined.push((block, earlier));
+                joined.push((bb, earlier));
             }
-            let instruction = &mut routine.blocks[block].instructions[index];
+            let instruction = &mut routine.basic_blocks[bb].instructions[index];
             (instruction.action, instruction.operands) = (Action::Chain(chain), operands);
         }
     }

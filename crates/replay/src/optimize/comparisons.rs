@@ -39,7 +39,7 @@ pub(super) fn into_selects(routine: &mut Routine) {
             && readers.iter().all(|reader| reader.map(at).is_some_and(selects_a_word))
         {
             for &position in readers.iter().flatten() {
-                merge(position, [0, 1].map(|place| at(position).operands[place]));
+                merge(position, [0, 1].map(|nth| at(position).operands[nth]));
             }
         } else if masked.is_some() {
             merge(own_position, [1, 0].map(Operand::Constant));

@@ -8,15 +8,15 @@ use crate::form::uses::{Replacements, Uses};
 pub(super) fn take_in_defaults(routine: &mut Routine) {
     let (uses, mut replacements) = (Uses::of(routine), Replacements::none(routine));
     let mut selects = Vec::new();
-    for block in 0..routine.blocks.len() {
-        for index in 0..routine.blocks[block].instructions.len() {
-            let load = &routine.blocks[block].instructions[index];
+    for bb in 0..routine.basic_blocks.len() {
+        for index in 0..routine.basic_blocks[bb].instructions.len() {
+            let load = &routine.basic_blocks[bb].instructions[index];
             let Some(found) = selects_after(routine, &uses, load) else { continue };
-            for (place, (select, default)) in found.into_iter().enumerate() {
+            for (nth, (select, default)) in found.into_iter().enumerate() {
                 let chosen = routine.at(select).results[0];
-                let load = &mut routine.blocks[block].instructions[index];
+                let load = &mut routine.basic_blocks[bb].instructions[index];
                 load.operands.push(default);
-                replacements.set(chosen, Operand::Value(load.results[place]));
+                replacements.set(chosen, Operand::Value(load.results[nth]));
                 selects.push(select);
             }
         }

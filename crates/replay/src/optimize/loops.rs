@@ -1,4 +1,4 @@
-//! A loop of one block and a few known turns is written out. Its counters and the addresses that it
+//! A loop of one basic block and a few known turns is written out. Its counters and the addresses that it
 //! steps through then become constants. That is how the library reduces a huge angle.
 
 use std::collections::HashMap;
@@ -11,21 +11,21 @@ use crate::form::uses::Replacements;
 const MOST_TURNS: usize = 8;
 const LONGEST_BODY: usize = 32;
 
-/// What each value of a loop's block is in one turn.
+/// What each value of a loop's basic block is in one turn.
 type Turn = HashMap<Value, Operand>;
 
 pub(super) fn unroll(routine: &mut Routine) {
     let mut last_turns = Vec::new();
     for (index, predecessors) in routine.predecessors().into_iter().enumerate() {
         let [before, again] = predecessors[..] else { continue };
-        let Routine { blocks, types, .. } = routine;
-        let entry = blocks[before].exit.edges().iter().position(|edge| edge.to == index);
-        if let Some(entry) = entry.filter(|_| again == index && is_simple(&blocks[index]))
-            && let first = &blocks[before].exit.edges()[entry].arguments
-            && let Some((block, last_turn)) = written_out(&blocks[index], index, first, types)
+        let Routine { basic_blocks, types, .. } = routine;
+        let entry = basic_blocks[before].exit.edges().iter().position(|edge| edge.to == index);
+        if let Some(entry) = entry.filter(|_| again == index && is_simple(&basic_blocks[index]))
+            && let first = &basic_blocks[before].exit.edges()[entry].arguments
+            && let Some((bb, last_turn)) = written_out(&basic_blocks[index], index, first, types)
         {
-            blocks[index] = block;
-            blocks[before].exit.edges_mut()[entry].arguments.clear();
+            basic_blocks[index] = bb;
+            basic_blocks[before].exit.edges_mut()[entry].arguments.clear();
             last_turns.extend(last_turn);
         }
     }
@@ -42,7 +42,7 @@ fn is_simple(body: &BasicBlock) -> bool {
         })
 }
 
-/// The block that does every turn of the loop at `index`, and the last of those turns.
+/// The basic block that does every turn of the loop at `index`, and the last of those turns.
 fn written_out(
     body: &BasicBlock,
     index: usize,

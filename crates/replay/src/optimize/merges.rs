@@ -9,8 +9,7 @@ pub(super) fn join_pairs(routine: &mut Routine) {
     let (uses, mut merged) = (Uses::of(routine), Vec::new());
     for (position, second) in routine.instructions() {
         let (Some(op), &[link]) = (second.op(), &second.operands[..]) else { continue };
-        let is_beside =
-            |value: Value| uses.writer[value].is_some_and(|(block, _)| block == position.0);
+        let is_beside = |value: Value| uses.writer[value].is_some_and(|(bb, _)| bb == position.0);
         let first = uses
             .source(routine, link)
             .filter(|_| uses.is_read_once(link) && link.value().is_some_and(is_beside));

@@ -23,9 +23,9 @@ pub(super) fn pass_sums_on(routine: &mut Routine) {
             links.extend([(position, 0), (source, 1)]);
         }
     }
-    for ((block, index), end) in links {
+    for ((bb, index), end) in links {
         if let Action::Effect(Effect::Product(product)) =
-            &mut routine.blocks[block].instructions[index].action
+            &mut routine.basic_blocks[bb].instructions[index].action
         {
             product.has_sums_by_columns[end] = true;
         }

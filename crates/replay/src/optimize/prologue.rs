@@ -1,4 +1,4 @@
-//! Much of a kernel's start depends only on its arguments and on a thread's place in its block. That
+//! Much of a kernel's start depends only on its arguments and on a thread's position in its block. That
 //! part becomes a prologue, which runs once and serves every block.
 
 use crate::form::cooperation::WarpOp;
@@ -8,7 +8,7 @@ use crate::form::program::{Action, BasicBlock, Edge, Effect, Exit, Instruction, 
 const LONGEST: usize = 256;
 
 pub(super) fn split_off(kernel: &mut Routine) {
-    let parameters = std::mem::take(&mut kernel.blocks[0].parameters);
+    let parameters = std::mem::take(&mut kernel.basic_blocks[0].parameters);
     let mut is_fixed = vec![false; kernel.types.len()];
     parameters.iter().for_each(|&parameter| is_fixed[parameter] = true);
 
@@ -26,18 +26,18 @@ pub(super) fn split_off(kernel: &mut Routine) {
         verdict
     };
     let (mut instructions, mut has_accessed) = (Vec::new(), false);
-    for instruction in std::mem::take(&mut kernel.blocks[0].instructions) {
+    for instruction in std::mem::take(&mut kernel.basic_blocks[0].instructions) {
         let is_of_the_warp = matches!(instruction.action, Action::Effect(Effect::Warp(_)));
         if instructions.len() == LONGEST || !is_same_in_every_block(&instruction) {
             has_accessed = !is_of_the_warp && (has_accessed || instruction.op().is_none());
-            kernel.blocks[0].instructions.push(instruction);
+            kernel.basic_blocks[0].instructions.push(instruction);
             continue;
         }
         // A shuffle also orders its lanes' accesses, and that must stay in its place.
         if is_of_the_warp && std::mem::take(&mut has_accessed) {
             let (action, operands) =
                 (Action::Effect(Effect::Warp(WarpOp::Sync)), instruction.operands[..2].into());
-            kernel.blocks[0].instructions.push(Instruction {
+            kernel.basic_blocks[0].instructions.push(Instruction {
                 action,
                 operands,
                 results: Vec::new(),
@@ -47,7 +47,9 @@ pub(super) fn split_off(kernel: &mut Routine) {
         instructions.push(instruction);
     }
 
-    kernel.blocks.iter_mut().flat_map(|block| block.exit.edges_mut()).for_each(|edge| edge.to += 1);
-    kernel.blocks.insert(0, BasicBlock { parameters, instructions, exit: Exit::Jump(Edge::to(1)) });
+    kernel.basic_blocks.iter_mut().flat_map(|bb| bb.exit.edges_mut()).for_each(|edge| edge.to += 1);
+    kernel
+        .basic_blocks
+        .insert(0, BasicBlock { parameters, instructions, exit: Exit::Jump(Edge::to(1)) });
     kernel.has_prologue = true;
 }

@@ -76,7 +76,7 @@ impl TinyLane<'_> {
         }
     }
 
-    /// `None` if a block's exit reads the value.
+    /// `None` if a basic block's exit reads the value.
     fn readers(&self, value: Value) -> Option<Vec<&Instruction>> {
         let at = |position| self.routine.at(position);
         self.uses.readers[value].iter().map(|reader| reader.map(at)).collect()

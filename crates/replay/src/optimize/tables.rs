@@ -21,9 +21,9 @@ struct Either {
 /// The variables are in the order of their addresses.
 pub(super) fn read_ahead(routine: &mut Routine, variables: &[Variable]) {
     let mut known = vec![None; routine.types.len()];
-    for block in 0..routine.blocks.len() {
+    for bb in 0..routine.basic_blocks.len() {
         let (mut instructions, mut predicates) = (Vec::new(), HashMap::new());
-        for instruction in std::mem::take(&mut routine.blocks[block].instructions) {
+        for instruction in std::mem::take(&mut routine.basic_blocks[bb].instructions) {
             if let Some(either) = two_valued(&instruction, &known) {
                 known[instruction.results[0]] = Some(either);
             }
@@ -65,7 +65,7 @@ pub(super) fn read_ahead(routine: &mut Routine, variables: &[Variable]) {
                 ));
             }
         }
-        routine.blocks[block].instructions = instructions;
+        routine.basic_blocks[bb].instructions = instructions;
     }
 }
 

@@ -30,7 +30,7 @@ fn the_square_in_an_odd_polynomial_is_coarse() {
         "mul.f32 %x0, %r1, %r1; fma.rn.f32 %x1, 0f3c000000, %x0, 0fbe000000;
         fma.rn.f32 %x2, %x0, %r1, 0f00000000; fma.rn.f32 %r0, %x1, %x2, %r1;",
     );
-    let first = routine.blocks[0].instructions[0].op();
+    let first = routine.basic_blocks[0].instructions[0].op();
     assert!(matches!(first, Some(Op::Float(FloatOp::CoarseSquare, ..))), "{first:?}");
 }
 

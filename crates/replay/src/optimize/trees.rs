@@ -48,8 +48,9 @@ pub(super) fn join_stages(routine: &mut Routine) {
 
 /// Whether a stage must stay after something that lies between: a step that may wait, or a store that the
 /// stage orders among the warp's lanes.
-fn is_held_back(routine: &Routine, (block, previous): Position, (_, stage): Position) -> bool {
-    let between = routine.blocks[block].instructions.get(previous + 1..stage).unwrap_or_default();
+fn is_held_back(routine: &Routine, (bb, previous): Position, (_, stage): Position) -> bool {
+    let between =
+        routine.basic_blocks[bb].instructions.get(previous + 1..stage).unwrap_or_default();
     between.iter().any(|each| match &each.action {
         Action::Effect(Effect::Store(_) | Effect::Atomic(..) | Effect::Call | Effect::Exit) => true,
         Action::Effect(effect) => effect.waits(),
@@ -59,7 +60,7 @@ fn is_held_back(routine: &Routine, (block, previous): Position, (_, stage): Posi
 
 /// CUDA's shuffles all tell whether their source was in range, and few programs ask.
 fn drop_unread_predicates(routine: &mut Routine, uses: &Uses) {
-    for instruction in routine.blocks.iter_mut().flat_map(|block| &mut block.instructions) {
+    for instruction in routine.basic_blocks.iter_mut().flat_map(|bb| &mut bb.instructions) {
         if let Action::Effect(Effect::Warp(WarpOp::Shuffle(_))) = instruction.action
             && instruction.results.get(1).is_some_and(|&second| uses.readers[second].is_empty())
         {

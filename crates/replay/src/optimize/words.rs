@@ -24,17 +24,17 @@ struct Words {
 struct Splitter<'r> {
     types: &'r mut Vec<Type>,
     known: Vec<Words>,
-    /// The current block's, so far.
+    /// The current basic block's, so far.
     instructions: Vec<Instruction>,
     line: u32,
 }
 
 pub(super) fn split(routine: &mut Routine) {
-    let Routine { blocks, types, .. } = routine;
+    let Routine { basic_blocks, types, .. } = routine;
     let known = vec![Words::default(); types.len()];
     let mut splitter = Splitter { types, known, instructions: Vec::new(), line: 0 };
-    for block in blocks {
-        for mut instruction in std::mem::take(&mut block.instructions) {
+    for bb in basic_blocks {
+        for mut instruction in std::mem::take(&mut bb.instructions) {
             splitter.line = instruction.line;
             splitter.read_words(&mut instruction);
             if let Some(words) = splitter.words_of_result(&instruction) {
@@ -42,7 +42,7 @@ pub(super) fn split(routine: &mut Routine) {
             }
             splitter.instructions.push(instruction);
         }
-        block.instructions = std::mem::take(&mut splitter.instructions);
+        bb.instructions = std::mem::take(&mut splitter.instructions);
     }
 }
 
@@ -68,7 +68,7 @@ impl Splitter<'_> {
 
     /// Makes an instruction that needs only low words read those.
     fn read_words(&self, instruction: &mut Instruction) -> Option<()> {
-        let low = |place: usize| self.words(instruction.operands[place]).low;
+        let low = |position: usize| self.words(instruction.operands[position]).low;
         match instruction.action {
             Action::Effect(Effect::Load(access) | Effect::Store(access))
                 if access.space != Space::Generic =>

@@ -7,15 +7,15 @@ use crate::form::program::{Operand, Routine};
 /// Gives each write a value of its own, and forwards the moves. A register that is read before it
 /// is written holds zero.
 ///
-/// A block gets a parameter for each live register that has several writes. The assembler's first
+/// A basic block gets a parameter for each live register that has several writes. The assembler's first
 /// pass drops those that turn out to have one argument.
 pub(super) fn rename(routine: &mut Routine) -> Result<()> {
-    routine.sort_blocks();
+    routine.sort_basic_blocks();
     let mut live_in = routine.live_in()?;
     let mut writes = vec![0_usize; routine.types.len()];
-    let instructions = routine.blocks.iter().flat_map(|block| &block.instructions);
+    let instructions = routine.basic_blocks.iter().flat_map(|bb| &bb.instructions);
     let results = instructions.flat_map(|instruction| &instruction.results);
-    for &register in results.chain(&routine.blocks[0].parameters).chain(&live_in[0]) {
+    for &register in results.chain(&routine.basic_blocks[0].parameters).chain(&live_in[0]) {
         writes[register] += 1;
     }
     live_in[0].clear();
@@ -24,15 +24,15 @@ pub(super) fn rename(routine: &mut Routine) -> Result<()> {
     // A register with one write keeps it: that write comes before all of its reads.
     let register_types = std::mem::take(&mut routine.types);
     let mut current = vec![Operand::Constant(0); register_types.len()];
-    let mut blocks = std::mem::take(&mut routine.blocks);
-    for (block, live) in blocks.iter_mut().zip(&live_in) {
-        block.parameters.extend(live);
-        for parameter in &mut block.parameters {
+    let mut basic_blocks = std::mem::take(&mut routine.basic_blocks);
+    for (bb, live) in basic_blocks.iter_mut().zip(&live_in) {
+        bb.parameters.extend(live);
+        for parameter in &mut bb.parameters {
             let register =
                 std::mem::replace(parameter, routine.new_value(register_types[*parameter]));
             current[register] = Operand::Value(*parameter);
         }
-        block.instructions.retain_mut(|instruction| {
+        bb.instructions.retain_mut(|instruction| {
             instruction.operands.iter_mut().for_each(|operand| forward(operand, &current));
             if let Some(Op::Move(_)) = instruction.op() {
                 current[instruction.results[0]] = instruction.operands[0];
@@ -45,12 +45,12 @@ pub(super) fn rename(routine: &mut Routine) -> Result<()> {
             }
             true
         });
-        for edge in block.exit.edges_mut() {
+        for edge in bb.exit.edges_mut() {
             edge.arguments = live_in[edge.to].iter().copied().map(Operand::Value).collect();
         }
-        block.exit.operands_mut().for_each(|operand| forward(operand, &current));
+        bb.exit.operands_mut().for_each(|operand| forward(operand, &current));
     }
-    routine.blocks = blocks;
+    routine.basic_blocks = basic_blocks;
     Ok(())
 }
 

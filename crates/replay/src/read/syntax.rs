@@ -142,7 +142,7 @@ pub(crate) struct Declaration<'a> {
 
 impl Declaration<'_> {
     /// It tells the declarations of one module apart, and gives their order.
-    pub fn place_in_text(&self) -> usize {
+    pub fn position_in_text(&self) -> usize {
         self.name.as_ptr().addr()
     }
 }

@@ -42,7 +42,7 @@ pub(super) fn audit_table<'a>(
     let row = |(file, audit): (&String, &Audit)| {
         let cell = |reading: &Option<Reading>| match reading {
             Some(reading) => {
-                format!("{} at {}", size_text(audit.documented, reading), reading.worst.place())
+                format!("{} at {}", size_text(audit.documented, reading), reading.worst.location())
             }
             None => "–".into(),
         };

@@ -23,7 +23,7 @@ pub(super) fn front_page(figures: &[Figures]) -> Page {
             format!("[{}]({page}.md)", code(title)),
             text(&format!("{}{coverage}", usual.range)),
             worst.map_or("–".into(), |worst| metric.text(worst.error)),
-            worst.map_or("–".into(), |worst| text(&worst.place())),
+            worst.map_or("–".into(), |worst| text(&worst.location())),
         ]
     };
     page.table(["function", "range", "largest error", "at"], figures.iter().map(row));

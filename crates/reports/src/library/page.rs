@@ -15,7 +15,7 @@ const OFF_THE_PLOT: f64 = 10.0;
 /// The height of a function's row there, in pixels.
 const ROW: i32 = 19;
 
-fn place(case: &Case) -> String {
+fn location(case: &Case) -> String {
     text(&format!("{} ({})", case.bits, case.value))
 }
 
@@ -36,7 +36,7 @@ pub(super) fn build(sweeps: &[Sweep]) -> Result<Page> {
             code(&sweep.function),
             coverage(sweep),
             ulps(&sweep.ulps_from_true),
-            place(&sweep.ulps_from_true),
+            location(&sweep.ulps_from_true),
         ];
         cells.extend(sweep.bound.iter().flat_map(|bound| {
             [

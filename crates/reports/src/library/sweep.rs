@@ -89,7 +89,8 @@ impl Sweep {
                 reading.as_ref().map_or(Verdict::HoldsWhereTried, |reading| reading.verdict);
             let measured =
                 Case::new(Metric::UlpsFromRounded, reading.map(|reading| reading.worst))?;
-            let documented = format!("{} {}", bound.kind, bound.place).replace(" everywhere", "");
+            let documented =
+                format!("{} {}", bound.kind, bound.location).replace(" everywhere", "");
             anyhow::Ok(Judgement { documented, measured, verdict })
         };
         Ok(Self {

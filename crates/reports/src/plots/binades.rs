@@ -90,7 +90,7 @@ pub(crate) fn by_binade(
             let shown = side.filter(|piece| piece.stats.peak(metric).error >= floor);
             let normal =
                 shown.map(point).filter(|point| point.0 >= subject.float().min_normal() / 2.0);
-            let label = format!("{}: {} {}", bound.operation, bound.kind, bound.place);
+            let label = format!("{}: {} {}", bound.operation, bound.kind, bound.location);
             chart.with(label, Mark::Guide(normal.collect()))
         };
         (name, bounds(metric).fold(chart, with_bound))

@@ -47,7 +47,7 @@ pub(crate) fn envelope(
     for bound in Bound::on(subject.function) {
         let limits = limits(subject, bound, range, metric)?;
         let least = limits.iter().map(|point| point.1).fold(f64::NAN, f64::min);
-        let name = format!("{} {}", bound.kind, bound.place);
+        let name = format!("{} {}", bound.kind, bound.location);
         if least > FAR_BOUND * worst.error {
             chart.x.label += &format!("; off the plot: {name}");
             continue;

@@ -53,7 +53,8 @@ pub(super) fn error_against_time(findings: &Findings, source: PhaseSource, setti
     ] {
         let is_member = |entry: &Entry| entry.is_drop_in().then_some(entry.recipe.family) == family;
         let members = rows.iter().zip(0..).filter(|(row, _)| is_member(row.0));
-        let dots = members.map(|(row, place)| (row.1, f64::from(place), row.0.recipe.name.into()));
+        let dots =
+            members.map(|(row, position)| (row.1, f64::from(position), row.0.recipe.name.into()));
         chart = chart.with(label, Mark::Dots(dots.collect()));
     }
     chart.with("", Mark::Room([(left, 0.0), (right, 0.0)]))

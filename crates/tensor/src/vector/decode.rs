@@ -23,7 +23,7 @@ fn decode_as(format: Format, strip: &mut Strip) {
     let (bits, count) = (format.bits() as usize, strip.words().len());
     let pairs = (count * 16 / bits).min(PAIRS);
     let Strip { words, values: [even, odd], exponents, .. } = strip;
-    // Each element goes to the place of its value at first, so that the long loop is flat.
+    // Each element goes to the position of its value at first, so that the long loop is flat.
     for (parity, values) in [&mut *even, &mut *odd].into_iter().enumerate() {
         for (pair, elements) in
             cast_slice_mut::<_, [u32; LINES]>(&mut values[..pairs]).iter_mut().enumerate()

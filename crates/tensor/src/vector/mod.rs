@@ -1,11 +1,11 @@
 //! The rule for many results at once. It is written once, over the registers of AVX2, AVX-512 and NEON.
 //!
-//! A product of two factors is exact in an f32. Scaled so that its block's last place is 1, its conversion
+//! A product of two factors is exact in an f32. Scaled so that its batch's last place is 1, its conversion
 //! to an integer cuts off just what the alignment does. Where an f32's range would not do, a result is
 //! *doubted*, and comes from the specification instead. Zeros and an infinite C are never doubted.
 #![allow(unsafe_code)]
 
-mod blocks;
+mod batches;
 mod decode;
 #[cfg(target_arch = "aarch64")]
 mod neon;
@@ -13,8 +13,8 @@ mod registers;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
-pub(crate) use blocks::COLUMNS;
-pub use blocks::Room;
+pub(crate) use batches::COLUMNS;
+pub use batches::Room;
 pub(crate) use decode::decode;
 use mufu::Backend;
 use registers::Portable;
@@ -51,7 +51,7 @@ pub(crate) fn multiply(
             backend.vectorize(
                 #[inline(always)]
                 // SAFETY: a `Backend` exists only if the CPU supports it.
-                || unsafe { blocks::multiply::<$registers>(rule, a, b, columns, room) },
+                || unsafe { batches::multiply::<$registers>(rule, a, b, columns, room) },
             )
         };
     }

@@ -45,7 +45,7 @@ const NUMBERS: [(&str, Type); 19] = [
     ("wchar_t", if cfg!(windows) { U16 } else { S32 }),
 ];
 
-/// A type's code is 1 for a structure, 2 for a pointer, and from 3 on its place among the [`NUMBERS`].
+/// A type's code is 1 for a structure, 2 for a pointer, and from 3 on its position among the [`NUMBERS`].
 /// A `mufu_exactly<float>` converts to a float and to nothing else. The names keep clear of the user's macros.
 const CODES: &str = "
 struct __half; struct __nv_bfloat16;

@@ -1,7 +1,7 @@
 //! The lines of CUDA C++ behind a kernel's PTX, for the rare report that names them.
 //!
 //! A kernel is compiled as the user asked, so mostly without `-lineinfo`. It is compiled again with that
-//! flag, and each instruction is found in the second text by its opcode and its place among those like it.
+//! flag, and each instruction is found in the second text by its opcode and its position among those like it.
 
 use std::collections::HashMap;
 
@@ -15,13 +15,14 @@ pub(super) fn in_words(
     (kernel, ptx): (&Kernel, &str),
     unit: Option<&TranslationUnit>,
 ) -> Vec<String> {
-    let lacks_lines = |hazard: &Hazard| kernel.place_in_source(hazard.accesses[0].line).is_none();
+    let lacks_lines =
+        |hazard: &Hazard| kernel.position_in_source(hazard.accesses[0].line).is_none();
     let twin = unit
         .filter(|_| hazards.iter().any(lacks_lines))
         .and_then(|unit| Twin::of(unit, kernel.name(), ptx));
     Hazard::in_words(hazards, |line| match &twin {
-        Some(twin) => twin.kernel.place_in_source(*twin.lines.get(&line)?),
-        None => kernel.place_in_source(line),
+        Some(twin) => twin.kernel.position_in_source(*twin.lines.get(&line)?),
+        None => kernel.position_in_source(line),
     })
 }
 

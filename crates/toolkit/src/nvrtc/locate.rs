@@ -1,4 +1,4 @@
-//! The places where users have NVRTC.
+//! The locations where users have NVRTC.
 
 use std::path::{Path, PathBuf};
 
@@ -41,7 +41,7 @@ pub(super) fn builtins_beside(library: &Path, (major, minor): (i32, i32)) -> Opt
 /// The folders with CUDA's headers, such as `cuda_fp16.h`, that came with the NVRTC in this file.
 pub(super) fn headers_beside(library: &Path) -> Vec<PathBuf> {
     // Those of CUB and of the C++ library have a folder of their own in CUDA 13, and in pip's packages.
-    let places = [
+    let locations = [
         "../include",
         "../../include",
         "../../cuda_runtime/include",
@@ -49,7 +49,8 @@ pub(super) fn headers_beside(library: &Path) -> Vec<PathBuf> {
         "../../include/cccl",
         "../../cuda_cccl/include",
     ];
-    let folders = folder_of(library).into_iter().flat_map(|folder| places.map(|p| folder.join(p)));
+    let folders =
+        folder_of(library).into_iter().flat_map(|folder| locations.map(|p| folder.join(p)));
     folders
         .filter(|folder| {
             ["cuda_fp16.h", "cuda/atomic"].iter().any(|header| folder.join(header).is_file())

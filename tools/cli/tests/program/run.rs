@@ -52,20 +52,20 @@ fn launches_with_tensor_maps_are_equal_and_are_explained_through_their_products(
     let file = mufu_files::launch::LaunchFile::read(&folder.path("described.safetensors")).unwrap();
     for index in [0, 100, 7199] {
         let explained = folder.json(&format!("run described.safetensors --explain 2:{index}"), 0);
-        let blocks = explained["explanation"]["products"].as_array().unwrap();
+        let batches = explained["explanation"]["products"].as_array().unwrap();
         let number = |value: &serde_json::Value| value.as_f64().unwrap();
-        let end = blocks.iter().fold(0.0, |c, block| {
-            let terms = block["terms"].as_array().unwrap();
+        let end = batches.iter().fold(0.0, |c, batch| {
+            let terms = batch["terms"].as_array().unwrap();
             let exact: f64 = terms.iter().map(|term| number(&term["exact"])).sum();
             assert_eq!((number(&terms[0]["exact"]), terms.len()), (c, 17));
             assert_eq!(
-                exact - number(&block["cut_off"]) - number(&block["rounded_off"]),
-                number(&block["result"])
+                exact - number(&batch["cut_off"]) - number(&batch["rounded_off"]),
+                number(&batch["result"])
             );
-            number(&block["result"])
+            number(&batch["result"])
         });
         assert_eq!(
-            (blocks.len(), Some((end as f32).to_bits().into())),
+            (batches.len(), Some((end as f32).to_bits().into())),
             (6, file.after[2].elements().nth(index))
         );
     }

@@ -18,7 +18,7 @@ pub struct Score {
     /// The argument at which it occurs.
     pub largest_error_at: f64,
     /// The largest error in units of the result's last place. For a float result that is the last
-    /// place of the table's largest value.
+    /// position of the table's largest value.
     pub largest_error_ulps: f64,
     pub mean_error: f64,
     /// The share of results that are the nearest one possible.

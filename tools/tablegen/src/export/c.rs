@@ -85,7 +85,7 @@ impl Printer<'_> {
     }
 
     /// A run in its place, unless it is zero.
-    fn run(&self, Run { place, bits, source }: Run) -> Option<String> {
+    fn run(&self, Run { position, bits, source }: Run) -> Option<String> {
         let slice = |wire: usize, low: u32, bits: u32| {
             let wire = &self.netlist.wires[wire];
             let shifted =
@@ -98,11 +98,13 @@ impl Printer<'_> {
         };
         match source {
             Source::Constant(0) => None,
-            Source::Constant(value) => Some(format!("{:#x}u", value << place)),
-            Source::Slice { wire, low } if place == 0 => Some(slice(wire, low, bits)),
-            Source::Slice { wire, low } => Some(format!("({} << {place})", slice(wire, low, bits))),
+            Source::Constant(value) => Some(format!("{:#x}u", value << position)),
+            Source::Slice { wire, low } if position == 0 => Some(slice(wire, low, bits)),
+            Source::Slice { wire, low } => {
+                Some(format!("({} << {position})", slice(wire, low, bits)))
+            }
             Source::Repeated { wire, index } => {
-                Some(format!("(-{} & {:#x})", slice(wire, index, 1), ones(bits) << place))
+                Some(format!("(-{} & {:#x})", slice(wire, index, 1), ones(bits) << position))
             }
         }
     }

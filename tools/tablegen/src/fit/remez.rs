@@ -98,7 +98,7 @@ fn worst_of<'a>(points: &'a [Sample], fit: &Levelled) -> &'a Sample {
 fn exchange(reference: &mut [Sample; 4], point: &Sample, fit: &Levelled) {
     let like_first = point.error(fit.coefficients).is_sign_negative() == (fit.error < 0.0);
     let has_its_sign = |i: usize| i.is_multiple_of(2) == like_first;
-    let place = match reference.iter().filter(|sample| sample.u < point.u).count() {
+    let position = match reference.iter().filter(|sample| sample.u < point.u).count() {
         0 if !has_its_sign(0) => {
             reference.rotate_right(1);
             0
@@ -110,5 +110,5 @@ fn exchange(reference: &mut [Sample; 4], point: &Sample, fit: &Levelled) {
         next if next < 4 && has_its_sign(next) => next,
         next => next - 1,
     };
-    reference[place] = *point;
+    reference[position] = *point;
 }

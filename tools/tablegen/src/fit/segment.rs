@@ -29,7 +29,7 @@ pub fn segments(spans: &[Span]) -> impl Iterator<Item = (f64, f64)> {
     })
 }
 
-/// The place `u` in [0, 1] within a segment, and the function's value there.
+/// The position `u` in [0, 1] within a segment, and the function's value there.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Sample {
     pub u: f64,
@@ -59,14 +59,14 @@ impl<'a> Segment<'a> {
 
     pub(super) fn sample(&self, u: f64) -> Result<Sample> {
         let x = u * self.length + self.start;
-        // The place is that of the rounded argument, or else the rounding would look like an error of the fit.
+        // The position is that of the rounded argument, or else the rounding would look like an error of the fit.
         let (u, value) = ((x - self.start) / self.length, self.function.at(x)?);
         let what = if value.is_nan() { "is not a number" } else { "has a pole, or overflows," };
-        let (function, place) = (self.function, || self.describe(u));
+        let (function, position) = (self.function, || self.describe(u));
         ensure!(
             value.is_finite(),
             "{function} {what} at {}; choose an interval without that point",
-            place()
+            position()
         );
         Ok(Sample { u, value })
     }

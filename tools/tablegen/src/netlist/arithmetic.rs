@@ -7,20 +7,20 @@ pub fn bits_of(value: u64) -> u32 {
     u64::BITS - value.leading_zeros()
 }
 
-/// The fewest powers of two whose sum is `factor`: each has a place, and whether it is subtracted.
+/// The fewest powers of two whose sum is `factor`: each has a position, and whether it is subtracted.
 pub fn signed_digits(factor: i64) -> Vec<(i32, bool)> {
     let (mut rest, mut digits) = (i128::from(factor), Vec::new());
     while rest != 0 {
-        let place = rest.trailing_zeros();
+        let position = rest.trailing_zeros();
         // 3 is as short as 4 - 1, and needs no inverters.
-        let is_subtracted = rest >> place & 3 == 3 && rest >> place != 3;
-        rest += if is_subtracted { 1 << place } else { -1 << place };
-        digits.push((place as i32, is_subtracted));
+        let is_subtracted = rest >> position & 3 == 3 && rest >> position != 3;
+        rest += if is_subtracted { 1 << position } else { -1 << position };
+        digits.push((position as i32, is_subtracted));
     }
     digits
 }
 
-/// The terms of one sum, which wraps. A term lies at a *place*, and loses any bits below place 0.
+/// The terms of one sum, which wraps. A term lies at a *position*, and loses any bits below position 0.
 pub struct Terms {
     name: &'static str,
     bits: u32,
@@ -33,38 +33,38 @@ impl Terms {
         Self { name, bits, words: Vec::new(), constant: 0 }
     }
 
-    pub fn add(&mut self, a: &Word, place: i32) {
-        self.words.push(a.window(-place, self.bits));
+    pub fn add(&mut self, a: &Word, position: i32) {
+        self.words.push(a.window(-position, self.bits));
     }
 
-    pub fn add_constant(&mut self, value: i64, place: u32) {
-        self.constant = self.constant.wrapping_add((value as u64).unbounded_shl(place));
+    pub fn add_constant(&mut self, value: i64, position: u32) {
+        self.constant = self.constant.wrapping_add((value as u64).unbounded_shl(position));
     }
 
     /// It adds the complement, which is all ones less the term.
-    pub fn subtract(&mut self, net: &mut Netlist, a: &Word, place: i32) {
-        if let Some(kept) = kept(a, place) {
-            let (complement, place) =
-                (net.not(&format!("{}_less", self.name), &kept), place.max(0));
-            self.add(&complement, place);
-            self.add_constant(ones(kept.bits()).wrapping_neg() as i64, place as u32);
+    pub fn subtract(&mut self, net: &mut Netlist, a: &Word, position: i32) {
+        if let Some(kept) = kept(a, position) {
+            let (complement, position) =
+                (net.not(&format!("{}_less", self.name), &kept), position.max(0));
+            self.add(&complement, position);
+            self.add_constant(ones(kept.bits()).wrapping_neg() as i64, position as u32);
         }
     }
 
     /// For a term in two's complement.
-    pub fn add_signed(&mut self, net: &mut Netlist, a: &Word, place: u32) {
+    pub fn add_signed(&mut self, net: &mut Netlist, a: &Word, position: u32) {
         let sign = 1 << (a.bits() - 1);
         let raised = net.xor(&format!("{}_raised", self.name), a, &Word::constant(sign, a.bits()));
-        self.add(&raised, place as i32);
-        self.add_constant((sign as i64).wrapping_neg(), place);
+        self.add(&raised, position as i32);
+        self.add_constant((sign as i64).wrapping_neg(), position);
     }
 
     /// One term for each of the factor's [signed digits](signed_digits).
-    pub fn add_multiple(&mut self, net: &mut Netlist, a: &Word, factor: i64, place: i32) {
+    pub fn add_multiple(&mut self, net: &mut Netlist, a: &Word, factor: i64, position: i32) {
         for (digit, is_subtracted) in signed_digits(factor) {
             match is_subtracted {
-                true => self.subtract(net, a, place + digit),
-                false => self.add(a, place + digit),
+                true => self.subtract(net, a, position + digit),
+                false => self.add(a, position + digit),
             }
         }
     }
@@ -75,16 +75,16 @@ impl Terms {
         net: &mut Netlist,
         (a, is_signed): (&Word, bool),
         b: &Word,
-        place: i32,
+        position: i32,
     ) {
         for bit in 0..a.bits() {
-            let place = place + bit as i32;
-            let Some(kept) = kept(b, place) else { continue };
+            let position = position + bit as i32;
+            let Some(kept) = kept(b, position) else { continue };
             let name = format!("{}_partial_{bit}", self.name);
             let partial = net.and(&name, &kept, &a.bit(bit).repeated(kept.bits()));
             match is_signed && bit + 1 == a.bits() {
-                true => self.subtract(net, &partial, place.max(0)),
-                false => self.add(&partial, place.max(0)),
+                true => self.subtract(net, &partial, position.max(0)),
+                false => self.add(&partial, position.max(0)),
             }
         }
     }
@@ -95,9 +95,9 @@ impl Terms {
     }
 }
 
-/// The bits of a term that lie at place 0 or above, if any do.
-fn kept(a: &Word, place: i32) -> Option<Word> {
-    let bits = a.bits() as i32 + place.min(0);
+/// The bits of a term that lie at position 0 or above, if any do.
+fn kept(a: &Word, position: i32) -> Option<Word> {
+    let bits = a.bits() as i32 + position.min(0);
     (bits > 0).then(|| a.top(bits as u32))
 }
 
@@ -118,13 +118,13 @@ impl Netlist {
         if constant == 0 || constant > ones(a.bits()) {
             return Word::constant((constant == 0).into(), 1);
         }
-        let (mut verdict, mut place) = (Vec::new(), constant.trailing_zeros());
-        while place < a.bits() {
+        let (mut verdict, mut position) = (Vec::new(), constant.trailing_zeros());
+        while position < a.bits() {
             // Up from the lowest bit: a run of ones must all be set, and one set among zeros is enough.
-            let (rest, is_of_ones) = (constant >> place, constant >> place & 1 == 1);
+            let (rest, is_of_ones) = (constant >> position, constant >> position & 1 == 1);
             let length = if is_of_ones { rest.trailing_ones() } else { rest.trailing_zeros() };
-            let run = a.window(place as i32, length.min(a.bits() - place));
-            place += run.bits();
+            let run = a.window(position as i32, length.min(a.bits() - position));
+            position += run.bits();
             let bits = Word([verdict, run.0].concat());
             verdict = if is_of_ones { self.all(name, &bits) } else { self.any(name, &bits) }.0;
         }
@@ -157,8 +157,8 @@ impl Netlist {
         (a, Word(count))
     }
 
-    /// So many `columns` of the square of `a`, from the place `dropped` up. The product of two different
-    /// bits is built once, a place higher, and only if the sum of their places is `least_pair` or more.
+    /// So many `columns` of the square of `a`, from the position `dropped` up. The product of two different
+    /// bits is built once, a place higher, and only if the sum of their positions is `least_pair` or more.
     pub fn square(&mut self, a: &Word, least_pair: i32, dropped: i32, columns: u32) -> Word {
         let mut addends = Vec::new();
         for i in (1..a.bits()).filter(|&i| 2 * i as i32 > least_pair) {

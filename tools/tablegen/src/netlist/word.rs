@@ -14,7 +14,7 @@ pub struct Word(pub Vec<Bit>);
 #[derive(Clone, Copy)]
 pub struct Run {
     /// Where its lowest bit lies in the word.
-    pub place: u32,
+    pub position: u32,
     pub bits: u32,
     pub source: Source,
 }
@@ -48,7 +48,7 @@ impl Word {
         self.0.len() as u32
     }
 
-    /// `bits` bits from the place `low` up. Places outside the word hold zeros, so this also
+    /// `bits` bits from the position `low` up. Positions outside the word hold zeros, so this also
     /// shifts and widens.
     pub fn window(&self, low: i32, bits: u32) -> Self {
         self.padded_window(low, bits, Bit::Constant(false))
@@ -56,8 +56,10 @@ impl Word {
 
     /// The same, with `padding` in the places outside the word.
     pub fn padded_window(&self, low: i32, bits: u32, padding: Bit) -> Self {
-        let at = |place: i32| usize::try_from(place).ok().and_then(|place| self.0.get(place));
-        Self((low..low + bits as i32).map(|place| *at(place).unwrap_or(&padding)).collect())
+        let at = |position: i32| {
+            usize::try_from(position).ok().and_then(|position| self.0.get(position))
+        };
+        Self((low..low + bits as i32).map(|position| *at(position).unwrap_or(&padding)).collect())
     }
 
     /// This word's bits, with another's above them.
@@ -103,13 +105,13 @@ impl Word {
     /// The word's runs, lowest first.
     pub fn runs(&self) -> Vec<Run> {
         let mut runs: Vec<Run> = Vec::new();
-        for (place, &bit) in (0..).zip(&self.0) {
+        for (position, &bit) in (0..).zip(&self.0) {
             if !runs.last_mut().is_some_and(|run| run.extend(bit)) {
                 let source = match bit {
                     Bit::Constant(bit) => Source::Constant(bit.into()),
                     Bit::Of { wire, index } => Source::Slice { wire, low: index },
                 };
-                runs.push(Run { place, bits: 1, source });
+                runs.push(Run { position, bits: 1, source });
             }
         }
         runs

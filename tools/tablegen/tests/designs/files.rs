@@ -57,14 +57,16 @@ fn an_expression_nests_32_deep() {
 }
 
 /// The JSON pointers of the numbers in a value; in a long list, those of its first entry.
-fn numbers(value: &Value, place: &str) -> Vec<String> {
-    let within = |key: &dyn std::fmt::Display, value| numbers(value, &format!("{place}/{key}"));
+fn numbers(value: &Value, position: &str) -> Vec<String> {
+    let within = |key: &dyn std::fmt::Display, value| numbers(value, &format!("{position}/{key}"));
     match value {
-        Value::Number(_) => vec![place.into()],
+        Value::Number(_) => vec![position.into()],
         Value::Object(fields) => {
             fields.iter().flat_map(|(key, value)| within(key, value)).collect()
         }
-        Value::Array(list) if place == "/rows" || place == "/range/cases" => within(&0, &list[0]),
+        Value::Array(list) if position == "/rows" || position == "/range/cases" => {
+            within(&0, &list[0])
+        }
         Value::Array(list) => {
             list.iter().enumerate().flat_map(|(i, value)| within(&i, value)).collect()
         }
@@ -74,11 +76,11 @@ fn numbers(value: &Value, place: &str) -> Vec<String> {
 
 fn with(
     file: &Value,
-    place: &str,
+    position: &str,
     number: i64,
 ) -> anyhow::Result<Box<dyn mufu_tablegen::design::Design>> {
     let mut file = file.clone();
-    *file.pointer_mut(place).unwrap() = number.into();
+    *file.pointer_mut(position).unwrap() = number.into();
     from_json(&file.to_string())
 }
 
@@ -99,17 +101,20 @@ fn a_file_opens_as_it_was_written_and_a_damaged_one_is_refused_or_exported() {
     assert_eq!(file["version"], 2);
     let opened = numbers(&file, "")
         .into_iter()
-        .flat_map(|place| DAMAGE.map(|value| with(&file, &place, value)));
+        .flat_map(|position| DAMAGE.map(|value| with(&file, &position, value)));
     for design in opened.flatten() {
         assert!(Format::value_variants().iter().all(|&format| files(&*design, format).is_ok()));
     }
-    for (place, value, message) in [
+    for (position, value, message) in [
         ("/version", 4, "reads version 1 to 3"),
         ("/rows/0/0", 30, "row 0 does not start"),
         ("/rows/0/5", 1 << 29, "row 0 is too wide"),
         ("/datapath/guard_bits", 64, "out of range"),
     ] {
-        assert!(with(&file, place, value).err().unwrap().to_string().contains(message), "{place}");
+        assert!(
+            with(&file, position, value).err().unwrap().to_string().contains(message),
+            "{position}"
+        );
     }
 }
 
@@ -122,8 +127,9 @@ fn so_is_one_with_a_range_reduction() {
     for request in in_ulps.into_iter().chain(absolute) {
         let file = designed(&format!("{request} --type f16 --degree 1"));
         assert_eq!(file["version"], 3);
-        for place in numbers(&file["range"], "/range") {
-            for design in DAMAGE.into_iter().filter_map(|value| with(&file, &place, value).ok()) {
+        for position in numbers(&file["range"], "/range") {
+            for design in DAMAGE.into_iter().filter_map(|value| with(&file, &position, value).ok())
+            {
                 assert!(files(&*design, Format::C).is_ok());
                 assert_eq!(design.netlist().evaluate(&[0, 0x3c01, 0xffff]).len(), 3);
             }

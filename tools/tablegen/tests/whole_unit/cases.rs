@@ -68,7 +68,7 @@ pub fn result_count(operations: &[&Operation]) -> usize {
 /// Statements of C and of WGSL alike, which put every result of `a`, `b` and `c` into `results` from
 /// `first` on. They need the variables `y` and `z`.
 pub fn calls(operations: &[&Operation]) -> String {
-    let mut stores = (0..).map(|place| format!("results[first + {place}u]"));
+    let mut stores = (0..).map(|position| format!("results[first + {position}u]"));
     let mut store = || stores.next().unwrap();
     let call = |op: &&Operation| {
         let name = format!("mufu_bits_{}_{}", op.layer.name(), op.function);

@@ -93,13 +93,13 @@ impl Verdicts<'_> {
         let has_code = |each: &Instruction| {
             self.listing.lines.contains(&each.line) || self.code(each) == Code::Traced
         };
-        let blocks = routine.blocks.iter().enumerate();
-        let is_reached: Vec<_> = blocks
-            .map(|(index, block)| index == 0 || block.instructions.iter().any(has_code))
+        let basic_blocks = routine.basic_blocks.iter().enumerate();
+        let is_reached: Vec<_> = basic_blocks
+            .map(|(index, bb)| index == 0 || bb.instructions.iter().any(has_code))
             .collect();
         let is_needed = needed(routine, &is_reached, &|instruction| self.code(instruction));
-        let missing = routine.instructions().filter(|&((block, _), each)| {
-            is_reached[block]
+        let missing = routine.instructions().filter(|&((bb, _), each)| {
+            is_reached[bb]
                 && each
                     .op()
                     .is_some_and(|op| is_needed[each.results[0]] && self.is_missing(each, op))

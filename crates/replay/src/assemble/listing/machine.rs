@@ -49,8 +49,8 @@ struct Tracer<'a> {
     /// The operands of each step.
     nodes: Vec<Vec<Node>>,
     /// What each basic block leaves in the halves that it touches. The last is being traced.
-    blocks: Vec<HashMap<Half, Content<'a>>>,
-    /// The nodes for what a half holds as a block starts, which are yet to be joined to its predecessors.
+    basic_blocks: Vec<HashMap<Half, Content<'a>>>,
+    /// The nodes for what a half holds as a basic block starts, which are yet to be joined to its predecessors.
     unjoined: Vec<(usize, Half, Node)>,
     predicate_writes: HashMap<&'a str, usize>,
     guard: Option<Guard<'a>>,
@@ -98,29 +98,29 @@ fn drop_factor_of_one(step: &mut Step) {
     }
 }
 
-/// The first instruction of each basic block, and the blocks that lead to it.
+/// The first instruction of each basic block, and the basic blocks that lead to it.
 fn basic_blocks(section: &Section) -> Result<Vec<(usize, Vec<usize>)>> {
     let code = &section.instructions;
     let labels: HashMap<_, _> = section.labels.iter().copied().collect();
-    let ends_block =
+    let ends_basic_block =
         |each: &MachineInstruction| !each.falls_through() || each.targets().next().is_some();
-    let after_jumps = (1..code.len()).filter(|&index| ends_block(&code[index - 1]));
+    let after_jumps = (1..code.len()).filter(|&index| ends_basic_block(&code[index - 1]));
     let mut starts: Vec<_> =
         labels.values().copied().chain(after_jumps).chain([0, code.len()]).collect();
     starts.sort_unstable();
     starts.dedup();
 
     let mut predecessors = vec![Vec::new(); starts.len()];
-    for (block, &end) in starts[1..].iter().enumerate() {
+    for (bb, &end) in starts[1..].iter().enumerate() {
         let last = &code[end - 1];
         if last.falls_through() {
-            predecessors[block + 1].push(block);
+            predecessors[bb + 1].push(bb);
         }
         for label in last.targets() {
             let start = labels
                 .get(label)
                 .ok_or_else(|| not_understood(format!("it lacks the label {label:.80}")))?;
-            predecessors[starts.partition_point(|other| other < start)].push(block);
+            predecessors[starts.partition_point(|other| other < start)].push(bb);
         }
     }
     Ok(starts.into_iter().zip(predecessors).collect())
@@ -128,16 +128,16 @@ fn basic_blocks(section: &Section) -> Result<Vec<(usize, Vec<usize>)>> {
 
 impl<'a> Tracer<'a> {
     fn section(&mut self, section: &Section<'a>) -> Result<()> {
-        let blocks = basic_blocks(section)?;
-        self.blocks.clear();
-        for pair in blocks.windows(2) {
-            self.blocks.push(HashMap::new());
+        let basic_blocks = basic_blocks(section)?;
+        self.basic_blocks.clear();
+        for pair in basic_blocks.windows(2) {
+            self.basic_blocks.push(HashMap::new());
             section.instructions[pair[0].0..pair[1].0]
                 .iter()
                 .for_each(|each| self.instruction(each));
         }
-        while let Some((block, half, node)) = self.unjoined.pop() {
-            let predecessors = &blocks[block].1;
+        while let Some((bb, half, node)) = self.unjoined.pop() {
+            let predecessors = &basic_blocks[bb].1;
             if predecessors.is_empty() {
                 let parameter = self.flow.add(Some(Source::Parameter(4 * half.0 as u32)));
                 self.flow.join(node, parameter, Signs::PLUS);
@@ -150,10 +150,10 @@ impl<'a> Tracer<'a> {
         Ok(())
     }
 
-    fn content(&mut self, block: usize, half: Half) -> Content<'a> {
-        *self.blocks[block].entry(half).or_insert_with(|| {
+    fn content(&mut self, bb: usize, half: Half) -> Content<'a> {
+        *self.basic_blocks[bb].entry(half).or_insert_with(|| {
             let node = self.flow.add(None);
-            self.unjoined.push((block, half, node));
+            self.unjoined.push((bb, half, node));
             Content { node, guarded: None }
         })
     }
@@ -163,7 +163,7 @@ impl<'a> Tracer<'a> {
         let half = operand.halves[lane];
         let node = match operand.location {
             Location::Register(number) => match self
-                .content(self.blocks.len() - 1, (number + offset, half))
+                .content(self.basic_blocks.len() - 1, (number + offset, half))
             {
                 Content { guarded: Some((guard, node)), .. } if Some(guard) == self.guard => node,
                 content => content.node,
@@ -184,10 +184,10 @@ impl<'a> Tracer<'a> {
     }
 
     fn write(&mut self, half: Half, node: Node) {
-        let block = self.blocks.len() - 1;
+        let bb = self.basic_blocks.len() - 1;
         let mut content = Content { node, guarded: None };
         if let Some(guard @ (name, writes, is_negated)) = self.guard {
-            let otherwise = match self.content(block, half) {
+            let otherwise = match self.content(bb, half) {
                 Content { guarded: Some((other, node)), .. }
                     if other == (name, writes, !is_negated) =>
                 {
@@ -198,7 +198,7 @@ impl<'a> Tracer<'a> {
             let either = self.flow.any_of(&[(node, Signs::PLUS), (otherwise, Signs::PLUS)]);
             content = Content { node: either, guarded: Some((guard, node)) };
         }
-        self.blocks[block].insert(half, content);
+        self.basic_blocks[bb].insert(half, content);
     }
 
     fn step(
@@ -233,7 +233,7 @@ impl<'a> Tracer<'a> {
             self.write((register, 1), high);
         }
         if instruction.mnemonic == "R2P" {
-            self.blocks
+            self.basic_blocks
                 .iter_mut()
                 .last()
                 .into_iter()

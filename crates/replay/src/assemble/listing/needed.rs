@@ -38,29 +38,28 @@ pub(super) fn needed(
 ) -> Vec<bool> {
     let count = routine.types.len();
     let mut arguments = vec![Vec::new(); count];
-    for edge in routine.blocks.iter().flat_map(|block| block.exit.edges()) {
-        for (&parameter, &argument) in
-            routine.blocks[edge.to].parameters.iter().zip(&edge.arguments)
-        {
+    for edge in routine.edges() {
+        for (parameter, argument) in routine.passed(edge) {
             arguments[parameter].push(argument);
         }
     }
     let (uses, seen, is_needed) = (Uses::of(routine), vec![[false; 2]; count], vec![false; count]);
     let mut walk = Walk { routine, uses, code, arguments, seen, is_needed };
-    for (block, _) in routine.blocks.iter().zip(is_reached).filter(|(_, is_reached)| **is_reached) {
-        block
-            .instructions
+    for (bb, _) in
+        routine.basic_blocks.iter().zip(is_reached).filter(|(_, is_reached)| **is_reached)
+    {
+        bb.instructions
             .iter()
             .filter(|each| acts(each) && code(each) != Code::Missing)
             .for_each(|effect| walk.need(&effect.operands));
     }
-    for block in &routine.blocks {
-        if let Exit::Return(results) = &block.exit {
+    for bb in &routine.basic_blocks {
+        if let Exit::Return(results) = &bb.exit {
             walk.need(results);
         }
     }
-    for (index, block) in routine.blocks.iter().enumerate().rev() {
-        if let Exit::Branch { condition, .. } = block.exit
+    for (index, bb) in routine.basic_blocks.iter().enumerate().rev() {
+        if let Exit::Branch { condition, .. } = bb.exit
             && walk.branch_matters(index)
         {
             walk.need(&[condition]);
@@ -105,25 +104,26 @@ impl Walk<'_> {
     /// Whether anything is done between a branch and the place where its two sides meet.
     fn branch_matters(&self, from: usize) -> bool {
         let any_needed = |values: &[Value]| values.iter().any(|&value| self.is_needed[value]);
-        let works = |block: &BasicBlock| {
-            block.instructions.iter().any(|each| acts(each) || any_needed(&each.results))
+        let works = |bb: &BasicBlock| {
+            bb.instructions.iter().any(|each| acts(each) || any_needed(&each.results))
         };
-        let (blocks, mut start, mut meeting) = (&self.routine.blocks, from + 1, from + 1);
-        for (index, block) in blocks.iter().enumerate().skip(from) {
+        let (basic_blocks, mut start, mut meeting) =
+            (&self.routine.basic_blocks, from + 1, from + 1);
+        for (index, bb) in basic_blocks.iter().enumerate().skip(from) {
             if index == meeting {
                 break;
-            } else if block.exit.edges().is_empty() || index > from && works(block) {
+            } else if bb.exit.edges().is_empty() || index > from && works(bb) {
                 return true;
             }
-            for edge in block.exit.edges() {
+            for edge in bb.exit.edges() {
                 (start, meeting) = (start.min(edge.to), meeting.max(edge.to));
             }
         }
         // If the branch is in a loop, it decides how often all of that runs.
-        blocks[start..from + 1].iter().any(works)
-            || blocks[start..]
+        basic_blocks[start..from + 1].iter().any(works)
+            || basic_blocks[start..]
                 .iter()
                 .take(meeting + 1 - start)
-                .any(|block| any_needed(&block.parameters))
+                .any(|bb| any_needed(&bb.parameters))
     }
 }

@@ -73,9 +73,9 @@ impl Verdicts<'_> {
         let reads_it =
             |operands: &[Operand]| operands.iter().filter_map(|x| x.value()).any(|x| is_reached[x]);
         if routine
-            .blocks
+            .basic_blocks
             .iter()
-            .any(|block| matches!(&block.exit, Exit::Return(results) if reads_it(results)))
+            .any(|bb| matches!(&bb.exit, Exit::Return(results) if reads_it(results)))
         {
             return None;
         }

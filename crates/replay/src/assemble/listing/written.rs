@@ -111,11 +111,11 @@ impl Written {
         let Some((earlier, later)) = self.positions[earlier].zip(self.positions[later]) else {
             return false;
         };
-        let mut block = later.0;
-        while block > earlier.0 {
-            block = self.dominators[block];
+        let mut bb = later.0;
+        while bb > earlier.0 {
+            bb = self.dominators[bb];
         }
-        block == earlier.0 && earlier < later
+        bb == earlier.0 && earlier < later
     }
 
     /// The values that are computed as this one is, with itself among them.
@@ -232,7 +232,7 @@ fn flow(routine: &Routine, addresses: &[u32]) -> Flow {
     for source in sources {
         flow.add(source);
     }
-    for (index, &parameter) in routine.blocks[0].parameters.iter().enumerate() {
+    for (index, &parameter) in routine.basic_blocks[0].parameters.iter().enumerate() {
         for offset in (0..routine.types[parameter].size() as u32).step_by(4) {
             let word = flow.add(Some(
                 addresses
@@ -249,10 +249,8 @@ fn flow(routine: &Routine, addresses: &[u32]) -> Flow {
             flow.join(instruction.results[0], input, signs);
         }
     }
-    for edge in routine.blocks.iter().flat_map(|block| block.exit.edges()) {
-        for (&parameter, &argument) in
-            routine.blocks[edge.to].parameters.iter().zip(&edge.arguments)
-        {
+    for edge in routine.edges() {
+        for (parameter, argument) in routine.passed(edge) {
             let input = node(&mut flow, argument, routine.types[parameter]);
             flow.join(parameter, input, Signs::PLUS);
         }

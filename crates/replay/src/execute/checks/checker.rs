@@ -10,7 +10,7 @@ use super::precedent::Event;
 use super::state::{BlockMemo, ClusterMemo, LaunchMemo};
 use crate::execute::output::hazards::{Deed, Found, HazardKind, Hazards};
 use crate::execute::plan::steps::Act;
-use crate::execute::shape::{BlockPlace, Shape};
+use crate::execute::shape::{BlockPosition, Shape};
 use crate::execute::tile::mask::Mask;
 use crate::execute::tile::registers::{Registers, Slot};
 use crate::execute::tile::taint::{Doubt, Suspect};
@@ -23,7 +23,7 @@ use crate::form::synchronization::{Barrier, ClusterBarrier, Order, Scope};
 pub(crate) struct Checker<'a> {
     pub shape: &'a Shape<'a>,
     pub list: &'a Checklist<'a>,
-    pub place: BlockPlace,
+    pub position: BlockPosition,
     pub launch: &'a mut LaunchMemo,
     pub cluster: &'a mut ClusterMemo,
     pub block: &'a mut BlockMemo,
@@ -34,7 +34,7 @@ impl Checker<'_> {
     /// The number, among all of the launch's, of the block with this rank in the cluster.
     #[inline(always)]
     pub(super) fn number_of(&self, rank: usize) -> u64 {
-        self.place.cluster * self.cluster.written.len() as u64 + rank as u64
+        self.position.cluster * self.cluster.written.len() as u64 + rank as u64
     }
 
     /// The present time, which then goes on.
@@ -158,7 +158,7 @@ impl Checker<'_> {
     }
 
     pub fn fence_proxies(&mut self) {
-        self.cluster.written[self.place.rank].fence();
+        self.cluster.written[self.position.rank].fence();
     }
 
     #[inline(always)]
@@ -167,7 +167,7 @@ impl Checker<'_> {
             let past = self.block.order.past_of(lanes, now);
             self.cluster
                 .released
-                .get_mut(self.place.rank)
+                .get_mut(self.position.rank)
                 .into_iter()
                 .for_each(|released| released.join(&past));
             if scope == Scope::Grid {
@@ -179,7 +179,7 @@ impl Checker<'_> {
     /// These lanes store, perhaps to a flag. Other blocks can learn of what was fenced and comes before it.
     #[inline(never)]
     pub(super) fn publish(&mut self, lanes: &Mask) {
-        let (now, number) = (self.tick(), self.number_of(self.place.rank));
+        let (now, number) = (self.tick(), self.number_of(self.position.rank));
         let Some(fenced) = &self.block.fenced else { return };
         let (past, warps) =
             (self.block.order.past_of(lanes, now), self.shape.threads.count().div_ceil(WARP));
@@ -294,7 +294,7 @@ impl Checker<'_> {
         Suspect { doubt, site, lane, address }: Suspect,
         used: Option<(usize, u32)>,
     ) {
-        let block = self.number_of(self.place.rank);
+        let block = self.number_of(self.position.rank);
         let own = self.deed(block, lane.into(), site);
         let used = used.map(|(lane, line)| Deed { block, lane, line, site: None });
         let other =

@@ -114,7 +114,7 @@ impl Checker<'_> {
     /// A copy reads a part. One that `is_in_group` reads shared memory until that group is awaited.
     pub fn copy_from(&mut self, part: &Part, site: u32, is_in_group: bool) {
         match part.region {
-            Region::Shared(rank) if is_in_group && rank == self.place.rank => {
+            Region::Shared(rank) if is_in_group && rank == self.position.rank => {
                 self.start_reading(part, site, Queue::BulkCopies)
             }
             _ if self.list.watches(site) => self.find_races(part, site, &mut |_| Excuse::None),
@@ -167,7 +167,7 @@ impl Checker<'_> {
             distances,
             lanes,
             site,
-            rank: self.place.rank,
+            rank: self.position.rank,
             group: None,
             barrier,
         };
@@ -210,7 +210,7 @@ impl Checker<'_> {
         if let Some((address, first)) = inside.min_by_key(|&(address, _)| address)
             && live.count() > CACHED_MBARRIERS
         {
-            let second = Some(self.deed(self.number_of(self.place.rank), part.lane, site));
+            let second = Some(self.deed(self.number_of(self.position.rank), part.lane, site));
             self.hazards.add(Found { kind: HazardKind::CopyOverMbarrier, address, first, second });
         }
     }
@@ -234,7 +234,7 @@ impl Checker<'_> {
             });
             if let Some((lane, address)) = met {
                 let first = self.deed(self.number_of(copy.rank), copy.lane, copy.site);
-                let second = Some(self.deed(self.number_of(self.place.rank), lane, site));
+                let second = Some(self.deed(self.number_of(self.position.rank), lane, site));
                 self.hazards.add(Found { kind: HazardKind::Race, address, first, second });
             }
         }
@@ -252,7 +252,7 @@ impl Checker<'_> {
 
     /// Each lane then has written what it copied, so others still need a barrier after this.
     fn await_copies(&mut self, lanes: &Mask, latest: u64) {
-        let (rank, commits) = (self.place.rank, std::mem::take(&mut self.block.commits));
+        let (rank, commits) = (self.position.rank, std::mem::take(&mut self.block.commits));
         let landed = self.land(|copy| {
             let (group, chunk) = (copy.group.filter(|_| copy.rank == rank), copy.lane / CHUNK);
             group.map_or(0, |group| commits.beyond(chunk, group + latest) & lanes.chunk(chunk))
@@ -301,7 +301,7 @@ impl Checker<'_> {
         if let Some(site) = site.filter(|_| op != Mbarrier::Invalidate) {
             self.find_races(&part, site, &mut |_| Excuse::None);
         }
-        let (now, own_rank) = (self.tick(), self.place.rank);
+        let (now, own_rank) = (self.tick(), self.position.rank);
         let mut memo = self.cluster.mbarriers.remove(&address).unwrap_or_default();
         match op {
             Mbarrier::Init => {

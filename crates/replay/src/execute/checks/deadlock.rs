@@ -8,11 +8,11 @@ use crate::execute::tile::mask::Mask;
 use crate::form::program::Effect;
 use crate::form::synchronization::Barrier;
 
-/// The most places that it lists.
-const MOST_PLACES: usize = 8;
+/// The most stops that it lists.
+const MOST_STOPS: usize = 8;
 
 /// All the threads that wait for the same thing at one line.
-struct Place {
+struct Stop {
     line: u32,
     what: String,
     /// The first block with any, its threads, and the number of the other blocks.
@@ -28,21 +28,21 @@ pub(crate) fn report<'a, 'p: 'a>(
     blocks: impl Iterator<Item = &'a (Block, Frame<'p>)>,
     is_full: bool,
 ) -> Error {
-    let (mut places, mut resident) = (Vec::<Place>::new(), 0);
+    let (mut stops, mut resident) = (Vec::<Stop>::new(), 0);
     for (state, frame) in blocks {
-        let block = shape.block_at(state.place);
+        let block = shape.block_at(state.position);
         resident += 1;
         frame.each_stalled(&mut |Stalled { lanes, line, step, .. }| {
             for (warp, present) in lanes.warps() {
                 let lanes = Mask::of_warp(warp, present);
                 let what = awaited(state, step.map(|step| &step.effect), &lanes);
-                match places.iter_mut().find(|place| (place.line, &place.what) == (line, &what)) {
-                    Some(place) if place.block == block => place.lanes = place.lanes.union(&lanes),
-                    Some(place) => {
-                        place.other_blocks +=
-                            usize::from(std::mem::replace(&mut place.last_block, block) != block)
+                match stops.iter_mut().find(|stop| (stop.line, &stop.what) == (line, &what)) {
+                    Some(stop) if stop.block == block => stop.lanes = stop.lanes.union(&lanes),
+                    Some(stop) => {
+                        stop.other_blocks +=
+                            usize::from(std::mem::replace(&mut stop.last_block, block) != block)
                     }
-                    None => places.push(Place {
+                    None => stops.push(Stop {
                         line,
                         what,
                         block,
@@ -59,14 +59,14 @@ pub(crate) fn report<'a, 'p: 'a>(
         message +=
             &format!(". No more blocks can start, since a card holds at most {resident} of these");
     }
-    for place in places.iter().take(MOST_PLACES) {
-        message += &format!("\n  {}", describe(shape, place));
+    for stop in stops.iter().take(MOST_STOPS) {
+        message += &format!("\n  {}", describe(shape, stop));
     }
-    if places.len() > MOST_PLACES {
-        message += &format!("\n  and others, at {} more places", places.len() - MOST_PLACES);
+    if stops.len() > MOST_STOPS {
+        message += &format!("\n  and others, at {} more places", stops.len() - MOST_STOPS);
     }
     Error {
-        line: places.first().map(|place| place.line).filter(|&line| line > 0),
+        line: stops.first().map(|stop| stop.line).filter(|&line| line > 0),
         ..Error::fault(message)
     }
 }
@@ -84,7 +84,7 @@ fn awaited(block: &Block, effect: Option<&Effect>, lanes: &Mask) -> String {
     }
 }
 
-fn describe(shape: &Shape, Place { line, what, block, lanes, other_blocks, .. }: &Place) -> String {
+fn describe(shape: &Shape, Stop { line, what, block, lanes, other_blocks, .. }: &Stop) -> String {
     let extent = lanes.extent();
     let [first, last] = [extent.start, extent.end - 1].map(|lane| in_words(shape.threads.at(lane)));
     let threads = match lanes.count() {

@@ -23,8 +23,8 @@ pub(crate) fn through_computation(
 ) {
     let Work { op, operands, result, .. } = step.work;
     let (taint, mut stains) = (&registers.taint, Vec::new());
-    for (place, slot) in
-        operands.iter().enumerate().filter(|&(place, slot)| !operands[..place].contains(slot))
+    for (position, slot) in
+        operands.iter().enumerate().filter(|&(position, slot)| !operands[..position].contains(slot))
     {
         for (lane, stain) in taint.stains(slot.key(), lanes) {
             let values = operands.map(|slot| registers.get(slot, lane));
@@ -40,7 +40,7 @@ pub(crate) fn through_computation(
                 let limited: [_; MAX_OPERANDS] = std::array::from_fn(own);
                 evaluate(simulator, op, limited)
             };
-            let bits = match reach(op, place) {
+            let bits = match reach(op, position) {
                 Reach::SameBits => with(0) ^ with(u64::MAX),
                 Reach::AllOrNone
                     if with(0) == with(u64::MAX) && with(0x5555_5555_5555_5555) == with(0) =>
@@ -53,7 +53,7 @@ pub(crate) fn through_computation(
                     .sum(),
                 _ => op.result().mask(),
             };
-            let is_moved = matches!(reach(op, place), Reach::SameBits);
+            let is_moved = matches!(reach(op, position), Reach::SameBits);
             stains.push((
                 lane,
                 if is_moved { Stain { bits, ..stain } } else { stain.computed(bits) },
@@ -73,9 +73,9 @@ pub(crate) enum Reach {
     All,
 }
 
-pub(crate) fn reach(op: Op, place: usize) -> Reach {
+pub(crate) fn reach(op: Op, position: usize) -> Reach {
     use IntegerOp::*;
-    match (op, place) {
+    match (op, position) {
         (Op::Move(_) | Op::Select(_) | Op::Extract { .. } | Op::Pack(_), _)
         | (Op::SelectIf(..) | Op::Integer(Shf { .. } | Prmt | Bfi, _), 0 | 1)
         | (Op::Integer(And | Or | Xor | Not | Lop3 | Brev, _), _)
@@ -97,8 +97,9 @@ pub(crate) fn through_warp(registers: &mut Registers, op: WarpOp, step: &Act, la
     let stained =
         step.operands.get(1).map_or(Mask::NONE, |value| registers.taint.lanes(value.key(), lanes));
     for (warp, sources) in stained.warps() {
-        let operand =
-            |place: usize, lane: usize| registers.get(step.operands[place], warp * WARP + lane);
+        let operand = |position: usize, lane: usize| {
+            registers.get(step.operands[position], warp * WARP + lane)
+        };
         let own: [_; WARP] = std::array::from_fn(|lane| {
             registers
                 .taint

@@ -73,13 +73,13 @@ impl Page {
     #[inline(always)]
     pub fn take_plainly(&mut self, new: &Piece, keeps_one_reader: bool) -> bool {
         let Self::Pieces(pieces) = self else { return false };
-        let place = pieces.partition_point(|piece| piece.end <= new.start);
-        let Some(old) = pieces.get_mut(place).filter(|old| old.start < new.end) else {
+        let position = pieces.partition_point(|piece| piece.end <= new.start);
+        let Some(old) = pieces.get_mut(position).filter(|old| old.start < new.end) else {
             let is_scattered = new.bytes().len() >> new.shift <= 1;
             let has_room =
                 pieces.len() < if is_scattered { MOST_SCATTERED_PIECES } else { MOST_PIECES };
             if has_room {
-                pieces.insert(place, *new);
+                pieces.insert(position, *new);
             }
             return has_room;
         };

@@ -32,7 +32,7 @@ impl Checker<'_> {
                 let cores = Cores { descriptor, across, depth: product.depth_of(side) };
                 let hull = cores.hull();
                 if hull.end as u64 > self.shape.shared.end
-                    || !self.cluster.written[self.place.rank].bytes.has_all(hull)
+                    || !self.cluster.written[self.position.rank].bytes.has_all(hull)
                 {
                     self.find_unwritten(
                         &cores,
@@ -41,7 +41,7 @@ impl Checker<'_> {
                         &mut lines[side],
                     );
                 }
-                self.cluster.readings[self.place.rank].gather((warp, side), access.site, cores);
+                self.cluster.readings[self.position.rank].gather((warp, side), access.site, cores);
             }
         }
         if !registers.taint.is_empty() || lines.iter().any(|own| !own.is_empty()) {
@@ -60,7 +60,7 @@ impl Checker<'_> {
             cores.each().flat_map(|(across, units)| repeat(across).zip(units.into_iter().zip(0..)))
         {
             let part = self.shared_part(lane, unit as usize..unit as usize + UNIT);
-            if self.cluster.written[self.place.rank].bytes.covers(&part) {
+            if self.cluster.written[self.position.rank].bytes.covers(&part) {
                 continue;
             }
             for byte in 0..UNIT {
@@ -96,7 +96,7 @@ fn stain_results(
         }
         let mask = u64::MAX >> (64 - product.arithmetic.sum_bits());
         let mut stain_sum = |row: usize, column: usize, stain: Stain| {
-            let (register, lane, byte) = product.place_of_sum(row, column);
+            let (register, lane, byte) = product.position_of_sum(row, column);
             taint.add(
                 results[register].key(),
                 warp * WARP + lane,

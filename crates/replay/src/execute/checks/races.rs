@@ -75,7 +75,7 @@ impl Checker<'_> {
     #[inline(always)]
     fn stamp(&self, site: u32) -> Stamp {
         let role = self.list.sites[site as usize].role;
-        Stamp { block: self.number_of(self.place.rank), time: self.launch.now, site, role }
+        Stamp { block: self.number_of(self.position.rank), time: self.launch.now, site, role }
     }
 
     #[inline(never)]
@@ -191,7 +191,7 @@ fn after(old: &Stamp, new: &Stamp, is_same_thread: bool) -> Verdict {
     }
 }
 
-/// Where neighbours in a warp read one place, the first and the last stand for the others.
+/// Where neighbours in a warp read one address, the first and the last stand for the others.
 #[inline(always)]
 fn each_telling_run(part: &Part, stamp: &Stamp, visit: impl FnMut(Run)) {
     let are_all_telling = stamp.role.stores() || part.has_lanes_apart();

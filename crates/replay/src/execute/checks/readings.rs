@@ -92,13 +92,13 @@ impl Readings {
 impl Checker<'_> {
     /// Some bytes of the block's own shared memory.
     pub(super) fn shared_part(&self, lane: usize, bytes: Range<usize>) -> Part<'static> {
-        let address = SHARED + ((self.place.rank as u64) << RANK_SHIFT) + bytes.start as u64;
-        Part::of_lane(Region::Shared(self.place.rank), lane, address, bytes.len())
+        let address = SHARED + ((self.position.rank as u64) << RANK_SHIFT) + bytes.start as u64;
+        Part::of_lane(Region::Shared(self.position.rank), lane, address, bytes.len())
     }
 
     pub(super) fn start_reading(&mut self, part: &Part, site: u32, queue: Queue) {
         self.find_races(part, site, &mut |_| Excuse::None);
-        let (rank, start) = (self.place.rank, in_block(part.address));
+        let (rank, start) = (self.position.rank, in_block(part.address));
         let unfenced = &self.cluster.written[rank].unfenced;
         if unfenced.meets(part) {
             let byte = (0..part.size).find(|byte| unfenced.has(start + byte)).unwrap_or(0);
@@ -127,7 +127,7 @@ impl Checker<'_> {
 
     /// Starts the readings of all the products that have been gathered.
     pub(super) fn start_gathered(&mut self) {
-        let Readings { gathered, joined, .. } = &mut self.cluster.readings[self.place.rank];
+        let Readings { gathered, joined, .. } = &mut self.cluster.readings[self.position.rank];
         let mut runs = Vec::new();
         for (index, own) in
             gathered.iter_mut().enumerate().filter(|(_, each)| !each.cores.is_empty())
@@ -158,7 +158,7 @@ impl Checker<'_> {
             });
             if let Some((lane, address)) = met {
                 let first = self.deed(self.number_of(rank), *reader, *read_at);
-                let second = Some(self.deed(self.number_of(self.place.rank), lane, site));
+                let second = Some(self.deed(self.number_of(self.position.rank), lane, site));
                 self.hazards.add(Found {
                     kind: HazardKind::EarlyOverwrite,
                     address,
@@ -177,8 +177,9 @@ impl Checker<'_> {
                 && lanes.contains(each.lane)
                 && latest.is_none_or(|latest| each.group + latest < commits.of(queue, each.lane))
         };
-        let ended =
-            Vec::from_iter(self.cluster.readings[self.place.rank].started.extract_if(.., is_due));
+        let ended = Vec::from_iter(
+            self.cluster.readings[self.position.rank].started.extract_if(.., is_due),
+        );
         for Reading { bytes, site, lane, .. } in &ended {
             self.remember(&self.shared_part(*lane, bytes.clone()), *site);
         }
@@ -198,8 +199,8 @@ impl Checker<'_> {
     /// Lanes use what a product gives, where no wait can have come between.
     pub fn use_product(&mut self, lanes: &Mask, site: Option<u32>, line: u32) {
         self.start_gathered();
-        let block = self.number_of(self.place.rank);
-        let mut readings = self.cluster.readings[self.place.rank].started.iter();
+        let block = self.number_of(self.position.rank);
+        let mut readings = self.cluster.readings[self.position.rank].started.iter();
         if let Some(site) = site
             && let Some(&Reading { lane, .. }) =
                 readings.find(|each| each.queue == Queue::Products && lanes.contains(each.lane))

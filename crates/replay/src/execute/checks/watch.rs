@@ -38,8 +38,8 @@ impl Watcher for Watch<'_> {
         // A race's excuse needs the memory as it is before the store.
         let mut failure = Ok(());
         let Self { checker, step, access, lanes, .. } = self;
-        let (list, own_block) = (checker.list, checker.number_of(checker.place.rank));
-        let (site, rank) = (&list.sites[access.site as usize], checker.place.rank as u8);
+        let (list, own_block) = (checker.list, checker.number_of(checker.position.rank));
+        let (site, rank) = (&list.sites[access.site as usize], checker.position.rank as u8);
         checker.find_races(part, access.site, &mut |met: &Encounter| {
             let in_one_block = met.earlier.block == own_block;
             let fates = (list.sites[met.earlier.site as usize].fate, site.fate);

@@ -107,14 +107,14 @@ impl LocalWritten {
 
     /// The index of each word that an access reaches in lane 0, with the bits of its bytes there.
     #[inline(always)]
-    fn places(&self, address: u64, size: usize) -> impl Iterator<Item = (usize, u8)> + use<> {
+    fn locations(&self, address: u64, size: usize) -> impl Iterator<Item = (usize, u8)> + use<> {
         let (offset, lanes) = ((address - LOCAL) as usize, self.lanes);
         let bits = (((1 << size.min(4)) - 1) << (offset % 4)) as u8;
         (0..size.div_ceil(4)).map(move |word| ((offset / 4 + word) * lanes, bits))
     }
 
     pub fn has(&self, lane: usize, address: u64, size: usize) -> bool {
-        self.places(address, size)
+        self.locations(address, size)
             .all(|(word, bits)| self.words.get(word + lane).is_some_and(|own| own & bits == bits))
     }
 
@@ -123,7 +123,7 @@ impl LocalWritten {
             let row = |word: usize| self.words.get(word + part.lane..word + part.lane + count);
             let has_all = |row: &[u8], bits| row.iter().fold(bits, |all, own| all & own) == bits;
             return self
-                .places(part.address, part.size)
+                .locations(part.address, part.size)
                 .all(|(word, bits)| row(word).is_some_and(|row| has_all(row, bits)));
         }
         let mut has_all = true;
@@ -136,12 +136,12 @@ impl LocalWritten {
         self.words.resize(self.words.len().max(end), 0);
         match part.spread {
             Spread::Even { count, stride: 0 } => {
-                self.places(part.address, part.size).for_each(|(word, bits)| {
+                self.locations(part.address, part.size).for_each(|(word, bits)| {
                     self.words[word + part.lane..][..count].iter_mut().for_each(|own| *own |= bits)
                 })
             }
             _ => part.each_lane(|lane, address| {
-                self.places(address, part.size)
+                self.locations(address, part.size)
                     .for_each(|(word, bits)| self.words[word + lane] |= bits)
             }),
         }
@@ -149,7 +149,7 @@ impl LocalWritten {
 
     /// One byte that has just been [filled](Self::fill) has a stained value.
     pub fn stain(&mut self, lane: usize, address: u64, stain: Stain) {
-        self.places(address, 1).for_each(|(word, bits)| self.words[word + lane] &= !bits);
+        self.locations(address, 1).for_each(|(word, bits)| self.words[word + lane] &= !bits);
         self.stains.insert((lane, (address - LOCAL) as usize), stain);
     }
 }

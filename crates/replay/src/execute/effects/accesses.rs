@@ -90,7 +90,7 @@ impl World<'_> {
         };
         let (layout, first) = known.entry((number, index), (registers, address));
         memory.confinement = shape.confinement(access.site);
-        let Some(placed) = layout.place(&mut memory, access, first) else { return Ok(false) };
+        let Some(placed) = layout.locate(&mut memory, access, first) else { return Ok(false) };
         if !(is_load || layout.has_lanes_apart) {
             return Ok(false);
         }

@@ -34,7 +34,8 @@ impl World<'_> {
         let is_one = is_test
             && step.operands.iter().all(|&slot| registers.uniform(backend, slot, lanes).is_some());
         for lane in lanes.lanes().take(if is_one { 1 } else { usize::MAX }) {
-            let [address, number] = [0, 1].map(|place| registers.get(step.operands[place], lane));
+            let [address, number] =
+                [0, 1].map(|position| registers.get(step.operands[position], lane));
             let address = access.generic(address);
             let result = mbarrier::run(&mut self.memory(), lane, op, [address, number]);
             let (result, has_passed) = result.map_err(|error| error.in_lane(Some(lane)))?;
@@ -141,9 +142,9 @@ impl World<'_> {
         room: &mut Vec<u8>,
     ) -> Result<()> {
         let operand =
-            |place: usize| step.operands.get(place).map(|&slot| registers.get(slot, lane));
+            |position: usize| step.operands.get(position).map(|&slot| registers.get(slot, lane));
         let [to, from, size, read, barrier] =
-            [0, 1, 2, 3, 4].map(|place| operand(place).unwrap_or(0));
+            [0, 1, 2, 3, 4].map(|position| operand(position).unwrap_or(0));
         let (from, size, read) = (copy.from.generic(from), size as usize, read.min(size) as usize);
         self.inspect_lane(lane, Reach { address: from, size: read }, false, step.line)?;
         let barrier = copy.barrier.map_or(0, |access| access.generic(barrier));

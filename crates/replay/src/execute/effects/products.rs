@@ -48,7 +48,7 @@ impl World<'_> {
             let multiplication = Multiplication { backend, product, step, warps, descriptors };
             let shared = Shared {
                 start: self.shape.shared.start as u32,
-                bytes: self.neighbourhood.shared.of_block(self.block.place.rank),
+                bytes: self.neighbourhood.shared.of_block(self.block.position.rank),
             };
             let mut record = self.ledger.events.as_mut().map(|events| {
                 |panel: Panel| events.push(Event::Product(Record::of(product, step.line, &panel)))

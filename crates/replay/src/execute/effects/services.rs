@@ -52,7 +52,8 @@ impl World<'_> {
         lanes: &Mask,
     ) -> Result<Error> {
         let lane = lanes.first_lane().unwrap_or(0);
-        let [message, file, line] = [0, 1, 2].map(|place| registers.get(operands[place], lane));
+        let [message, file, line] =
+            [0, 1, 2].map(|position| registers.get(operands[position], lane));
         let (message, file) =
             (self.memory().string(lane, message)?, self.memory().string(lane, file)?);
         Ok(Error::fault(format!("the assertion `{message}` failed, at {file}:{line}")))

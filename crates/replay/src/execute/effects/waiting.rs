@@ -20,7 +20,7 @@ impl World<'_> {
         lanes: &Mask,
     ) -> Result<()> {
         let (rank, before) = (
-            self.block.place.rank,
+            self.block.position.rank,
             (!self.block.waits.blocked.is_empty()).then_some(self.block.waits.blocked),
         );
         let is_everyone = *lanes == self.block.live;
@@ -69,7 +69,7 @@ impl World<'_> {
         self.check(|checker| checker.exit(lanes, is_last));
         self.note_change();
         if self.shape.has_clusters {
-            self.neighbourhood.phase.exit(self.block.place.rank, lanes);
+            self.neighbourhood.phase.exit(self.block.position.rank, lanes);
             self.follow_cluster_barrier();
         }
         if !self.block.waits.blocked.is_empty() {
@@ -84,7 +84,7 @@ impl World<'_> {
         if self.neighbourhood.phase.take_completion() {
             self.check(|checker| checker.complete_cluster_barrier());
         }
-        self.block.waits.follow_cluster(&self.neighbourhood.phase, self.block.place.rank);
+        self.block.waits.follow_cluster(&self.neighbourhood.phase, self.block.position.rank);
         self.follow_releases();
     }
 

@@ -74,13 +74,15 @@ impl World<'_> {
     pub(super) fn parts(&mut self) -> (Memory<'_>, Option<Checker<'_>>, &mut Layouts) {
         let (Ledger { findings, memo: launch, recent, layouts, .. }, shape) =
             (&mut *self.ledger, self.shape);
-        let (Neighbourhood { shared, memo: cluster, .. }, Block { place, local, memo: block, .. }) =
-            (&mut *self.neighbourhood, &mut *self.block);
+        let (
+            Neighbourhood { shared, memo: cluster, .. },
+            Block { position, local, memo: block, .. },
+        ) = (&mut *self.neighbourhood, &mut *self.block);
         let hazards = &mut findings.hazards;
         let checker = shape.checklist.as_ref().map(|list| Checker {
             shape,
             list,
-            place: *place,
+            position: *position,
             launch,
             cluster,
             block,
@@ -159,7 +161,7 @@ impl World<'_> {
                 .watched
                 .is_some_and(|watched| watched.wrapping_sub(reach.address) < reach.size as u64)
             {
-                findings.writer = Some((self.block.place, lane));
+                findings.writer = Some((self.block.position, lane));
             }
         }
         if reach.goes_between_elements(self.shape) {

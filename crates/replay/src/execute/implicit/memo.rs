@@ -20,8 +20,8 @@ pub(crate) struct Memos {
     pub patterns: Patterns,
     /// By the numbers of the instructions.
     memos: Vec<Memo>,
-    /// Those of a tile's [places](crate::execute::shape::Threads::places), as they become known.
-    pub places: [Option<PatternId>; 5],
+    /// Those of a tile's [positions](crate::execute::shape::Threads::positions), as they become known.
+    pub positions: [Option<PatternId>; 5],
 }
 
 #[derive(Default)]

@@ -40,13 +40,13 @@ fn check(op: Op, random: &mut Random) -> usize {
             let moved = round / 15 % types.len();
             firsts[moved] = first_lane(random, types[moved]);
             let mut lanes = [[0; 4]; LANES];
-            for (place, (&slot, &ty)) in slots.iter().zip(&types).enumerate() {
-                let first = firsts[place];
+            for (position, (&slot, &ty)) in slots.iter().zip(&types).enumerate() {
+                let first = firsts[position];
                 registers.set_explicit(slot);
                 for (lane, own) in lanes.iter_mut().enumerate() {
-                    own[place] =
-                        first.wrapping_add_signed(patterns[place](lane as i64)) & ty.mask();
-                    registers.set(slot, lane, own[place]);
+                    own[position] =
+                        first.wrapping_add_signed(patterns[position](lane as i64)) & ty.mask();
+                    registers.set(slot, lane, own[position]);
                 }
                 memos.patterns.adopt(Backend::SCALAR, &mut registers, slot, all).unwrap();
             }

@@ -4,7 +4,7 @@ use super::part::Part;
 use super::spaces::Memory;
 use super::span::Span;
 use super::transfer::Transfer;
-use super::{places, scattered};
+use super::{locations, scattered};
 use crate::error::Result;
 use crate::execute::tile::mask::CHUNK;
 use crate::execute::tile::registers::{Registers, Slot, Word};
@@ -24,16 +24,16 @@ macro_rules! by_size {
     };
 }
 
-/// Goes by place in local memory where that serves, and tells whether it did.
-macro_rules! by_place {
+/// Goes by location in local memory where that serves, and tells whether it did.
+macro_rules! by_location {
     ($function:ident($memory:ident, $transfer:ident)) => {
-        places::serve($transfer.access)
+        locations::serve($transfer.access)
             && survey($memory, &mut $transfer).map(|()| true)?
             && $memory.simulator.backend.vectorize(
                 #[inline(always)]
                 || match $transfer.access.ty.is_wide() {
-                    true => places::$function::<u64>($memory.local, &mut $transfer),
-                    false => places::$function::<u32>($memory.local, &mut $transfer),
+                    true => locations::$function::<u64>($memory.local, &mut $transfer),
+                    false => locations::$function::<u32>($memory.local, &mut $transfer),
                 },
             )
     };
@@ -50,13 +50,13 @@ pub(crate) fn load(memory: &mut Memory, mut transfer: Transfer) -> Result<()> {
             },
         )
     }
-    if by_place!(load(memory, transfer)) {
+    if by_location!(load(memory, transfer)) {
         return Ok(());
     }
     by_size!(sized(memory, transfer))
 }
 
-/// Where lanes write the same place, the highest wins.
+/// Where lanes write the same location, the highest wins.
 pub(crate) fn store(memory: &mut Memory, mut transfer: Transfer) -> Result<()> {
     fn sized<W: Word, const SIZE: usize>(memory: &mut Memory, transfer: Transfer) -> Result<()> {
         each_span(
@@ -68,7 +68,7 @@ pub(crate) fn store(memory: &mut Memory, mut transfer: Transfer) -> Result<()> {
             },
         )
     }
-    if by_place!(store(memory, transfer)) {
+    if by_location!(store(memory, transfer)) {
         return Ok(());
     }
     by_size!(sized(memory, transfer))
@@ -81,13 +81,13 @@ pub(crate) fn store_and_compare(memory: &mut Memory, transfer: Transfer) -> Resu
     for lane in transfer.lanes.lanes() {
         let address = access.generic(transfer.registers.get(transfer.address, lane));
         let (region, start) = memory.check(lane, address, access.size())?;
-        for place in (0..access.elements).map(|index| (region, start + index * size)) {
-            before.push((lane, place, memory.read_checked(lane, place, size)?));
+        for location in (0..access.elements).map(|index| (region, start + index * size)) {
+            before.push((lane, location, memory.read_checked(lane, location, size)?));
         }
     }
     store(memory, transfer)?;
-    before.into_iter().try_fold(false, |differs, (lane, place, old)| {
-        Ok(differs || memory.read_checked(lane, place, size)? != old)
+    before.into_iter().try_fold(false, |differs, (lane, location, old)| {
+        Ok(differs || memory.read_checked(lane, location, size)? != old)
     })
 }
 

@@ -99,13 +99,13 @@ fn in_lane(
             == registers.get(expected, lane);
     }
     for (index, (&result, &operand)) in step.results.iter().zip(given).enumerate() {
-        let place = (region, offset + index * size);
-        let old = memory.read_checked(lane, place, size)?;
+        let location = (region, offset + index * size);
+        let old = memory.read_checked(lane, location, size)?;
         let new = match is_wanted {
             true => updater.updated(memory.simulator, old, registers.get(operand, lane)),
             false => old,
         };
-        memory.write_checked(lane, place, size, new)?;
+        memory.write_checked(lane, location, size, new)?;
         registers.set(result, lane, old);
         has_changed |= new != old;
     }

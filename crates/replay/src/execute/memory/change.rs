@@ -15,11 +15,11 @@ pub(crate) enum Change<'a> {
     Update(Updater, Rows<'a>, Option<&'a mut [u64]>),
 }
 
-/// What some lanes store, each at its own place.
+/// What some lanes store, each at its own location.
 #[derive(Clone, Copy)]
 pub(crate) struct Rows<'a> {
     /// In units of a row's size. There is at least one.
-    pub places: &'a [u32],
+    pub locations: &'a [u32],
     /// The rows, side by side.
     pub bytes: &'a [u8],
 }
@@ -32,8 +32,8 @@ impl Change<'_> {
             Self::Laid(layout, rows) => {
                 layout.moves.put(simulator.backend, layout.kind.size.into(), rows, to)
             }
-            Self::Update(updater, Rows { places, bytes }, olds) => {
-                return updater.apply(simulator, (places, bytes), to, olds);
+            Self::Update(updater, Rows { locations, bytes }, olds) => {
+                return updater.apply(simulator, (locations, bytes), to, olds);
             }
         }
         true
@@ -42,13 +42,13 @@ impl Change<'_> {
 
 impl Rows<'_> {
     fn put(self, to: &mut [u8]) {
-        fn sized<const SIZE: usize>(Rows { places, bytes }: Rows, to: &mut [u8]) {
+        fn sized<const SIZE: usize>(Rows { locations, bytes }: Rows, to: &mut [u8]) {
             let to = to.as_chunks_mut::<SIZE>().0;
-            for (&place, row) in places.iter().zip(bytes.as_chunks().0) {
-                to[place as usize] = *row;
+            for (&location, row) in locations.iter().zip(bytes.as_chunks().0) {
+                to[location as usize] = *row;
             }
         }
         let by_size = [sized::<1>, sized::<2>, sized::<4>, sized::<8>, sized::<16>, sized::<32>];
-        by_size[(self.bytes.len().ilog2() - self.places.len().ilog2()) as usize](self, to)
+        by_size[(self.bytes.len().ilog2() - self.locations.len().ilog2()) as usize](self, to)
     }
 }

@@ -37,7 +37,7 @@ pub(crate) fn run(
             "a bulk copy has {size} bytes, which is no multiple of 16"
         )));
     }
-    let place = |memory: &mut Memory, address, size| match memory.check_range(
+    let location = |memory: &mut Memory, address, size| match memory.check_range(
         lane,
         address,
         size,
@@ -49,20 +49,20 @@ pub(crate) fn run(
     bytes.clear();
     let mut source = None;
     if read > 0 {
-        let (region, range) = place(memory, from, read)?;
+        let (region, range) = location(memory, from, read)?;
         source = Some(Part::of_lane(region, lane, from, read));
         bytes.extend_from_slice(&memory.bytes(region, range.clone())?[range]);
     }
     if size == 0 {
         return Ok([None; 2]);
     }
-    let (region, range) = place(memory, to, size)?;
+    let (region, range) = location(memory, to, size)?;
     bytes.resize(size, 0);
     put(simulator, memory, (region, range.start), bytes, copy.update.zip(Some(copy.to.ty)))?;
     Ok([source, Some(Part::of_lane(region, lane, to, size))])
 }
 
-/// Writes some bytes at a checked place. With an update, it combines their elements with those that are there.
+/// Writes some bytes at a checked location. With an update, it combines their elements with those that are there.
 pub(crate) fn put(
     simulator: Simulator,
     memory: &mut Memory,
@@ -94,12 +94,12 @@ pub(crate) fn run_in_spans<const SIZE: usize>(
 ) -> Result<()> {
     let mut rows = [[0; SIZE]; CHUNK];
     if let Some(from) = from {
-        let (range, places) = (from.range(SIZE), from.places(SIZE));
+        let (range, locations) = (from.range(SIZE), from.locations(SIZE));
         let source = memory.bytes(from.region, range.clone())?[range].as_chunks().0;
-        Bits(from.lanes).for_each(|lane| rows[lane] = source[places[lane] as usize]);
+        Bits(from.lanes).for_each(|lane| rows[lane] = source[locations[lane] as usize]);
     }
-    let (target, places) =
-        (memory.bytes_mut(to.region, to.range(SIZE))?.as_chunks_mut().0, to.places(SIZE));
-    Bits(to.lanes).for_each(|lane| target[places[lane] as usize] = rows[lane]);
+    let (target, locations) =
+        (memory.bytes_mut(to.region, to.range(SIZE))?.as_chunks_mut().0, to.locations(SIZE));
+    Bits(to.lanes).for_each(|lane| target[locations[lane] as usize] = rows[lane]);
     Ok(())
 }

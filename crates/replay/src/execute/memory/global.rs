@@ -21,7 +21,7 @@ pub(crate) trait Global {
     fn name(&self, index: usize) -> &str;
     /// All of its bytes, of which only those in `range` will be read.
     fn read(&mut self, index: usize, range: Range<usize>) -> Result<&[u8]>;
-    /// The place for the bytes in `range`, all of which will be written.
+    /// The location for the bytes in `range`, all of which will be written.
     fn write(&mut self, index: usize, range: Range<usize>) -> Result<&mut [u8]>;
     /// Changes some of the bytes in `range`, and tells whether they may now be other than they were.
     fn change(

@@ -68,7 +68,7 @@ impl<'a> InPlace<'a> {
         let index = self.vacant.pop().unwrap_or(self.allocations.len());
         self.reached.0.insert(allocation.address, (index, allocation.bytes.len()));
         match self.allocations.get_mut(index) {
-            Some(place) => *place = allocation,
+            Some(location) => *location = allocation,
             None => self.allocations.push(allocation),
         }
     }

@@ -76,7 +76,7 @@ pub(crate) struct Journal {
     pub read: Footprint,
     pub written: Footprint,
     writes: Vec<Write>,
-    places: Vec<u32>,
+    locations: Vec<u32>,
     /// Only the first `used` count. The others are left from earlier runs.
     bytes: Vec<u8>,
     used: usize,
@@ -92,7 +92,7 @@ struct Write {
     form: Form,
 }
 
-/// A [`Change`], or the like for a whole range. The ranges here are among the journal's places.
+/// A [`Change`], or the like for a whole range. The ranges here are among the journal's locations.
 enum Form {
     Whole,
     Scatter(Range<usize>),
@@ -119,14 +119,14 @@ impl Journal {
         self.read = Footprint(vec![Hull::default(); memory.regions.len()]);
         self.written = self.read.clone();
         self.writes.clear();
-        self.places.clear();
+        self.locations.clear();
         self.used = 0;
         self.tallies = memory.regions.iter().map(|_| None).collect();
         Journalled { memory, held: memory.regions.iter().map(|_| None).collect(), journal: self }
     }
 
     pub fn size(&self) -> usize {
-        self.used + size_of_val(&self.writes[..]) + size_of_val(&self.places[..])
+        self.used + size_of_val(&self.writes[..]) + size_of_val(&self.locations[..])
     }
 
     pub fn commit(&self, simulator: Simulator, memory: &Common) {
@@ -135,9 +135,11 @@ impl Journal {
             let mut to = region.bytes.write().unwrap_or_else(PoisonError::into_inner);
             for Write { range, bytes, form, .. } in writes {
                 let (to, bytes) = (&mut to[range.clone()], &self.bytes[bytes.clone()]);
-                let rows =
-                    |places: &Range<usize>| Rows { places: &self.places[places.clone()], bytes };
-                let all_places: Vec<_>;
+                let rows = |locations: &Range<usize>| Rows {
+                    locations: &self.locations[locations.clone()],
+                    bytes,
+                };
+                let all_locations: Vec<_>;
                 let change = match form {
                     Form::Whole => {
                         simulator.backend.vectorize(
@@ -146,12 +148,14 @@ impl Journal {
                         );
                         continue;
                     }
-                    Form::Scatter(places) => Change::Scatter(rows(places)),
+                    Form::Scatter(locations) => Change::Scatter(rows(locations)),
                     Form::Laid(layout) => Change::Laid(layout, bytes),
-                    Form::Update(updater, places) => Change::Update(*updater, rows(places), None),
+                    Form::Update(updater, locations) => {
+                        Change::Update(*updater, rows(locations), None)
+                    }
                     Form::UpdateOfAll(updater) => {
-                        all_places = (0..(bytes.len() / updater.size) as u32).collect();
-                        Change::Update(*updater, Rows { places: &all_places, bytes }, None)
+                        all_locations = (0..(bytes.len() / updater.size) as u32).collect();
+                        Change::Update(*updater, Rows { locations: &all_locations, bytes }, None)
                     }
                 };
                 change.make(simulator, to);
@@ -159,7 +163,7 @@ impl Journal {
         }
     }
 
-    /// Notes a write, and gives the place for its bytes, of which there are `length`.
+    /// Notes a write, and gives the location for its bytes, of which there are `length`.
     fn add(
         &mut self,
         region: usize,
@@ -187,9 +191,9 @@ impl Journal {
         Ok(&mut self.bytes[bytes])
     }
 
-    fn keep(&mut self, places: &[u32]) -> Range<usize> {
-        self.places.extend(places);
-        self.places.len() - places.len()..self.places.len()
+    fn keep(&mut self, locations: &[u32]) -> Range<usize> {
+        self.locations.extend(locations);
+        self.locations.len() - locations.len()..self.locations.len()
     }
 
     /// For an update by so many bytes of operands: the operands that it can be gathered into, if there are any.
@@ -270,7 +274,7 @@ impl Global for Journalled<'_, '_> {
         allow_write(self.memory.regions[region].is_writable)?;
         let journal = &mut *self.journal;
         let (form, bytes) = match change {
-            Change::Scatter(rows) => (Form::Scatter(journal.keep(rows.places)), rows.bytes),
+            Change::Scatter(rows) => (Form::Scatter(journal.keep(rows.locations)), rows.bytes),
             Change::Laid(layout, rows) => (Form::Laid(layout.clone()), rows),
             Change::Update(.., Some(_)) => return Err(Error::limit("an atomic needs its turn")),
             Change::Update(updater, rows, None) => {
@@ -278,7 +282,7 @@ impl Global for Journalled<'_, '_> {
                     change.make(simulator, operands);
                     return Ok(true);
                 }
-                (Form::Update(updater, journal.keep(rows.places)), rows.bytes)
+                (Form::Update(updater, journal.keep(rows.locations)), rows.bytes)
             }
         };
         if !matches!(form, Form::Update(..)) {

@@ -44,18 +44,18 @@ pub(crate) fn load(
         return Ok(());
     }
     let fresh = lines_to_fetch(memory, placed);
-    let places = &memory.bytes(*region, bytes.clone())?[bytes.clone()];
-    fetch_ahead(backend, &places[fresh..]);
+    let locations = &memory.bytes(*region, bytes.clone())?[bytes.clone()];
+    fetch_ahead(backend, &locations[fresh..]);
     let (is_direct, is_in_rows) = (is_rows(values, size), layout.is_one_stretch());
     if is_direct || !is_in_rows {
         let rows = match is_direct {
             true => cast_slice_mut(registers.words_mut(values[0])),
             false => room_for(room, lanes.chunks_in_use() * CHUNK * access.size()),
         };
-        layout.moves.get(backend, access.size(), places, rows);
+        layout.moves.get(backend, access.size(), locations, rows);
     }
     if !is_direct {
-        let rows = if is_in_rows { (places, layout.first_lane / CHUNK) } else { (&room[..], 0) };
+        let rows = if is_in_rows { (locations, layout.first_lane / CHUNK) } else { (&room[..], 0) };
         rows::unpack(backend, rows, (registers, values), (size, lanes));
     }
     Ok(())
@@ -104,18 +104,18 @@ pub(crate) fn store(
     if is_global && !layout.is_dense() {
         return memory.change(*region, bytes.clone(), Change::Laid(layout, rows)).map(drop);
     }
-    let places = memory.bytes_mut(*region, bytes.clone())?;
+    let locations = memory.bytes_mut(*region, bytes.clone())?;
     if is_global {
-        fetch_ahead(backend, places);
+        fetch_ahead(backend, locations);
     }
     match is_packed_in_place {
         true => rows::pack(
             backend,
-            (places, layout.first_lane / CHUNK),
+            (locations, layout.first_lane / CHUNK),
             (registers, values),
             (size, lanes),
         ),
-        false => layout.moves.put(backend, access.size(), rows, places),
+        false => layout.moves.put(backend, access.size(), rows, locations),
     }
     Ok(())
 }

@@ -100,7 +100,7 @@ impl Layout {
         reached.dedup();
         let ends = [reached[0], reached[reached.len() - 1]];
         let takes_part = (0..steps.len()).map(|lane| -i64::from(lanes.contains(lane)));
-        let places = listed.iter().map(|&(lane, at)| (lane, ((at - ends[0]) / size) as usize));
+        let locations = listed.iter().map(|&(lane, at)| (lane, ((at - ends[0]) / size) as usize));
         let range =
             |run: &[i32]| (run[0] - ends[0]) as u32..(run[run.len() - 1] + size - ends[0]) as u32;
         Some(Self {
@@ -121,7 +121,7 @@ impl Layout {
                 && listed.len() >= CHUNK
                 && reached.is_sorted_by(|a, b| b - a >= lines::LEAST_DISTANCE as i32),
             ranges: reached.chunk_by(|a, b| a + size == *b).map(range).collect(),
-            moves: Moves::of(&Vec::from_iter(places)),
+            moves: Moves::of(&Vec::from_iter(locations)),
         })
     }
 
@@ -172,7 +172,7 @@ impl Layout {
 
     /// For an access whose first lane has this operand. `None` if it would fault, or goes to another kind of memory.
     #[inline(always)]
-    pub fn place<'a>(
+    pub fn locate<'a>(
         self: &'a Arc<Self>,
         memory: &mut Memory,
         access: &Access,

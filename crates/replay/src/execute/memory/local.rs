@@ -79,7 +79,7 @@ impl LocalMemory {
         }
     }
 
-    /// Stores a word for these lanes, if its place is the first that has not been cleared. An array
+    /// Stores a word for these lanes, if its location is the first that has not been cleared. An array
     /// that is filled in order is then never cleared first.
     #[inline(always)]
     pub fn append(&mut self, offset: u64, words: &[[u32; CHUNK]], lanes: &Mask) -> bool {

@@ -1,4 +1,4 @@
-//! The copies that bring each lane's *row* of bytes from its place in memory, or take it there.
+//! The copies that bring each lane's *row* of bytes from its location in memory, or take it there.
 
 use mufu::Backend;
 
@@ -14,10 +14,10 @@ const STRIDES: [usize; 4] = [2, 3, 4, 8];
 /// Each list is of moves of so many lanes.
 #[derive(Default)]
 pub(crate) struct Moves {
-    /// Neighbours that go to neighbouring places.
+    /// Neighbours that go to neighbouring locations.
     chunks: Vec<Move>,
     groups: Vec<Move>,
-    /// Neighbours that all go to one place.
+    /// Neighbours that all go to one location.
     uniform_chunks: Vec<Move>,
     uniform_groups: Vec<Move>,
     /// By the index of their stride.
@@ -27,7 +27,7 @@ pub(crate) struct Moves {
     singles: Vec<Move>,
 }
 
-/// The first lane, and its place in rows from the lowest.
+/// The first lane, and its location in rows from the lowest.
 #[derive(Clone, Copy)]
 struct Move(u32, u32);
 
@@ -48,10 +48,10 @@ macro_rules! by_size {
 }
 
 impl Moves {
-    /// For some lanes in their order, each with its place.
+    /// For some lanes in their order, each with its location.
     pub fn of(listed: &[(usize, usize)]) -> Self {
         let (mut moves, last) =
-            (Self::default(), listed.iter().map(|&(_, place)| place).max().unwrap_or(0));
+            (Self::default(), listed.iter().map(|&(_, location)| location).max().unwrap_or(0));
         for neighbours in listed.chunk_by(|a, b| a.0 + 1 == b.0) {
             let mut done = 0;
             while done < neighbours.len() {
@@ -111,62 +111,62 @@ impl Moves {
     }
 
     /// Fills the lanes' rows of `size` bytes, and leaves those of other lanes as they are.
-    pub fn get(&self, backend: Backend, size: usize, places: &[u8], rows: &mut [u8]) {
-        by_size!(backend, size, self.get_sized(places, rows))
+    pub fn get(&self, backend: Backend, size: usize, locations: &[u8], rows: &mut [u8]) {
+        by_size!(backend, size, self.get_sized(locations, rows))
     }
 
-    /// The other way. No two lanes may have the same place.
-    pub fn put(&self, backend: Backend, size: usize, rows: &[u8], places: &mut [u8]) {
-        by_size!(backend, size, self.put_sized(rows, places))
-    }
-
-    #[inline(always)]
-    fn get_sized<const SIZE: usize>(&self, places: &[[u8; SIZE]], rows: &mut [[u8; SIZE]]) {
-        for &Move(lane, place) in &self.chunks {
-            *run_mut::<_, CHUNK>(rows, lane) = *run(places, place);
-        }
-        for &Move(lane, place) in &self.groups {
-            *run_mut::<_, GROUP>(rows, lane) = *run(places, place);
-        }
-        for &Move(lane, place) in &self.uniform_chunks {
-            *run_mut(rows, lane) = [places[place as usize]; CHUNK];
-        }
-        for &Move(lane, place) in &self.uniform_groups {
-            *run_mut(rows, lane) = [places[place as usize]; GROUP];
-        }
-        get_strided::<SIZE, { STRIDES[0] }>(&self.strided[0], places, rows);
-        get_strided::<SIZE, { STRIDES[1] }>(&self.strided[1], places, rows);
-        get_strided::<SIZE, { STRIDES[2] }>(&self.strided[2], places, rows);
-        get_strided::<SIZE, { STRIDES[3] }>(&self.strided[3], places, rows);
-        for (lane, own) in &self.scattered_groups {
-            for (row, &place) in run_mut::<_, GROUP>(rows, *lane).iter_mut().zip(own) {
-                *row = places[place as usize];
-            }
-        }
-        for &Move(lane, place) in &self.singles {
-            rows[lane as usize] = places[place as usize];
-        }
+    /// The other way. No two lanes may have the same location.
+    pub fn put(&self, backend: Backend, size: usize, rows: &[u8], locations: &mut [u8]) {
+        by_size!(backend, size, self.put_sized(rows, locations))
     }
 
     #[inline(always)]
-    fn put_sized<const SIZE: usize>(&self, rows: &[[u8; SIZE]], places: &mut [[u8; SIZE]]) {
-        for &Move(lane, place) in &self.chunks {
-            *run_mut::<_, CHUNK>(places, place) = *run(rows, lane);
+    fn get_sized<const SIZE: usize>(&self, locations: &[[u8; SIZE]], rows: &mut [[u8; SIZE]]) {
+        for &Move(lane, location) in &self.chunks {
+            *run_mut::<_, CHUNK>(rows, lane) = *run(locations, location);
         }
-        for &Move(lane, place) in &self.groups {
-            *run_mut::<_, GROUP>(places, place) = *run(rows, lane);
+        for &Move(lane, location) in &self.groups {
+            *run_mut::<_, GROUP>(rows, lane) = *run(locations, location);
         }
-        put_strided::<SIZE, { STRIDES[0] }>(&self.strided[0], rows, places);
-        put_strided::<SIZE, { STRIDES[1] }>(&self.strided[1], rows, places);
-        put_strided::<SIZE, { STRIDES[2] }>(&self.strided[2], rows, places);
-        put_strided::<SIZE, { STRIDES[3] }>(&self.strided[3], rows, places);
+        for &Move(lane, location) in &self.uniform_chunks {
+            *run_mut(rows, lane) = [locations[location as usize]; CHUNK];
+        }
+        for &Move(lane, location) in &self.uniform_groups {
+            *run_mut(rows, lane) = [locations[location as usize]; GROUP];
+        }
+        get_strided::<SIZE, { STRIDES[0] }>(&self.strided[0], locations, rows);
+        get_strided::<SIZE, { STRIDES[1] }>(&self.strided[1], locations, rows);
+        get_strided::<SIZE, { STRIDES[2] }>(&self.strided[2], locations, rows);
+        get_strided::<SIZE, { STRIDES[3] }>(&self.strided[3], locations, rows);
         for (lane, own) in &self.scattered_groups {
-            for (&row, &place) in run::<_, GROUP>(rows, *lane).iter().zip(own) {
-                places[place as usize] = row;
+            for (row, &location) in run_mut::<_, GROUP>(rows, *lane).iter_mut().zip(own) {
+                *row = locations[location as usize];
             }
         }
-        for &Move(lane, place) in &self.singles {
-            places[place as usize] = rows[lane as usize];
+        for &Move(lane, location) in &self.singles {
+            rows[lane as usize] = locations[location as usize];
+        }
+    }
+
+    #[inline(always)]
+    fn put_sized<const SIZE: usize>(&self, rows: &[[u8; SIZE]], locations: &mut [[u8; SIZE]]) {
+        for &Move(lane, location) in &self.chunks {
+            *run_mut::<_, CHUNK>(locations, location) = *run(rows, lane);
+        }
+        for &Move(lane, location) in &self.groups {
+            *run_mut::<_, GROUP>(locations, location) = *run(rows, lane);
+        }
+        put_strided::<SIZE, { STRIDES[0] }>(&self.strided[0], rows, locations);
+        put_strided::<SIZE, { STRIDES[1] }>(&self.strided[1], rows, locations);
+        put_strided::<SIZE, { STRIDES[2] }>(&self.strided[2], rows, locations);
+        put_strided::<SIZE, { STRIDES[3] }>(&self.strided[3], rows, locations);
+        for (lane, own) in &self.scattered_groups {
+            for (&row, &location) in run::<_, GROUP>(rows, *lane).iter().zip(own) {
+                locations[location as usize] = row;
+            }
+        }
+        for &Move(lane, location) in &self.singles {
+            locations[location as usize] = rows[lane as usize];
         }
     }
 }
@@ -174,11 +174,11 @@ impl Moves {
 #[inline(always)]
 fn get_strided<const SIZE: usize, const STRIDE: usize>(
     moves: &[Move],
-    places: &[[u8; SIZE]],
+    locations: &[[u8; SIZE]],
     rows: &mut [[u8; SIZE]],
 ) {
-    for &Move(lane, place) in moves {
-        let from = run::<_, STRIDED>(places[place as usize..].as_chunks::<STRIDE>().0, 0);
+    for &Move(lane, location) in moves {
+        let from = run::<_, STRIDED>(locations[location as usize..].as_chunks::<STRIDE>().0, 0);
         for (row, own) in run_mut::<_, STRIDED>(rows, lane).iter_mut().zip(from) {
             *row = own[0];
         }
@@ -189,10 +189,11 @@ fn get_strided<const SIZE: usize, const STRIDE: usize>(
 fn put_strided<const SIZE: usize, const STRIDE: usize>(
     moves: &[Move],
     rows: &[[u8; SIZE]],
-    places: &mut [[u8; SIZE]],
+    locations: &mut [[u8; SIZE]],
 ) {
-    for &Move(lane, place) in moves {
-        let to = run_mut::<_, STRIDED>(places[place as usize..].as_chunks_mut::<STRIDE>().0, 0);
+    for &Move(lane, location) in moves {
+        let to =
+            run_mut::<_, STRIDED>(locations[location as usize..].as_chunks_mut::<STRIDE>().0, 0);
         for (row, own) in run::<_, STRIDED>(rows, lane).iter().zip(to) {
             own[0] = *row;
         }

@@ -37,17 +37,17 @@ pub(crate) fn load<W: Word, const SIZE: usize>(
         }
         return Ok(());
     }
-    let places = span.places(SIZE);
+    let locations = span.locations(SIZE);
     for (index, &result) in results.iter().enumerate() {
         let to: &mut [W; CHUNK] = &mut chunks_mut(registers.words_mut(result))[span.chunk];
         let (elements, mut words) = (&elements[index..], [W::default(); CHUNK]);
-        let at = |place: u32| W::of_bytes(elements[place as usize]);
+        let at = |location: u32| W::of_bytes(elements[location as usize]);
         if span.lanes.count_ones() < FEW_LANES {
-            Bits(span.lanes).for_each(|lane| to[lane] = at(places[lane]));
+            Bits(span.lanes).for_each(|lane| to[lane] = at(locations[lane]));
             continue;
         }
-        for (word, &place) in words.iter_mut().zip(&places) {
-            *word = at(place);
+        for (word, &location) in words.iter_mut().zip(&locations) {
+            *word = at(location);
         }
         blend(to, &words, span.lanes);
     }
@@ -86,7 +86,7 @@ fn store_rows<W: Word, const SIZE: usize, const COUNT: usize>(
     let columns = registers.chunk_of_each::<W, COUNT>(values, span.chunk);
     let range = span.range(COUNT * SIZE);
     if span.is_uniform() {
-        // Of lanes that all write one place, only the highest counts.
+        // Of lanes that all write one location, only the highest counts.
         let row = memory.bytes_mut(span.region, range)?.as_chunks_mut::<SIZE>().0;
         for (element, column) in row.iter_mut().zip(columns) {
             *element = column[span.lanes.ilog2() as usize].to_bytes();
@@ -110,13 +110,16 @@ pub(super) fn with_rows<W: Word, const SIZE: usize, const COUNT: usize, R>(
     span: &Span,
     work: impl FnOnce(Rows) -> R,
 ) -> R {
-    let (mut places, mut rows) = (span.places(COUNT * SIZE), [[[0; SIZE]; COUNT]; CHUNK]);
+    let (mut locations, mut rows) = (span.locations(COUNT * SIZE), [[[0; SIZE]; COUNT]; CHUNK]);
     write_rows::<W, SIZE, COUNT>(backend, rows.as_flattened_mut().as_flattened_mut(), columns);
     let count = span.lanes.count_ones() as usize;
     if span.lanes.trailing_ones() as usize != count {
         for (to, lane) in Bits(span.lanes).enumerate() {
-            (places[to], rows[to]) = (places[lane], rows[lane]);
+            (locations[to], rows[to]) = (locations[lane], rows[lane]);
         }
     }
-    work(Rows { places: &places[..count], bytes: rows[..count].as_flattened().as_flattened() })
+    work(Rows {
+        locations: &locations[..count],
+        bytes: rows[..count].as_flattened().as_flattened(),
+    })
 }

@@ -113,7 +113,7 @@ impl Memory<'_> {
         matches!(region, Region::Global(index) if self.recent.written >> (index % 64) & 1 == 0)
     }
 
-    /// How far from the place that its address names a lane's bytes lie. Only in a gang can that be other than 0.
+    /// How far from the location that its address names a lane's bytes lie. Only in a gang can that be other than 0.
     #[inline(always)]
     pub fn displacement(&self, region: Region, lane: usize) -> usize {
         if let Region::Shared(_) = region { self.shared.gang.shared_offset(lane) } else { 0 }
@@ -134,10 +134,10 @@ impl Memory<'_> {
         alignment: usize,
     ) -> Result<(Region, usize)> {
         let extent = self.locate(address).filter(|_| address as usize & (alignment - 1) == 0);
-        let place =
+        let location =
             extent.and_then(|extent| Some((extent.region, extent.offset_of(address, size)?)));
         let (region, offset) =
-            place.ok_or_else(|| self.fault(address, size).in_lane(Some(lane)))?;
+            location.ok_or_else(|| self.fault(address, size).in_lane(Some(lane)))?;
         Ok((region, offset + self.displacement(region, lane)))
     }
 
@@ -167,11 +167,11 @@ impl Memory<'_> {
 
     /// One lane's load of up to 8 bytes from a generic address.
     pub fn read_one(&mut self, lane: usize, address: u64, size: usize) -> Result<u64> {
-        let place = self.check(lane, address, size)?;
-        self.read_checked(lane, place, size)
+        let location = self.check(lane, address, size)?;
+        self.read_checked(lane, location, size)
     }
 
-    /// The same, from a place that [`check`](Self::check) has given.
+    /// The same, from a location that [`check`](Self::check) has given.
     #[inline(always)]
     pub fn read_checked(
         &mut self,
@@ -189,7 +189,7 @@ impl Memory<'_> {
         })
     }
 
-    /// One lane's store to a place that it has just read.
+    /// One lane's store to a location that it has just read.
     #[inline(always)]
     pub fn write_checked(
         &mut self,

@@ -88,12 +88,12 @@ impl<'a> Span<'a> {
 
     /// Each lane's distance from the lowest access, in units of `size` bytes.
     #[inline(always)]
-    pub fn places(&self, size: usize) -> [u32; CHUNK] {
-        let mut places = [0; CHUNK];
-        for (place, &distance) in places.iter_mut().zip(self.distances) {
-            *place = distance.wrapping_sub(self.ends[0]) as u32 >> size.trailing_zeros();
+    pub fn locations(&self, size: usize) -> [u32; CHUNK] {
+        let mut locations = [0; CHUNK];
+        for (location, &distance) in locations.iter_mut().zip(self.distances) {
+            *location = distance.wrapping_sub(self.ends[0]) as u32 >> size.trailing_zeros();
         }
-        places
+        locations
     }
 
     /// From the start of the lowest access of `size` bytes to the end of the highest.

@@ -54,17 +54,17 @@ impl Updater {
         })
     }
 
-    /// Updates the element at each place, in order, by its operand. It tells whether any has changed.
+    /// Updates the element at each location, in order, by its operand. It tells whether any has changed.
     pub fn apply(
         self,
         simulator: Simulator,
-        (places, operands): (&[u32], &[u8]),
+        (locations, operands): (&[u32], &[u8]),
         elements: &mut [u8],
         olds: Option<&mut [u64]>,
     ) -> bool {
         macro_rules! by {
             ($size:literal, $new:expr) => {
-                in_order::<$size>((places, operands), elements, olds, $new)
+                in_order::<$size>((locations, operands), elements, olds, $new)
             };
         }
         macro_rules! of_words {
@@ -93,28 +93,28 @@ impl Updater {
 
 #[inline(always)]
 fn in_order<const SIZE: usize>(
-    (places, operands): (&[u32], &[u8]),
+    (locations, operands): (&[u32], &[u8]),
     elements: &mut [u8],
     olds: Option<&mut [u64]>,
     updated: impl Fn(u64, u64) -> u64,
 ) -> bool {
     let (elements, mut changes) = (elements.as_chunks_mut::<SIZE>().0, 0);
-    let mut update = |place: u32, operand: [u8; SIZE]| {
-        let element = &mut elements[place as usize];
+    let mut update = |location: u32, operand: [u8; SIZE]| {
+        let element = &mut elements[location as usize];
         let (old, operand) = (u64::of_bytes(*element), u64::of_bytes(operand));
         let new = updated(old, operand);
         *element = new.to_bytes();
         changes |= old ^ new;
         old
     };
-    let givens = places.iter().zip(operands.as_chunks::<SIZE>().0);
+    let givens = locations.iter().zip(operands.as_chunks::<SIZE>().0);
     if let Some(olds) = olds {
-        for ((&place, &operand), old) in givens.zip(olds) {
-            *old = update(place, operand);
+        for ((&location, &operand), old) in givens.zip(olds) {
+            *old = update(location, operand);
         }
     } else {
-        for (&place, &operand) in givens {
-            update(place, operand);
+        for (&location, &operand) in givens {
+            update(location, operand);
         }
     }
     changes != 0

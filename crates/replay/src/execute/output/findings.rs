@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::hazards::Hazards;
-use crate::execute::shape::BlockPlace;
+use crate::execute::shape::BlockPosition;
 
 /// It is in the order of the blocks.
 #[derive(Default)]
@@ -13,7 +13,7 @@ pub(crate) struct Findings {
     pub notes: BTreeMap<&'static str, u32>,
     pub hazards: Hazards,
     /// The block and the lane that last wrote the watched address.
-    pub writer: Option<(BlockPlace, usize)>,
+    pub writer: Option<(BlockPosition, usize)>,
 }
 
 impl Findings {

@@ -33,7 +33,7 @@ pub struct ProductStep {
     /// How it multiplies and adds.
     pub arithmetic: Arithmetic,
     /// The warp in its block, the row among that warp's 16, and the column.
-    pub place: [usize; 3],
+    pub position: [usize; 3],
     /// The bits of A's and of B's element in each product, in the order of k.
     pub factors: Vec<[u32; 2]>,
     /// The bits of C.
@@ -105,7 +105,7 @@ impl Record {
         ProductStep {
             line: self.line,
             arithmetic: self.arithmetic,
-            place: [self.warp, row, self.first_column + column],
+            position: [self.warp, row, self.first_column + column],
             factors: sparse::factors(
                 &self.arithmetic,
                 self.sparsity.as_deref(),
@@ -190,14 +190,15 @@ impl Lineage {
     ) {
         let Work { op, operands, result, .. } = step.work;
         let (types, size) = (op.operands(), op.result().size());
-        let places = Vec::from_iter((0..types.len()).filter(|&place| self.has(operands[place])));
-        if places.is_empty() {
+        let positions =
+            Vec::from_iter((0..types.len()).filter(|&position| self.has(operands[position])));
+        if positions.is_empty() {
             return self.clear(result, lanes);
         }
         for lane in lanes.lanes() {
             let mut own = Heritages::default();
-            for &place in &places {
-                let from = &self.get(operands[place], lane)[..types[place].size()];
+            for &position in &positions {
+                let from = &self.get(operands[position], lane)[..types[position].size()];
                 let mut offer = |bytes: Range<usize>, heritage: Option<Heritage>| {
                     let is_closer = |old: &&mut Option<Heritage>| match (&**old, &heritage) {
                         (Some(old), Some(new)) => new.distance < old.distance,
@@ -209,14 +210,14 @@ impl Lineage {
                         .for_each(|byte| byte.clone_from(&heritage));
                 };
                 let half = |index: usize, size: usize| index * size / 2..(index + 1) * size / 2;
-                match (flow::reach(op, place), op) {
+                match (flow::reach(op, position), op) {
                     (Reach::SameBits, _) => {
                         let values = operands.map(|slot| registers.get(slot, lane));
                         for (byte, heritage) in
                             from.iter().enumerate().filter(|(_, each)| each.is_some())
                         {
                             let mut flipped = values;
-                            flipped[place] ^= 0xff << (8 * byte);
+                            flipped[position] ^= 0xff << (8 * byte);
                             let changed =
                                 evaluate(simulator, op, values) ^ evaluate(simulator, op, flipped);
                             (0..size)
@@ -224,14 +225,13 @@ impl Lineage {
                                 .for_each(|to| offer(to..to + 1, heritage.clone()));
                         }
                     }
-                    _ if op.result().lanes() == 2 && types[place].lanes() == 2 => {
-                        (0..2).for_each(|index| {
+                    _ if op.result().lanes() == 2 && types[position].lanes() == 2 => (0..2)
+                        .for_each(|index| {
                             offer(half(index, size), closest(&from[half(index, from.len())]))
-                        })
-                    }
+                        }),
                     // The first operand goes to the high half.
                     (_, Op::Convert { to, .. }) if to.lanes() == 2 => {
-                        offer(half(1 - place, size), closest(from))
+                        offer(half(1 - position, size), closest(from))
                     }
                     _ => offer(0..size, closest(from)),
                 }
@@ -291,7 +291,8 @@ impl Lineage {
             }
             Effect::Warp(WarpOp::Shuffle(mode)) if self.has(step.operands[1]) => {
                 for lane in lanes.lanes() {
-                    let [b, c] = [2, 3].map(|place| registers.get(step.operands[place], lane));
+                    let [b, c] =
+                        [2, 3].map(|position| registers.get(step.operands[position], lane));
                     let source = mode
                         .source_lane(lane % WARP, b, c)
                         .map_or(lane, |source| lane / WARP * WARP + source % WARP);
@@ -306,9 +307,9 @@ impl Lineage {
 
     fn multiply(&mut self, product: &Product, step: &Act, mut record: Record) {
         let (warp, first_column) = (record.warp, record.first_column);
-        let places = (0..record.sums.len()).map(|index| {
+        let positions = (0..record.sums.len()).map(|index| {
             let (register, lane, byte) =
-                product.place_of_sum(index % LINES, first_column + index / LINES);
+                product.position_of_sum(index % LINES, first_column + index / LINES);
             (register, warp * WARP + lane, byte)
         });
         let sums = product.operands(&step.operands).sums;
@@ -319,9 +320,9 @@ impl Lineage {
                 .clone()
                 .filter(|own| own.distance == 0 || sum & !sign != 0)
         };
-        record.parents = places.clone().zip(&record.sums).map(parent).collect();
+        record.parents = positions.clone().zip(&record.sums).map(parent).collect();
         let (record, size) = (Arc::new(record), product.arithmetic.sum_bits() as usize / 8);
-        for ((register, lane, byte), index) in places.zip(0..) {
+        for ((register, lane, byte), index) in positions.zip(0..) {
             let heritage = Heritage { record: record.clone(), index, distance: 0 };
             self.get_mut(step.results[register], lane)[byte..byte + size].fill(Some(heritage));
         }

@@ -8,8 +8,8 @@ use crate::form::types::Type::F32;
 /// For each value, whether its exact bits may matter where it is a NaN.
 pub(super) fn matter(routine: &Routine) -> Vec<bool> {
     let (mut sources, mut pending) = (Vec::new(), Vec::new());
-    for block in &routine.blocks {
-        for instruction in &block.instructions {
+    for bb in &routine.basic_blocks {
+        for instruction in &bb.instructions {
             let values = instruction.operands.iter().filter_map(|operand| operand.value());
             match instruction.op() {
                 Some(Op::Select(_)) => {
@@ -32,11 +32,10 @@ pub(super) fn matter(routine: &Routine) -> Vec<bool> {
                 _ => pending.extend(values),
             }
         }
-        for edge in block.exit.edges() {
-            let passed = routine.blocks[edge.to].parameters.iter().zip(&edge.arguments);
-            sources.extend(passed.filter_map(|(&to, argument)| Some((to, argument.value()?))));
+        for edge in bb.exit.edges() {
+            sources.extend(routine.passed_values(edge));
         }
-        if let Exit::Return(results) = &block.exit {
+        if let Exit::Return(results) = &bb.exit {
             pending.extend(results.iter().filter_map(|result| result.value()));
         }
     }

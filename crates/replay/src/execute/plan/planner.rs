@@ -169,7 +169,7 @@ impl Planner<'_> {
                 written,
                 address_number: self.address_number(effect, operands),
                 operands: (operands[1..].iter().enumerate())
-                    .map(|(place, &x)| self.slot(x, is_constant_wide(effect, place)))
+                    .map(|(position, &x)| self.slot(x, is_constant_wide(effect, position)))
                     .collect(),
                 results,
                 results_are_read,
@@ -215,10 +215,10 @@ impl Planner<'_> {
 
 /// A store or an atomic takes its elements at their own width, and a product its registers. For any other operand, an
 /// effect takes either.
-fn is_constant_wide(effect: &Effect, place: usize) -> bool {
+fn is_constant_wide(effect: &Effect, position: usize) -> bool {
     match effect {
-        Effect::Store(access) | Effect::Atomic(access, _) => place == 0 || access.ty.is_wide(),
-        Effect::Product(product) => product.takes_a_descriptor_at(place),
+        Effect::Store(access) | Effect::Atomic(access, _) => position == 0 || access.ty.is_wide(),
+        Effect::Product(product) => product.takes_a_descriptor_at(position),
         _ => true,
     }
 }
@@ -280,7 +280,7 @@ fn plan_routine(
         .map(|ty| Slot::after(&mut planner.size, chunks, ty.is_wide()))
         .collect();
 
-    // A value that crosses blocks keeps its slot from the first block of its span to the last.
+    // A value that crosses basic blocks keeps its slot from the first basic block of its span to the last.
     let mut events: Vec<_> = (spans.iter().enumerate())
         .filter_map(|(value, span)| {
             span.map(|[first, last]| [(first, false, value), (last, true, value)])
@@ -304,27 +304,27 @@ fn plan_routine(
         planner.enrol(planner.slots[value]);
     }
     results.iter().for_each(|&slot| planner.enrol(slot));
-    let held_at = |(live, block): (&Vec<Value>, &form::BasicBlock)| {
-        planner.set_of(live.iter().chain(&block.parameters).map(|&value| planner.slots[value]))
+    let held_at = |(live, bb): (&Vec<Value>, &form::BasicBlock)| {
+        planner.set_of(live.iter().chain(&bb.parameters).map(|&value| planner.slots[value]))
     };
-    let held: Vec<_> = live_in.iter().zip(&routine.blocks).map(held_at).collect();
+    let held: Vec<_> = live_in.iter().zip(&routine.basic_blocks).map(held_at).collect();
     let held_after_return = planner.set_of(results.iter().copied());
 
     let mut keeps_slot: Vec<_> = spans.iter().map(Option::is_some).collect();
     let mut reads_left = vec![0_usize; routine.types.len()];
     routine
-        .blocks
+        .basic_blocks
         .iter()
         .flat_map(form::BasicBlock::reads)
         .for_each(|value| reads_left[value] += 1);
     let is_read: Vec<_> = reads_left.iter().map(|&reads| reads > 0).collect();
-    let parameters = |planner: &Planner, block: usize| {
-        routine.blocks[block].parameters.iter().map(|&p| planner.slots[p]).collect::<Vec<_>>()
+    let parameters = |planner: &Planner, bb: usize| {
+        routine.basic_blocks[bb].parameters.iter().map(|&p| planner.slots[p]).collect::<Vec<_>>()
     };
-    let (mut pool, mut blocks) = (Pool::default(), Vec::new());
+    let (mut pool, mut basic_blocks) = (Pool::default(), Vec::new());
     let (heads_loop, detours) = (routine.loop_heads(), routine.detours());
     let steers = steering::steers(&routine);
-    for (number, block) in routine.blocks.iter().enumerate() {
+    for (number, bb) in routine.basic_blocks.iter().enumerate() {
         for (value, destination) in free_destinations(&routine, number, &heads_loop) {
             let slot = match destination {
                 Destination::Parameter(parameter) => planner.slots[parameter],
@@ -349,7 +349,7 @@ fn plan_routine(
                 .filter(|&value| !keeps_slot[value])
                 .for_each(|value| planner.free_slot(pool, value));
         };
-        for instruction in &block.instructions {
+        for instruction in &bb.instructions {
             // A result gets its slot before the operands give up theirs, so the two never overlap.
             for &result in instruction.results.iter().filter(|&&result| !keeps_slot[result]) {
                 planner.give_slot(&mut pool, result)?;
@@ -375,7 +375,7 @@ fn plan_routine(
                 &edge.arguments,
             )
         };
-        let exit = match &block.exit {
+        let exit = match &bb.exit {
             form::Exit::Return(values) => {
                 Exit::Jump(planner.edge((None, held_after_return), &results, values))
             }
@@ -389,16 +389,16 @@ fn plan_routine(
                 line: *line,
             },
         };
-        finish_reading(&planner, &mut pool, &mut block.exit.operands(), &[]);
-        let instructions = block.instructions.len() as u64;
-        let steering = block.parameters.iter().filter(|&&value| steers[value]);
+        finish_reading(&planner, &mut pool, &mut bb.exit.operands(), &[]);
+        let instructions = bb.instructions.len() as u64;
+        let steering = bb.parameters.iter().filter(|&&value| steers[value]);
         let steering = steering.map(|&value| planner.slots[value]).collect();
         let with_bits = |&value: &Value| (planner.slots[value], routine.types[value].mask());
-        let parameters = block.parameters.iter().map(with_bits).collect();
+        let parameters = bb.parameters.iter().map(with_bits).collect();
         let quiet_join = (is_kernel && matches!(exit, Exit::Branch { .. }))
             .then(|| routine.quiet_join(number))
             .flatten();
-        blocks.push(BasicBlock {
+        basic_blocks.push(BasicBlock {
             steps,
             instructions,
             held: held[number],
@@ -409,14 +409,14 @@ fn plan_routine(
             exit,
         });
     }
-    for (block, sides) in routine.blocks.iter().zip(detours) {
-        for (edge, _) in block.exit.edges().iter().zip(sides).filter(|&(_, is_detour)| is_detour) {
-            let values = live_in[edge.to].iter().chain(&routine.blocks[edge.to].parameters);
-            blocks[edge.to].live = values.map(|&value| planner.slots[value]).collect();
+    for (bb, sides) in routine.basic_blocks.iter().zip(detours) {
+        for (edge, _) in bb.exit.edges().iter().zip(sides).filter(|&(_, is_detour)| is_detour) {
+            let values = live_in[edge.to].iter().chain(&routine.basic_blocks[edge.to].parameters);
+            basic_blocks[edge.to].live = values.map(|&value| planner.slots[value]).collect();
         }
     }
     Ok(Routine {
-        blocks,
+        basic_blocks,
         parameters: parameters(&planner, 0),
         results,
         held_after_return,

@@ -11,25 +11,23 @@ pub(super) fn steers(routine: &Routine) -> Vec<bool> {
     let (mut sources, mut pending) = (Vec::new(), Vec::new());
     // Each basic block of a loop lies between the two ends of some edge that leads back.
     let mut earliest_head = usize::MAX;
-    for (index, block) in routine.blocks.iter().enumerate().rev() {
-        earliest_head =
-            block.exit.edges().iter().map(|edge| edge.to).fold(earliest_head, usize::min);
+    for (index, bb) in routine.basic_blocks.iter().enumerate().rev() {
+        earliest_head = bb.exit.edges().iter().map(|edge| edge.to).fold(earliest_head, usize::min);
         if earliest_head > index {
             continue;
         }
-        for instruction in &block.instructions {
+        for instruction in &bb.instructions {
             let operands = instruction.operands.iter().filter_map(|operand| operand.value());
             match instruction.action {
                 Action::Effect(_) => pending.extend(operands),
                 _ => sources.extend(operands.map(|operand| (instruction.results[0], operand))),
             }
         }
-        if let Exit::Branch { condition, .. } = block.exit {
+        if let Exit::Branch { condition, .. } = bb.exit {
             pending.extend(condition.value());
         }
-        for edge in block.exit.edges() {
-            let passed = routine.blocks[edge.to].parameters.iter().zip(&edge.arguments);
-            sources.extend(passed.filter_map(|(&to, argument)| Some((to, argument.value()?))));
+        for edge in bb.exit.edges() {
+            sources.extend(routine.passed_values(edge));
         }
     }
     Lists::of(routine.types.len(), &sources).reached_from(pending)

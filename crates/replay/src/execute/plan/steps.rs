@@ -20,7 +20,7 @@ pub(crate) struct Plan {
 pub(crate) type SlotSet = u64;
 
 pub(crate) struct Routine {
-    pub blocks: Vec<BasicBlock>,
+    pub basic_blocks: Vec<BasicBlock>,
     pub parameters: Vec<Slot>,
     pub results: Vec<Slot>,
     /// Those, which lanes hold after they have returned.
@@ -28,7 +28,7 @@ pub(crate) struct Routine {
     /// A wide slot for a result on its way to the active lanes of another.
     pub scratch: Slot,
     pub constants: Vec<(Slot, u64)>,
-    /// The slots of the values that stay within their blocks.
+    /// The slots of the values that stay within their basic blocks.
     pub slots_within_blocks: Vec<Slot>,
     /// The `u64`s that all of the slots take.
     pub size: usize,

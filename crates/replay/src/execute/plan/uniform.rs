@@ -9,7 +9,7 @@ pub(crate) fn likely(routine: &Routine) -> Vec<bool> {
     if !routine.has_prologue {
         return is_uniform;
     }
-    routine.blocks[0].parameters.iter().for_each(|&argument| is_uniform[argument] = true);
+    routine.basic_blocks[0].parameters.iter().for_each(|&argument| is_uniform[argument] = true);
     for (_, instruction) in routine.instructions() {
         let follows_its_operands = match instruction.action {
             Action::Effect(Effect::Special(Special::Axis(Triple::Thread, _) | Special::Rank)) => {

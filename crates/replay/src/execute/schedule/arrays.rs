@@ -91,7 +91,7 @@ impl Arrays<'_> {
     ) -> Result<()> {
         frame.first_element = None;
         while let Some(aside) = frame.asides.iter_mut().find(|aside| aside.count() >= least) {
-            let block = aside.block;
+            let block = aside.bb;
             let (count, origins) = aside.take(&mut frame.registers, machine.plan.chunks * CHUNK);
             run_tile(machine, frame, block, count)?;
             for (&slot, (bytes, size)) in frame.routine.results.iter().zip(&mut self.results) {

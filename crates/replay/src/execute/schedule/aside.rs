@@ -1,4 +1,4 @@
-//! Lanes that have left their tiles at the start of one block. They wait, with their values, until
+//! Lanes that have left their tiles at the start of one basic block. They wait, with their values, until
 //! they fill a tile of their own.
 
 use bytemuck::{cast_ref, cast_slice, cast_slice_mut};
@@ -12,8 +12,8 @@ use crate::execute::vector::permutes;
 const MOST_LANES: usize = (2 * MAX_CHUNKS + 1) * CHUNK;
 
 pub(crate) struct Aside<'a> {
-    pub block: usize,
-    /// The values that the block and those after it read.
+    pub bb: usize,
+    /// The values that the basic block and those after it read.
     slots: &'a [Slot],
     /// Each of those values in the waiting lanes, side by side.
     columns: Vec<Vec<u64>>,
@@ -37,10 +37,10 @@ impl Origin {
 }
 
 impl<'a> Aside<'a> {
-    pub fn new(block: usize, slots: &'a [Slot]) -> Self {
+    pub fn new(bb: usize, slots: &'a [Slot]) -> Self {
         let column = |slot: &Slot| vec![0; MOST_LANES / if slot.is_wide { 1 } else { 2 }];
         let columns = slots.iter().map(column).collect();
-        Self { block, slots, columns, origins: Vec::with_capacity(CHUNK), count: 0 }
+        Self { bb, slots, columns, origins: Vec::with_capacity(CHUNK), count: 0 }
     }
 
     pub fn count(&self) -> usize {

@@ -3,14 +3,14 @@
 use super::spin::Spin;
 use crate::execute::checks::state::BlockMemo;
 use crate::execute::memory::local::LocalMemory;
-use crate::execute::shape::BlockPlace;
+use crate::execute::shape::BlockPosition;
 use crate::execute::sync::waits::Waits;
 use crate::execute::tile::mask::Mask;
 
 /// A tile of a function of arrays has one too.
 #[derive(Default)]
 pub(crate) struct Block {
-    pub place: BlockPlace,
+    pub position: BlockPosition,
     /// The threads that have not exited.
     pub live: Mask,
     pub local: LocalMemory,
@@ -23,8 +23,9 @@ pub(crate) struct Block {
 
 impl Block {
     /// No block's result may depend on which ran here before.
-    pub fn start(&mut self, place: BlockPlace, all: &Mask, steps: u64) {
-        (self.place, self.live, self.spin, self.steps_left) = (place, *all, Spin::default(), steps);
+    pub fn start(&mut self, position: BlockPosition, all: &Mask, steps: u64) {
+        (self.position, self.live, self.spin, self.steps_left) =
+            (position, *all, Spin::default(), steps);
         self.local.forget();
         self.waits.reset();
     }

@@ -13,7 +13,7 @@ use crate::execute::implicit::memo::Memos;
 use crate::execute::memory::global::Global;
 use crate::execute::output::trace::Tracer;
 use crate::execute::plan::steps::Plan;
-use crate::execute::shape::{BlockPlace, Shape, in_words};
+use crate::execute::shape::{BlockPosition, Shape, in_words};
 use crate::execute::tile::registers::Implicit;
 use crate::limits;
 
@@ -27,7 +27,7 @@ pub(super) struct Workspace {
     pub memos: Memos,
     pub ledger: Ledger,
     /// The block whose thread is traced.
-    pub tracer: Option<(BlockPlace, Tracer)>,
+    pub tracer: Option<(BlockPosition, Tracer)>,
 }
 
 /// All that a cluster runs on.
@@ -77,7 +77,7 @@ impl<'p> Cluster<'p> {
             self.neighbourhood.phase.reset(self.blocks.len(), &shape.threads.all);
         }
         for (rank, (block, frame)) in self.blocks.iter_mut().enumerate() {
-            block.start(BlockPlace { cluster, rank }, &shape.threads.all, limits::BLOCK_STEPS);
+            block.start(BlockPosition { cluster, rank }, &shape.threads.all, limits::BLOCK_STEPS);
             frame.start();
         }
         self.is_starting = true;
@@ -91,7 +91,7 @@ impl<'p> Cluster<'p> {
             let (before, mut hope) = (host.workspace.ledger.changes, None);
             for rank in 0..self.blocks.len() {
                 self.take_turn(host, rank)
-                    .map_err(|error| placed(error, host.shape, self.blocks[rank].0.place))?;
+                    .map_err(|error| placed(error, host.shape, self.blocks[rank].0.position))?;
                 let (_, frame) = &self.blocks[rank];
                 frame.each_stalled(&mut |stalled| {
                     hope = Some(stalled.hope.or(hope.unwrap_or_default()))
@@ -138,8 +138,10 @@ impl<'p> Cluster<'p> {
             }
         }
         let Workspace { pool, memos, ledger, tracer } = &mut **workspace;
-        let tracer =
-            tracer.as_mut().filter(|(place, _)| *place == block.place).map(|(_, tracer)| tracer);
+        let tracer = tracer
+            .as_mut()
+            .filter(|(position, _)| *position == block.position)
+            .map(|(_, tracer)| tracer);
         let neighbourhood = &mut self.neighbourhood;
         let mut world = World {
             simulator: *simulator,
@@ -167,8 +169,8 @@ impl<'p> Cluster<'p> {
 
 /// Names the block and the thread in an error's message.
 #[cold]
-fn placed(error: Error, shape: &Shape, place: BlockPlace) -> Error {
+fn placed(error: Error, shape: &Shape, position: BlockPosition) -> Error {
     let thread = error.lane.map(|lane| format!(", thread {}", in_words(shape.threads.at(lane))));
-    let (block, thread) = (in_words(shape.block_at(place)), thread.unwrap_or_default());
+    let (block, thread) = (in_words(shape.block_at(position)), thread.unwrap_or_default());
     Error { message: format!("block {block}{thread}: {}", error.message), ..error }
 }

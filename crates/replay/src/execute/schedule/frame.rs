@@ -133,13 +133,13 @@ impl<'p> Frame<'p> {
     /// The slots in which the lanes that are not running have values.
     #[inline(always)]
     pub(super) fn held(&self) -> SlotSet {
-        let blocks = self
+        let basic_blocks = self
             .ready
             .iter()
-            .map(|(block, _)| *block)
+            .map(|(bb, _)| *bb)
             .chain(self.resting.iter().map(|resting| resting.head));
         let others = if self.has_parked() { SlotSet::MAX } else { self.held_after_return };
-        blocks.fold(others, |held, block| held | self.routine.blocks[block].held)
+        basic_blocks.fold(others, |held, bb| held | self.routine.basic_blocks[bb].held)
     }
 
     #[inline(always)]
@@ -148,7 +148,7 @@ impl<'p> Frame<'p> {
     }
 
     /// Sets lanes aside, if that is allowed, and they leave enough of the tile idle to pay for it.
-    pub(super) fn sets_aside(&mut self, backend: Backend, block: usize, lanes: &Mask) -> bool {
+    pub(super) fn sets_aside(&mut self, backend: Backend, bb: usize, lanes: &Mask) -> bool {
         let is_worth_it = || {
             backend.vectorize(
                 #[inline(always)]
@@ -156,35 +156,34 @@ impl<'p> Frame<'p> {
             )
         };
         let Some(start) = self.first_element.filter(|_| is_worth_it()) else { return false };
-        let index =
-            self.asides.iter().position(|aside| aside.block == block).unwrap_or_else(|| {
-                self.asides.push(Aside::new(block, &self.routine.blocks[block].live));
-                self.asides.len() - 1
-            });
+        let index = self.asides.iter().position(|aside| aside.bb == bb).unwrap_or_else(|| {
+            self.asides.push(Aside::new(bb, &self.routine.basic_blocks[bb].live));
+            self.asides.len() - 1
+        });
         self.asides[index].add(backend, &self.registers, start, lanes);
         true
     }
 
     #[inline(always)]
-    pub(super) fn queue(&mut self, block: usize, lanes: &Mask) {
-        match self.ready.binary_search_by(|(other, _)| block.cmp(other)) {
+    pub(super) fn queue(&mut self, bb: usize, lanes: &Mask) {
+        match self.ready.binary_search_by(|(other, _)| bb.cmp(other)) {
             Ok(index) => self.ready[index].1 = self.ready[index].1.union(lanes),
-            Err(index) if index == self.ready.len() => self.ready.push((block, *lanes)),
-            Err(index) => self.ready.insert(index, (block, *lanes)),
+            Err(index) if index == self.ready.len() => self.ready.push((bb, *lanes)),
+            Err(index) => self.ready.insert(index, (bb, *lanes)),
         }
     }
 
     /// Whether lanes that come to a basic block are then the next to run. Any that are ready there join them.
     #[inline(always)]
-    pub(super) fn lets_run(&mut self, block: usize, lanes: &mut Mask) -> bool {
+    pub(super) fn lets_run(&mut self, bb: usize, lanes: &mut Mask) -> bool {
         match self.ready.last() {
             _ if !(self.parked.is_empty() && self.resting.is_empty()) => false,
-            Some((first, others)) if *first == block => {
+            Some((first, others)) if *first == bb => {
                 *lanes = lanes.union(others);
                 self.ready.truncate(self.ready.len() - 1);
                 true
             }
-            first => first.is_none_or(|(first, _)| block < *first),
+            first => first.is_none_or(|(first, _)| bb < *first),
         }
     }
 
@@ -243,10 +242,10 @@ impl<'p> Frame<'p> {
         }
         let resumable = self.parked.iter().filter(|parked| parked.can_run(now));
         match (resumable.map(|parked| parked.position).min(), self.ready.last()) {
-            (Some(position), first) if first.is_none_or(|&(block, _)| position.0 < block) => {
+            (Some(position), first) if first.is_none_or(|&(bb, _)| position.0 < bb) => {
                 Some(Next::Resume(position))
             }
-            _ => self.ready.pop().map(|(block, lanes)| Next::Start(block, lanes)),
+            _ => self.ready.pop().map(|(bb, lanes)| Next::Start(bb, lanes)),
         }
     }
 
@@ -281,7 +280,7 @@ impl<'p> Frame<'p> {
         for Resting { head, lanes, hope, .. } in &self.resting {
             visit(Stalled {
                 lanes,
-                line: self.routine.blocks[*head].line(),
+                line: self.routine.basic_blocks[*head].line(),
                 step: None,
                 hope: *hope,
             });

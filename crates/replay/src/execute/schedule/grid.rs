@@ -14,7 +14,7 @@ use crate::execute::memory::in_place::InPlace;
 use crate::execute::output::findings::Findings;
 use crate::execute::output::trace::{TraceStep, Tracer};
 use crate::execute::plan::steps::Plan;
-use crate::execute::shape::{BlockPlace, Shape};
+use crate::execute::shape::{BlockPosition, Shape};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Grid<'a> {
@@ -72,7 +72,7 @@ impl Grid<'_> {
     pub fn trace(
         &self,
         memory: &mut InPlace,
-        block: BlockPlace,
+        block: BlockPosition,
         lane: usize,
     ) -> Result<Vec<TraceStep>> {
         let mut workspace =

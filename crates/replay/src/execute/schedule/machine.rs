@@ -31,34 +31,38 @@ impl<'p> Machine<'_, 'p> {
     pub fn run(&mut self, frame: &mut Frame<'p>, start: Option<(usize, &Mask)>) -> Result<()> {
         self.world.simulator.backend.vectorize(
             #[inline(always)]
-            || self.run_blocks(frame, start),
+            || self.run_basic_blocks(frame, start),
         )
     }
 
     #[inline(always)]
-    fn run_blocks(&mut self, frame: &mut Frame<'p>, start: Option<(usize, &Mask)>) -> Result<()> {
+    fn run_basic_blocks(
+        &mut self,
+        frame: &mut Frame<'p>,
+        start: Option<(usize, &Mask)>,
+    ) -> Result<()> {
         self.world.block.local.set_top(frame.stack.end);
         let (mut index, mut lanes) =
-            (start.map(|(block, _)| block), *start.map_or(&Mask::NONE, |(_, lanes)| lanes));
+            (start.map(|(bb, _)| bb), *start.map_or(&Mask::NONE, |(_, lanes)| lanes));
         loop {
-            let (block, resumed_at) = match index.take() {
-                Some(block) => (block, None),
+            let (bb, resumed_at) = match index.take() {
+                Some(bb) => (bb, None),
                 None if !frame.is_divided() => return Ok(()),
                 None => match frame.next(self.now()) {
-                    Some(Next::Start(block, ready)) => {
+                    Some(Next::Start(bb, ready)) => {
                         lanes = ready;
-                        (block, None)
+                        (bb, None)
                     }
-                    Some(Next::Resume((block, step))) => {
+                    Some(Next::Resume((bb, step))) => {
                         lanes = Mask::NONE;
-                        (block, Some(step))
+                        (bb, Some(step))
                     }
                     None => return Ok(()),
                 },
             };
-            self.count_steps(&frame.routine.blocks[block])?;
-            if self.run_steps(frame, block, resumed_at, &mut lanes)? {
-                index = self.leave_block(frame, block, &mut lanes)?;
+            self.count_steps(&frame.routine.basic_blocks[bb])?;
+            if self.run_steps(frame, bb, resumed_at, &mut lanes)? {
+                index = self.leave_basic_block(frame, bb, &mut lanes)?;
             }
         }
     }
@@ -68,7 +72,7 @@ impl<'p> Machine<'_, 'p> {
     }
 
     #[inline(always)]
-    fn count_steps(&mut self, block: &BasicBlock) -> Result<()> {
+    fn count_steps(&mut self, bb: &BasicBlock) -> Result<()> {
         if self.world.shape.stop.is_some_and(|stop| stop.load(Ordering::Relaxed)) {
             return Err(Error {
                 kind: ErrorKind::Stopped,
@@ -76,8 +80,7 @@ impl<'p> Machine<'_, 'p> {
             });
         }
         let left = &mut self.world.block.steps_left;
-        *left =
-            left.checked_sub(1 + block.instructions).ok_or_else(|| endless(block, self.plan))?;
+        *left = left.checked_sub(1 + bb.instructions).ok_or_else(|| endless(bb, self.plan))?;
         Ok(())
     }
 
@@ -91,9 +94,9 @@ impl<'p> Machine<'_, 'p> {
         resumed_at: Option<usize>,
         lanes: &mut Mask,
     ) -> Result<bool> {
-        let steps = &frame.routine.blocks[index].steps;
+        let steps = &frame.routine.basic_blocks[index].steps;
         let mut held = frame.held();
-        for (place, step) in steps.iter().enumerate().skip(resumed_at.unwrap_or(0)) {
+        for (position, step) in steps.iter().enumerate().skip(resumed_at.unwrap_or(0)) {
             match step {
                 Step::Compute(steps)
                     if self.tracer.is_some() || !frame.registers.taint.is_empty() =>
@@ -102,7 +105,7 @@ impl<'p> Machine<'_, 'p> {
                 }
                 Step::Compute(steps) => self.compute(frame, steps, (lanes, held)),
                 Step::Effect(act) if act.may_hold_lanes => {
-                    self.act_or_hold(frame, (index, place), act, lanes)
+                    self.act_or_hold(frame, (index, position), act, lanes)
                         .map_err(|error| error.at(act.line))?;
                     if lanes.is_empty() {
                         return Ok(false);
@@ -119,21 +122,21 @@ impl<'p> Machine<'_, 'p> {
 
     /// Sends lanes along a basic block's edges. If some of them are the next to run, it gives their next one.
     #[inline(always)]
-    fn leave_block(
+    fn leave_basic_block(
         &mut self,
         frame: &mut Frame,
         index: usize,
         lanes: &mut Mask,
     ) -> Result<Option<usize>> {
         let (backend, mut room) = (self.world.simulator.backend, None);
-        let only = match &frame.routine.blocks[index].exit {
+        let only = match &frame.routine.basic_blocks[index].exit {
             Exit::Jump(edge) => edge,
             Exit::Branch { condition, edges: [yes, no], line } => {
                 if let Some(tracer) = &mut self.tracer {
                     tracer.note_branch((&frame.registers, lanes), *condition, *line)?;
                 }
                 if !frame.registers.taint.is_empty() {
-                    if let Some(join) = frame.routine.blocks[index].quiet_join {
+                    if let Some(join) = frame.routine.basic_blocks[index].quiet_join {
                         frame.registers.taint.branch(condition.key(), lanes, join);
                     }
                     self.world.check(|checker| {
@@ -222,7 +225,7 @@ impl<'p> Machine<'_, 'p> {
                 frame.registers.taint.replace(to.key(), lanes, stains);
             }
             if let Some(to) = edge.to {
-                let parameters = frame.routine.blocks[to].parameters.iter();
+                let parameters = frame.routine.basic_blocks[to].parameters.iter();
                 frame.registers.taint.join(
                     to,
                     lanes,
@@ -235,13 +238,13 @@ impl<'p> Machine<'_, 'p> {
     /// Lets lanes rest at the head of a loop, if they are waiting for other threads there.
     #[inline(never)]
     fn rests(&mut self, frame: &mut Frame, head: usize, lanes: &Mask) -> bool {
-        let slots = &frame.routine.blocks[head].steering;
+        let slots = &frame.routine.basic_blocks[head].steering;
         self.spell_out(frame, slots, lanes);
         let steering = Saved::of(&frame.registers, slots, lanes);
-        let (moment, block) = (self.world.moment(), &mut *self.world.block);
-        let round = block.spin.end_round(head, steering, moment);
+        let (moment, bb) = (self.world.moment(), &mut *self.world.block);
+        let round = bb.spin.end_round(head, steering, moment);
         let last = frame.rounds.pop_if(|last| last.head == head);
-        let hope = block.spin.judge(&round, last.as_ref(), block.steps_left);
+        let hope = bb.spin.judge(&round, last.as_ref(), bb.steps_left);
         hope.inspect(|&hope| frame.rest(head, lanes, hope, round.moment.changes));
         frame.rounds.push(round);
         hope.is_some()
@@ -417,7 +420,7 @@ fn trace(
         1 => tracer.lineage.act(&frame.registers, (step, lanes), events, shape.watched),
         _ => Vec::new(),
     };
-    let is_writer = ledger.findings.writer.take() == Some((block.place, tracer.lane));
+    let is_writer = ledger.findings.writer.take() == Some((block.position, tracer.lane));
     tracer.note_effect((&frame.registers, lanes), step, is_writer.then_some(products))
 }
 

@@ -19,7 +19,7 @@ impl Workspaces {
 
     /// Work that fails may leave its workspace in any state, so that one is not kept.
     pub fn lend(&self, work: impl FnOnce(&mut TileWorkspace) -> Result<()>) -> Result<()> {
-        let Some(mut held) = self.0.iter().find_map(|place| place.try_lock().ok()) else {
+        let Some(mut held) = self.0.iter().find_map(|position| position.try_lock().ok()) else {
             return work(&mut TileWorkspace::default());
         };
         work(held.get_or_insert_default()).inspect_err(|_| *held = None)
@@ -32,7 +32,7 @@ mod tests {
     use crate::error::Error;
 
     fn kept(workspaces: &Workspaces) -> usize {
-        workspaces.0.iter().filter(|place| place.lock().unwrap().is_some()).count()
+        workspaces.0.iter().filter(|position| position.lock().unwrap().is_some()).count()
     }
 
     #[test]

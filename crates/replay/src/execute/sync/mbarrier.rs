@@ -66,10 +66,10 @@ pub(crate) fn run(
     op: Mbarrier,
     [address, number]: [u64; 2],
 ) -> Result<(u64, bool)> {
-    let place @ (Region::Shared(_), _) = memory.check(lane, address, 8)? else {
+    let location @ (Region::Shared(_), _) = memory.check(lane, address, 8)? else {
         return Err(Error::fault("an mbarrier must be in shared memory"));
     };
-    let word = memory.read_checked(lane, place, 8)?;
+    let word = memory.read_checked(lane, location, 8)?;
     let old = State::of(word);
     let new = match op {
         // Only the current phase and the one before it can be asked for.
@@ -91,5 +91,5 @@ pub(crate) fn run(
         Mbarrier::Complete => old.after(0, number.wrapping_neg())?,
         Mbarrier::AfterCopies => old.after(number, 0)?,
     };
-    memory.write_checked(lane, place, 8, new.word()).map(|()| (word, new.parity != old.parity))
+    memory.write_checked(lane, location, 8, new.word()).map(|()| (word, new.parity != old.parity))
 }

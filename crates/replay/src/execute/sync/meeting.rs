@@ -46,7 +46,7 @@ impl Meetings {
         self.lanes = self.lanes.union(lanes);
         for lane in lanes.lanes() {
             let operand =
-                |place| step.operands.get(place).map_or(0, |&slot| registers.get(slot, lane));
+                |position| step.operands.get(position).map_or(0, |&slot| registers.get(slot, lane));
             self.requests[lane] = Request { operands: std::array::from_fn(operand), ..blank };
         }
     }
@@ -67,7 +67,7 @@ impl Meetings {
                 let Request { op, line, .. } = now[present.trailing_zeros() as usize];
                 let mut meeting = Warp::new(simulator, present);
                 let [first, second] =
-                    meeting.run(op, |place| now.map(|request| request.operands[place]));
+                    meeting.run(op, |position| now.map(|request| request.operands[position]));
                 if meeting.has_read_an_absent_lane() {
                     findings.note(ABSENT_LANE, line);
                 }

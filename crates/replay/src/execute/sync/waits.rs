@@ -90,9 +90,9 @@ impl Waits {
     /// Whether these lanes are `all`, at a barrier that is for all of them and gives nothing.
     #[inline(always)]
     pub fn is_passed_by_all(registers: &Registers, step: &Act, lanes: &Mask, all: &Mask) -> bool {
-        let is_below = |place: usize, limit: usize| {
-            step.operands[place].is_constant()
-                && registers.get(step.operands[place], 0) < limit as u64
+        let is_below = |position: usize, limit: usize| {
+            step.operands[position].is_constant()
+                && registers.get(step.operands[position], 0) < limit as u64
         };
         step.results.is_empty() && is_below(0, BARRIERS) && is_below(1, 1) && lanes == all
     }
@@ -105,7 +105,7 @@ impl Waits {
         step: &Act,
         lanes: &Mask,
     ) -> Result<()> {
-        let [number, count, predicate] = [0, 1, 2].map(|place| step.operands[place]);
+        let [number, count, predicate] = [0, 1, 2].map(|position| step.operands[position]);
         if kind == Barrier::Warpgroup && lanes.has_whole_warpgroups() {
             return Ok(());
         }
@@ -192,8 +192,10 @@ impl Waits {
     pub fn deliver(&mut self, registers: &mut Registers, step: &Act, lanes: &Mask) {
         let answered = self.answered.intersection(lanes);
         self.answered = self.answered.without(&answered);
-        for (place, &slot) in step.results.iter().enumerate() {
-            answered.lanes().for_each(|lane| registers.set(slot, lane, self.answers[lane][place]));
+        for (position, &slot) in step.results.iter().enumerate() {
+            answered
+                .lanes()
+                .for_each(|lane| registers.set(slot, lane, self.answers[lane][position]));
         }
     }
 }

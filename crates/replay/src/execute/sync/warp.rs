@@ -40,7 +40,7 @@ pub(crate) fn exchange(
                 let results = warp.run(
                     op,
                     #[inline(always)]
-                    |place| registers.in_warp(step.operands[place], number),
+                    |position| registers.in_warp(step.operands[position], number),
                 );
                 for (&slot, values) in step.results.iter().zip(&results) {
                     registers.set_in_warp(slot, (number, present), values);

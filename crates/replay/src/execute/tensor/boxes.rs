@@ -50,16 +50,16 @@ impl TensorBox {
         let [from, to] =
             [0, axis_bytes as i64].map(|edge| (edge - first * size).clamp(0, row_bytes));
 
-        let (mut place, mut rows) = (outer.to_vec(), Vec::new());
+        let (mut position, mut rows) = (outer.to_vec(), Vec::new());
         let limits = Vec::from_iter((0..last).map(|axis| limits(&map, axis, outer[axis])));
-        if !place.iter().zip(&limits).all(|(place, limits)| limits.contains(place)) {
+        if !position.iter().zip(&limits).all(|(position, limits)| limits.contains(position)) {
             return Err(Error::fault(format!(
                 "a filter cannot start at {start:?}, which is beyond its tensor map's corners"
             )));
         }
         for _ in 0..map.rows() {
             let mut row = (from < to).then(|| address.wrapping_add_signed(first * size + from));
-            for (axis, &own) in place.iter().enumerate() {
+            for (axis, &own) in position.iter().enumerate() {
                 let coordinate =
                     own + axis.checked_sub(1).and_then(|i| offsets.get(i)).unwrap_or(&0);
                 let is_inside = (0..map.shape[axis] as i64).contains(&coordinate);
@@ -69,11 +69,11 @@ impl TensorBox {
             }
             rows.push(row);
             for axis in (0..last).rev() {
-                place[axis] += map.steps[axis] as i64;
-                if limits[axis].contains(&place[axis]) {
+                position[axis] += map.steps[axis] as i64;
+                if limits[axis].contains(&position[axis]) {
                     break;
                 }
-                place[axis] = limits[axis].start;
+                position[axis] = limits[axis].start;
             }
         }
         Ok(Self {

@@ -22,7 +22,7 @@ pub(crate) fn factors(
     let bits = arithmetic.factor_bits();
     let all = Vec::from_iter(b.line(column, bits));
     let chosen = |k: usize| {
-        sparsity.map_or(k, |sparsity| sparsity.place(bits as usize, a.words().len(), row, k))
+        sparsity.map_or(k, |sparsity| sparsity.position(bits as usize, a.words().len(), row, k))
     };
     a.line(row, bits).zip(0..).map(|(own, k)| [own, all[chosen(k)]]).collect()
 }
@@ -30,8 +30,8 @@ pub(crate) fn factors(
 impl Sparsity {
     /// The k of the element that a row of so many words holds at an index.
     ///
-    /// Two bits give the place of each *granule* among four: of a byte, or for wider elements of 16 bits.
-    fn place(&self, bits: usize, words: usize, row: usize, index: usize) -> usize {
+    /// Two bits give the position of each *granule* among four: of a byte, or for wider elements of 16 bits.
+    fn position(&self, bits: usize, words: usize, row: usize, index: usize) -> usize {
         let (granule_bits, is_lower) = (bits.clamp(8, 16), row / 8);
         let granule = index * bits / granule_bits;
         let (holders, holder, field) = match granule_bits {

@@ -16,7 +16,7 @@ pub(crate) struct Mask {
     words: [u64; MAX_CHUNKS],
 }
 
-/// The places of a word's set bits, from the lowest.
+/// The positions of a word's set bits, from the lowest.
 #[derive(Clone, Copy)]
 pub(crate) struct Bits(pub u64);
 
@@ -25,9 +25,9 @@ impl Iterator for Bits {
 
     #[inline(always)]
     fn next(&mut self) -> Option<usize> {
-        let place = (self.0 != 0).then_some(self.0.trailing_zeros() as usize);
+        let position = (self.0 != 0).then_some(self.0.trailing_zeros() as usize);
         self.0 &= self.0.wrapping_sub(1);
-        place
+        position
     }
 }
 
@@ -204,10 +204,10 @@ impl PartialEq for Mask {
 #[inline(always)]
 pub(crate) fn spread(lanes: u64) -> [i32; CHUNK] {
     static BITS: [u32; 32] = {
-        let (mut bits, mut place) = ([0; 32], 0);
-        while place < 32 {
-            bits[place] = 1 << place;
-            place += 1;
+        let (mut bits, mut position) = ([0; 32], 0);
+        while position < 32 {
+            bits[position] = 1 << position;
+            position += 1;
         }
         bits
     };

@@ -329,8 +329,8 @@ impl Registers {
     ) -> [&[W; CHUNK]; COUNT] {
         // The closure of `map` would not be inlined.
         let mut each = [chunk(chunks(self.words(slots[0])), index); COUNT];
-        for place in 1..COUNT {
-            each[place] = chunk(chunks(self.words(slots[place])), index);
+        for position in 1..COUNT {
+            each[position] = chunk(chunks(self.words(slots[position])), index);
         }
         each
     }
@@ -343,7 +343,7 @@ impl Registers {
         index: usize,
     ) -> [&mut [u32; CHUNK]; 4] {
         let units = cast_slice_mut(&mut self.storage);
-        let unit = |place: usize| slots[place].start as usize + index;
+        let unit = |position: usize| slots[position].start as usize + index;
         units
             .get_disjoint_mut([unit(0), unit(1), unit(2), unit(3)])
             .expect("each result has its own slot")

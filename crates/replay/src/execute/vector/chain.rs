@@ -80,7 +80,7 @@ fn doubles<const LINK: usize, const LENGTH: usize>(lanes: Lanes) {
 pub(super) fn by_meaning(Lanes { tile, work }: Lanes, link: Link, length: usize) {
     for lane in tile.active.lanes() {
         let [first, x, predicate] =
-            [0, 1, 2].map(|place| tile.registers.get(work.operands[place], lane));
+            [0, 1, 2].map(|position| tile.registers.get(work.operands[position], lane));
         let last = work.constants[..length].iter().fold(first, |sum, &constant| {
             let [a, b, c] = link.operands([sum, x], constant, predicate as u32);
             evaluate(tile.simulator, work.op, [a, b, c, 0])

@@ -23,7 +23,7 @@ pub(super) fn choose<const FTZ: bool>(op: FloatOp) -> Option<VectorLoop> {
 
 /// The one that `expf` uses, with its rounding known to the compiler, and its constants in the host's registers.
 pub(super) fn fma_down(lanes: Lanes) {
-    match [1, 2].map(|place| lanes.constant(place)) {
+    match [1, 2].map(|position| lanes.constant(position)) {
         [Some(b), Some(c)] => {
             fma::<false>(lanes, || Rounding::Down, move |a, _, _| [a, b as u32, c as u32])
         }

@@ -102,7 +102,7 @@ pub(super) fn to_e5m2(x: f32) -> u32 {
 /// To a format with these bits of exponent and of fraction. A magnitude is at most `greatest`.
 #[inline(always)]
 fn narrowed<const EXPONENT: u32, const FRACTION: u32>(x: f32, greatest: u32) -> u32 {
-    let (dropped, sign_place) = (23 - FRACTION, EXPONENT + FRACTION);
+    let (dropped, sign_position) = (23 - FRACTION, EXPONENT + FRACTION);
     let rebias = (128 - (1 << (EXPONENT - 1))) << 23;
     let (magnitude, least_normal) = (x.to_bits() & !SIGN, rebias + LEAST_NORMAL);
     // The last place of this is that of the format's subnormals, so the sum does the rounding.
@@ -112,5 +112,5 @@ fn narrowed<const EXPONENT: u32, const FRACTION: u32>(x: f32, greatest: u32) -> 
     let normal =
         (magnitude.wrapping_sub(rebias).wrapping_add(nearly_half) >> dropped).min(greatest);
     let size = if magnitude < least_normal { subnormal } else { normal };
-    if x.is_nan() { (1 << sign_place) - 1 } else { x.to_bits() >> 31 << sign_place | size }
+    if x.is_nan() { (1 << sign_position) - 1 } else { x.to_bits() >> 31 << sign_position | size }
 }

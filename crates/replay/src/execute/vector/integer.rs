@@ -11,7 +11,7 @@ use crate::meaning::integer;
 /// `bfi` has four operands, but its bounds are nearly always constants, and then make one mask.
 fn insert_field<W: Word>(lanes: Lanes) {
     let Op::Integer(_, ty) = lanes.work.op else { unreachable!("it inserts a field") };
-    let [Some(start), Some(length)] = [2, 3].map(|place| lanes.constant(place)) else {
+    let [Some(start), Some(length)] = [2, 3].map(|position| lanes.constant(position)) else {
         return by_meaning(lanes);
     };
     let field = integer::evaluate(Bfi, ty, [ty.mask(), 0, start, length]);

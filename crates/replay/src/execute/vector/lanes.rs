@@ -100,8 +100,8 @@ impl<W: Word> Outcome for Checked<W> {
 impl Lanes<'_, '_> {
     /// An operand's value, if it is a constant.
     #[inline(always)]
-    pub(super) fn constant(&self, place: usize) -> Option<u64> {
-        let slot = self.work.operands[place];
+    pub(super) fn constant(&self, position: usize) -> Option<u64> {
+        let slot = self.work.operands[position];
         slot.is_constant().then(|| self.tile.registers.get(slot, 0))
     }
 
@@ -177,7 +177,7 @@ impl Lanes<'_, '_> {
     /// The same on words, for work whose last two operands are mostly constants.
     #[inline(always)]
     pub(super) fn ternary_with_constants(self, work: impl Fn(u32, u32, u32) -> u32) {
-        match [1, 2].map(|place| self.constant(place)) {
+        match [1, 2].map(|position| self.constant(position)) {
             [Some(b), Some(c)] => self.unary(
                 #[inline(always)]
                 move |a| work(a, b as u32, c as u32),
@@ -224,8 +224,9 @@ impl Lanes<'_, '_> {
             move || {
                 let Self { tile, work: job } = self;
                 let columns = tile.registers.columns();
-                let operand =
-                    |place: usize| columns.at(job.operands[if place < COUNT { place } else { 0 }]);
+                let operand = |position: usize| {
+                    columns.at(job.operands[if position < COUNT { position } else { 0 }])
+                };
                 let (results, operands) =
                     (columns.at(job.result), [operand(0), operand(1), operand(2)]);
                 let mut doubted_chunks = 0;

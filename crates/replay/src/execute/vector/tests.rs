@@ -119,7 +119,7 @@ fn every_loop_gives_the_scalar_meaning() {
     for &op in &operations {
         let mut random = Random(1);
         for round in 0..ROUNDS {
-            let is_constant = |place| place > 0 && round >> (place - 1) & 1 == 1;
+            let is_constant = |position| position > 0 && round >> (position - 1) & 1 == 1;
             let types = op.operands().into_iter().enumerate();
             let operands: Vec<_> =
                 types.map(|(i, ty)| random.operand(ty, is_constant(i))).collect();
@@ -144,9 +144,9 @@ fn an_operation_that_is_blind_to_payloads_gives_the_same_for_any_nan() {
     for op in blind {
         for round in 0..300 {
             let mut operands = [(); 4].map(|()| random.value(Type::F32));
-            let place = round % op.operands().len();
+            let position = round % op.operands().len();
             let [own, other] = [0x7fff_ffff, random.value(Type::F32) | 0x7f80_0001].map(|nan| {
-                operands[place] = nan;
+                operands[position] = nan;
                 evaluate(simulator, op, operands)
             });
             assert_eq!(own, other, "{op} of {operands:x?}");

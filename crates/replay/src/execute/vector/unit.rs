@@ -37,8 +37,8 @@ pub(super) fn evaluate(Lanes { tile, work }: Lanes) {
         let idle_warps = usize::from(tile.active.chunk(first + run - 1) >> WARP == 0);
         let (start, length) =
             (first * chunk_words, run * chunk_words - idle_warps * WARP * size / 8);
-        let operand = |place: usize| {
-            let words = operands[place];
+        let operand = |position: usize| {
+            let words = operands[position];
             cast_slice(&words[start.min(words.len() - chunk_words)..][..length])
         };
         map([operand(0), operand(1)], cast_slice_mut(&mut result[start..][..length]));
@@ -54,8 +54,8 @@ pub(crate) fn choose_for_uniform(unit: UnitOp, is_uniform: &[bool]) -> VectorLoo
     }
 }
 
-fn uniform_operand(Lanes { tile, work }: &Lanes, place: usize) -> Option<u64> {
-    tile.registers.uniform(tile.simulator.backend, work.operands[place], tile.active)
+fn uniform_operand(Lanes { tile, work }: &Lanes, position: usize) -> Option<u64> {
+    tile.registers.uniform(tile.simulator.backend, work.operands[position], tile.active)
 }
 
 fn once(lanes: Lanes) {

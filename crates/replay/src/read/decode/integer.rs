@@ -168,8 +168,8 @@ fn permute(m: &mut Modifiers) -> Recipe {
     };
     let mut recipe = Recipe::taking(&[U32; 3]);
     let choice = recipe.integer(And, U32, &[C, Input::Constant(3)]);
-    let place = recipe.integer(Shl, U32, &[choice, Input::Constant(4)]);
-    let shifted = recipe.integer(Shr, U64, &[Input::Constant(selectors), place]);
+    let position = recipe.integer(Shl, U32, &[choice, Input::Constant(4)]);
+    let shifted = recipe.integer(Shr, U64, &[Input::Constant(selectors), position]);
     let selector = recipe.step(Op::Extract { part: U32, whole: U64, index: 0 }, &[shifted]);
     let result = recipe.integer(Prmt, U32, &[A, B, selector]);
     recipe.giving(result, U32)

@@ -68,7 +68,7 @@ impl<'a> Builder<'a, '_> {
         self.compute(below, &[offset, Constant(length)])
     }
 
-    /// `mapa`: the same place in the shared memory of another block of the cluster.
+    /// `mapa`: the same offset in the shared memory of another block of the cluster.
     pub(super) fn map_to_block(&mut self, m: &mut Modifiers, operands: &[Term<'a>]) -> Result<()> {
         let (ty, [destination, address, rank]) =
             (self.cluster_address_type(m)?, exactly(operands)?);

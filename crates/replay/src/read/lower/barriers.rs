@@ -20,12 +20,12 @@ impl<'a> Builder<'a, '_> {
         if self.guard == TRUE {
             return self.unguarded_barrier(m, operands);
         }
-        let [inside, after] = [self.new_block(), self.new_block()];
+        let [inside, after] = [self.new_basic_block(), self.new_basic_block()];
         let (condition, edges) =
             (std::mem::replace(&mut self.guard, TRUE), [inside, after].map(Edge::to));
-        self.end_block(Exit::Branch { condition, edges, line: self.line }, inside);
+        self.end_basic_block(Exit::Branch { condition, edges, line: self.line }, inside);
         self.unguarded_barrier(m, operands)?;
-        self.end_block(Exit::Jump(Edge::to(after)), after);
+        self.end_basic_block(Exit::Jump(Edge::to(after)), after);
         Ok(())
     }
 

@@ -40,8 +40,8 @@ pub(super) fn lower<'a>(
             Statement::Declare(declaration) => read = builder.declare(declaration).map(drop),
             Statement::BranchTargets(..) => (),
             Statement::Label(name) => {
-                let block = builder.scope().labels[name];
-                builder.end_block(Exit::Jump(Edge::to(block)), block);
+                let bb = builder.scope().labels[name];
+                builder.end_basic_block(Exit::Jump(Edge::to(bb)), bb);
             }
             Statement::Instruction(instruction) => {
                 read = builder.instruction(instruction, &mut recipes)
@@ -49,10 +49,10 @@ pub(super) fn lower<'a>(
         }
         read.map_err(|error| error.at(*line))?;
     }
-    builder.end_block(builder.return_exit(), 0);
+    builder.end_basic_block(builder.return_exit(), 0);
     let Builder { linker, routine, depot, mut seeds, .. } = builder;
     seeds.extend(depot.divide(&mut linker.arrays));
-    let words = routine.blocks[0].parameters.iter().zip(0..);
+    let words = routine.basic_blocks[0].parameters.iter().zip(0..);
     let pointers = words.filter(|&(&word, _)| function.is_kernel && routine.types[word].is_wide());
     seeds.extend(pointers.map(|(&word, index)| (word, Base::Argument(index))));
     Ok((routine, seeds))
@@ -73,7 +73,9 @@ impl<'a> Builder<'a, '_> {
                 Statement::BranchTargets(name, labels) => {
                     scope.branch_targets.insert(name, labels);
                 }
-                Statement::Label(name) if scope.labels.insert(name, self.new_block()).is_some() => {
+                Statement::Label(name)
+                    if scope.labels.insert(name, self.new_basic_block()).is_some() =>
+                {
                     return Err(
                         Error::invalid(format!("the label {name:.80} is defined twice")).at(*line)
                     );
@@ -93,7 +95,7 @@ impl<'a> Builder<'a, '_> {
             self.results.iter().map(|&register| self.routine.types[register]).collect();
         for parameter in &function.parameters {
             let registers = self.declare(parameter)?;
-            self.routine.blocks[0].parameters.extend(registers);
+            self.routine.basic_blocks[0].parameters.extend(registers);
         }
         for (statement, _) in function.body.iter().flatten() {
             if let Statement::Instruction(Instruction { opcode, operands, .. }) = statement

@@ -34,7 +34,7 @@ pub(super) struct Scope<'a> {
     pub symbols: HashMap<&'a str, Symbol<'a>>,
     /// The stem, the count and the type of each `%r<N>`. A register gets a symbol when it is used.
     ranges: HashMap<&'a str, (u64, Layout)>,
-    /// The block that each label starts.
+    /// The basic block that each label starts.
     pub labels: HashMap<&'a str, usize>,
     pub branch_targets: HashMap<&'a str, &'a [Term<'a>]>,
 }
@@ -57,8 +57,8 @@ pub(super) struct Builder<'a, 'l> {
     pub depot: Depot,
     /// The registers that are known to point at an argument or an array.
     pub seeds: Vec<(Value, Base)>,
-    /// The block that is being filled.
-    pub block: usize,
+    /// The basic block that is being filled.
+    pub bb: usize,
     /// The line and the guard of the instruction that is being read.
     pub line: u32,
     pub guard: Operand,
@@ -68,7 +68,7 @@ impl<'a, 'l> Builder<'a, 'l> {
     pub fn new(linker: &'l mut Linker<'a>, function: &'a Function<'a>, index: usize) -> Self {
         let line = function.line;
         let mut routine =
-            Routine { blocks: vec![BasicBlock::default()], line, ..Routine::default() };
+            Routine { basic_blocks: vec![BasicBlock::default()], line, ..Routine::default() };
         let [carry, stack_height] = [Type::U32; 2].map(|ty| routine.new_value(ty));
         Self {
             linker,
@@ -82,7 +82,7 @@ impl<'a, 'l> Builder<'a, 'l> {
             has_vector_registers: false,
             depot: Depot::default(),
             seeds: Vec::new(),
-            block: 0,
+            bb: 0,
             line,
             guard: TRUE,
         }
@@ -92,9 +92,9 @@ impl<'a, 'l> Builder<'a, 'l> {
         self.scopes.last_mut().expect("a function's own scope is never closed")
     }
 
-    pub fn new_block(&mut self) -> usize {
-        self.routine.blocks.push(BasicBlock::default());
-        self.routine.blocks.len() - 1
+    pub fn new_basic_block(&mut self) -> usize {
+        self.routine.basic_blocks.push(BasicBlock::default());
+        self.routine.basic_blocks.len() - 1
     }
 
     /// Declares a name in the innermost scope, and gives the registers that hold it, if any.
@@ -229,7 +229,7 @@ impl<'a, 'l> Builder<'a, 'l> {
     }
 
     fn push(&mut self, instruction: Instruction) {
-        self.routine.blocks[self.block].instructions.push(instruction);
+        self.routine.basic_blocks[self.bb].instructions.push(instruction);
     }
 
     /// Writes a register in the lanes where the instruction's guard holds.
@@ -358,7 +358,7 @@ impl<'a, 'l> Builder<'a, 'l> {
                 Ok((Space::Generic, Operand::Constant(start.wrapping_add(offset))))
             }
             Symbol::Linked(Linked::Shared(declaration, owner)) => {
-                let position = (self.block, self.routine.blocks[self.block].instructions.len());
+                let position = (self.bb, self.routine.basic_blocks[self.bb].instructions.len());
                 self.linker.shared.add_move((declaration, owner), self.index, position);
                 Ok((
                     Space::Window(SHARED),

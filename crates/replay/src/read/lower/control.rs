@@ -10,27 +10,27 @@ use crate::read::decode::Modifiers;
 use crate::read::syntax::Term;
 
 impl<'a> Builder<'a, '_> {
-    /// Ends the current block, and goes on in `next`.
-    pub(super) fn end_block(&mut self, exit: Exit, next: usize) {
-        self.routine.blocks[self.block].exit = exit;
-        self.block = next;
+    /// Ends the current basic block, and goes on in `next`.
+    pub(super) fn end_basic_block(&mut self, exit: Exit, next: usize) {
+        self.routine.basic_blocks[self.bb].exit = exit;
+        self.bb = next;
     }
 
     fn branch_if(&mut self, condition: Operand, to: usize) {
-        let next = self.new_block();
+        let next = self.new_basic_block();
         let exit = match condition {
             TRUE => Exit::Jump(Edge::to(to)),
             _ => Exit::Branch { condition, edges: [Edge::to(to), Edge::to(next)], line: self.line },
         };
-        self.end_block(exit, next);
+        self.end_basic_block(exit, next);
     }
 
     fn label(&self, term: &Term) -> Result<usize> {
         let Term::Name(name, 0) = term else {
             return Err(Error::invalid("a branch needs a label"));
         };
-        let block = self.scopes.iter().rev().find_map(|scope| scope.labels.get(name));
-        block.copied().ok_or_else(|| Error::invalid(format!("there is no label {name:.80}")))
+        let bb = self.scopes.iter().rev().find_map(|scope| scope.labels.get(name));
+        bb.copied().ok_or_else(|| Error::invalid(format!("there is no label {name:.80}")))
     }
 
     pub(super) fn branch(&mut self, operands: &[Term<'a>]) -> Result<()> {
@@ -50,10 +50,10 @@ impl<'a> Builder<'a, '_> {
             _ => None,
         };
         let equals = Op::Compare { relation: Relation(Relation::EQUAL), ty: Type::U32, ftz: false };
-        for (place, label) in
+        for (position, label) in
             (0..).zip(*targets.ok_or(Error::invalid("brx.idx needs a .branchtargets list"))?)
         {
-            let chosen = self.compute(equals, &[index, Operand::Constant(place)]);
+            let chosen = self.compute(equals, &[index, Operand::Constant(position)]);
             let taken = self.integer(IntegerOp::And, Type::Pred, &[chosen, self.guard]);
             self.branch_if(taken, self.label(label)?);
         }
@@ -66,8 +66,8 @@ impl<'a> Builder<'a, '_> {
     }
 
     pub(super) fn leave(&mut self) {
-        let last = self.new_block();
-        self.routine.blocks[last].exit = self.return_exit();
+        let last = self.new_basic_block();
+        self.routine.basic_blocks[last].exit = self.return_exit();
         self.branch_if(self.guard, last);
     }
 

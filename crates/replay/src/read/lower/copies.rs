@@ -142,7 +142,7 @@ impl<'a> Builder<'a, '_> {
         } else {
             self.atomic(m, write)?
         };
-        let last = self.routine.blocks[self.block].instructions.last().map(|each| &each.action);
+        let last = self.routine.basic_blocks[self.bb].instructions.last().map(|each| &each.action);
         let Some(&Action::Effect(Effect::Store(written) | Effect::Atomic(written, _))) = last
         else {
             return Err(m.refusal());

@@ -25,7 +25,7 @@ pub(super) struct Linker<'a> {
     /// Each device function's index in the module.
     functions: HashMap<&'a str, usize>,
     declarations: HashMap<&'a str, &'a Declaration<'a>>,
-    /// Each variable's index in the placement, by its place in the text.
+    /// Each variable's index in the placement, by its position in the text.
     indices: HashMap<usize, usize>,
     /// The function and the address of each routine. A recursive root is here twice, since its first
     /// is adapted, and has no address.
@@ -52,7 +52,7 @@ impl<'a> Linker<'a> {
             declarations: module.variables.iter().map(|each| (each.name, each)).collect(),
             indices: declarations(module)
                 .into_iter()
-                .map(Declaration::place_in_text)
+                .map(Declaration::position_in_text)
                 .zip(0..)
                 .collect(),
             routines: vec![(root, 0)],
@@ -106,7 +106,7 @@ impl<'a> Linker<'a> {
         owner: Option<&'a Function<'a>>,
     ) -> Result<Linked<'a>> {
         let Declaration { space, name, .. } = *declaration;
-        match (space, self.indices.get(&declaration.place_in_text())) {
+        match (space, self.indices.get(&declaration.position_in_text())) {
             (_, Some(&index)) => {
                 self.named_variables.insert(index);
                 Ok(Linked::Global(self.placement.variables[index]))

@@ -63,13 +63,13 @@ pub(super) fn shape(m: &mut Modifiers) -> Result<(Type, usize)> {
 }
 
 /// Where an access goes.
-pub(super) enum Place {
+pub(super) enum Location {
     /// Into a parameter's words, at this offset in bytes.
     Parameter(Layout, Vec<Value>, u64),
     Memory(Access, Operand),
 }
 
-impl Place {
+impl Location {
     pub fn in_memory(self) -> Result<(Access, Operand)> {
         match self {
             Self::Memory(access, address) => Ok((access, address)),
@@ -93,14 +93,14 @@ pub(super) fn elements<'t, 'a>(term: &'t Term<'a>, count: usize) -> Result<&'t [
 impl<'a> Builder<'a, '_> {
     pub(super) fn load(&mut self, m: &mut Modifiers, operands: &[Term<'a>]) -> Result<()> {
         let [destination, address] = exactly(without_cache_policy(m, operands))?;
-        let (ty, count, place) = self.place(m, address)?;
-        let values = match place {
-            Place::Memory(access, address) => {
+        let (ty, count, location) = self.location(m, address)?;
+        let values = match location {
+            Location::Memory(access, address) => {
                 self.linker.blocks_interact |=
                     access.order != Order::Weak && access.space == Space::Generic;
                 self.effect(Effect::Load(access), &[address], &vec![ty; count])
             }
-            Place::Parameter(layout, words, start) => {
+            Location::Parameter(layout, words, start) => {
                 let field = |i: usize| {
                     let (word, index) =
                         field_of(layout, &words, start.wrapping_add((i * ty.size()) as u64), ty)?;
@@ -122,28 +122,28 @@ impl<'a> Builder<'a, '_> {
 
     pub(super) fn store(&mut self, m: &mut Modifiers, operands: &[Term<'a>]) -> Result<()> {
         let [address, source] = exactly(without_cache_policy(m, operands))?;
-        let (ty, count, place) = self.place(m, address)?;
+        let (ty, count, location) = self.location(m, address)?;
         let values = elements(source, count)?
             .iter()
             .map(|term| self.read(term, ty))
             .collect::<Result<Vec<_>>>()?;
-        match place {
-            Place::Memory(access, address) => {
+        match location {
+            Location::Memory(access, address) => {
                 drop(self.effect(Effect::Store(access), &[&[address], &values[..]].concat(), &[]))
             }
-            Place::Parameter(layout, words, start) => {
+            Location::Parameter(layout, words, start) => {
                 for (i, mut value) in values.into_iter().enumerate() {
                     let (word, index) =
                         field_of(layout, &words, start.wrapping_add((i * ty.size()) as u64), ty)?;
                     let whole = layout.words().0;
                     if whole.bits() != ty.bits() {
-                        let [place, length] =
+                        let [location, length] =
                             [index * ty.bits(), ty.bits()].map(|n| Operand::Constant(n.into()));
                         let wide = self.resize(value, ty, whole);
                         value = self.integer(
                             IntegerOp::Bfi,
                             whole,
-                            &[wide, Operand::Value(word), place, length],
+                            &[wide, Operand::Value(word), location, length],
                         );
                     }
                     self.assign(word, value);
@@ -154,11 +154,11 @@ impl<'a> Builder<'a, '_> {
     }
 
     /// The type and the number of an access's elements, and where they are.
-    pub(super) fn place(
+    pub(super) fn location(
         &mut self,
         m: &mut Modifiers,
         address: &Term<'a>,
-    ) -> Result<(Type, usize, Place)> {
+    ) -> Result<(Type, usize, Location)> {
         m.ignore(is_hint);
         let (order, scope, space) = (order(m), scope(m).unwrap_or(Scope::Grid), space(m));
         let (ty, elements) = shape(m)?;
@@ -175,25 +175,27 @@ impl<'a> Builder<'a, '_> {
         m: &mut Modifiers,
         address: &Term<'a>,
     ) -> Result<(Access, Operand)> {
-        self.place(m, address)?.2.in_memory()
+        self.location(m, address)?.2.in_memory()
     }
 
     /// Where an access goes, given its address in square brackets.
-    pub(super) fn address(&mut self, own: Access, address: &Term<'a>) -> Result<Place> {
+    pub(super) fn address(&mut self, own: Access, address: &Term<'a>) -> Result<Location> {
         let (space, access) = (own.space, |space, offset| Access { space, offset, ..own });
         let Term::Address(inside) = address else {
             return Err(Error::invalid("an address needs square brackets"));
         };
         Ok(match inside[..] {
-            [Term::Integer(address)] => Place::Memory(access(space, 0), Operand::Constant(address)),
+            [Term::Integer(address)] => {
+                Location::Memory(access(space, 0), Operand::Constant(address))
+            }
             [Term::Name(name, offset)] => match self.symbol(name)? {
-                Symbol::Parameter(layout, words) => Place::Parameter(layout, words, offset),
+                Symbol::Parameter(layout, words) => Location::Parameter(layout, words, offset),
                 Symbol::Register(register) => {
-                    Place::Memory(access(space, offset), Operand::Value(register))
+                    Location::Memory(access(space, offset), Operand::Value(register))
                 }
                 symbol => {
                     let (space, address) = self.address_of(&symbol, 0)?;
-                    Place::Memory(access(space, offset), address)
+                    Location::Memory(access(space, offset), address)
                 }
             },
             _ => {
@@ -220,7 +222,8 @@ impl<'a> Builder<'a, '_> {
             && self.function.is_kernel
             && (layout.size, ty) == (TENSOR_MAP_BYTES as u64, U64)
         {
-            let first = self.routine.blocks[0].parameters.iter().position(|&word| word == words[0]);
+            let first =
+                self.routine.basic_blocks[0].parameters.iter().position(|&word| word == words[0]);
             self.linker.map_arguments.extend(first.map(|word| (array, word)));
         }
         let (space, address) = self.address_of(&symbol, 0)?;

@@ -48,9 +48,9 @@ struct Origins(Vec<Origin>);
 pub(super) fn add_sites(routine: &mut Routine, seeds: &[(Value, Base)], sites: &mut Vec<Site>) {
     let origins = Origins::of(routine, seeds);
     for Instruction { action, operands, line, .. } in
-        routine.blocks.iter_mut().flat_map(|block| &mut block.instructions)
+        routine.basic_blocks.iter_mut().flat_map(|bb| &mut bb.instructions)
     {
-        // Each with its role, and with the place of its address among the operands, if that is there.
+        // Each with its role, and with the position of its address among the operands, if that is there.
         let accesses = match action {
             Action::Effect(Effect::Load(access)) => vec![(access, Role::Read, Some(1))],
             Action::Effect(Effect::Store(access) | Effect::Mbarrier(access, Mbarrier::Init)) => {
@@ -74,8 +74,8 @@ pub(super) fn add_sites(routine: &mut Routine, seeds: &[(Value, Base)], sites: &
             }
             _ => continue,
         };
-        for (access, role, place) in accesses {
-            let base = match place.map(|place| origins.get(operands[place])) {
+        for (access, role, position) in accesses {
+            let base = match position.map(|position| origins.get(operands[position])) {
                 Some(Origin::From(base)) => Some(base),
                 _ => None,
             };
@@ -111,7 +111,7 @@ impl Origins {
     fn of(routine: &Routine, seeds: &[(Value, Base)]) -> Self {
         let (mut origins, mut is_seed) =
             (Self(vec![Origin::Unset; routine.types.len()]), vec![false; routine.types.len()]);
-        routine.blocks[0]
+        routine.basic_blocks[0]
             .parameters
             .iter()
             .for_each(|&register| origins.0[register] = Origin::Plain);
@@ -151,7 +151,7 @@ impl Origins {
     }
 
     fn of_result(&self, instruction: &Instruction) -> Origin {
-        let operand = |place: usize| self.get(instruction.operands[place]);
+        let operand = |position: usize| self.get(instruction.operands[position]);
         match (instruction.op(), &instruction.operands[..]) {
             (Some(Op::Move(_)), _) => operand(0),
             (Some(Op::Convert { to, from, .. }), _) if to.is_integer() && from.is_integer() => {

@@ -22,7 +22,7 @@ pub(super) struct SharedVariables<'a> {
     /// By their order in memory.
     named: BTreeMap<([bool; 3], usize), &'a Declaration<'a>>,
     /// The moves of an offset, to which a variable's address is to be added. Each has its routine, and
-    /// the variable's place in the text.
+    /// the variable's order in the text.
     moves: Vec<(usize, Position, usize)>,
 }
 
@@ -34,10 +34,10 @@ impl<'a> SharedVariables<'a> {
         position: Position,
     ) {
         let is_private = !owner.map_or(declaration.is_linked, |owner| owner.is_linked);
-        let (group, place) =
-            ([declaration.is_extern, is_private, owner.is_some()], declaration.place_in_text());
-        self.named.insert((group, place), declaration);
-        self.moves.push((routine, position, place));
+        let (group, order) =
+            ([declaration.is_extern, is_private, owner.is_some()], declaration.position_in_text());
+        self.named.insert((group, order), declaration);
+        self.moves.push((routine, position, order));
     }
 
     /// Gives the moves their addresses, and tells how many bytes come before the dynamic ones. It adds the
@@ -50,7 +50,7 @@ impl<'a> SharedVariables<'a> {
         seeds: &mut [Vec<(Value, Base)>],
     ) -> Result<u64> {
         let (mut indices, mut end) = (HashMap::new(), 0_u64);
-        for (&(_, place), declaration) in &self.named {
+        for (&(_, order), declaration) in &self.named {
             let Layout { size, alignment, .. } = Layout::of(declaration)?;
             let (size, alignment) = match declaration.is_extern {
                 true => (0, alignment.max(DYNAMIC_ALIGNMENT)),
@@ -62,17 +62,17 @@ impl<'a> SharedVariables<'a> {
             } else {
                 RESERVED_SHARED + end
             };
-            indices.insert(place, arrays.len());
+            indices.insert(order, arrays.len());
             arrays.push(Array { name: Some(declaration.name.into()), window: SHARED, offsets });
         }
-        for &(routine, (block, index), place) in &self.moves {
-            let instruction = &mut routines[routine].blocks[block].instructions[index];
-            let address = arrays[indices[&place]]
+        for &(routine, (bb, index), order) in &self.moves {
+            let instruction = &mut routines[routine].basic_blocks[bb].instructions[index];
+            let address = arrays[indices[&order]]
                 .offsets
                 .start
                 .wrapping_add(instruction.operands[0].constant().unwrap_or(0));
             instruction.operands[0] = Operand::Constant(address);
-            seeds[routine].push((instruction.results[0], Base::Array(indices[&place])));
+            seeds[routine].push((instruction.results[0], Base::Array(indices[&order])));
             if has_clusters {
                 instruction.action =
                     Action::Effect(Effect::Special(Special::SharedAddress(address as u32)));

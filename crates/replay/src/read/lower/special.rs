@@ -77,7 +77,7 @@ impl Builder<'_, '_> {
         (self.effect(Effect::Special(register), &[], &[ty])[0], ty)
     }
 
-    /// The thread's place in its warp.
+    /// The thread's position in its warp.
     pub(super) fn lane(&mut self) -> Operand {
         let (rank, _) = self.special(Special::Rank);
         self.integer(And, U32, &[rank, Operand::Constant(WARP as u64 - 1)])

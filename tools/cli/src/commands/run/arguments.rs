@@ -1,15 +1,16 @@
-//! A kernel's arguments, from the command line or from a recorded launch.
+//! A kernel's arguments, from the command line.
 
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use mufu_files::array::{Layout, Reader, TextOptions};
-use mufu_files::launch::{Buffer, StoredArgument, StoredTensorMap};
+use mufu_files::launch::Buffer;
 use mufu_numbers::Type;
-use mufu_replay::{Argument, Kernel, Parameter, TensorMap};
+use mufu_replay::Argument;
 use mufu_toolkit::{CompiledKernel, Declared};
 
-use super::values::{hex_bytes, named_type, stated_type, types, value, whole_array};
+use super::stored::check_count;
+use super::values::{named_type, stated_type, types, value, whole_array};
 
 /// The most bytes in one array.
 const ARRAY_LIMIT_GB: u64 = 16;
@@ -18,53 +19,6 @@ const ARRAY_LIMIT_GB: u64 = 16;
 pub struct Array {
     pub buffer: Buffer,
     pub layout: Layout,
-}
-
-fn check_count(kernel: &Kernel, given: usize) -> Result<()> {
-    let (name, wanted) = (kernel.name(), kernel.parameters().len());
-    ensure!(given == wanted, "{name} takes {wanted} argument(s), not {given}");
-    Ok(())
-}
-
-/// Any scratch memory is added to the `buffers`.
-pub fn recorded(
-    kernel: &Kernel,
-    stored: &[StoredArgument],
-    buffers: &mut Vec<Buffer>,
-) -> Result<Vec<Argument>> {
-    check_count(kernel, stored.len())?;
-    let argument =
-        |(index, (stored, parameter)): (usize, (&StoredArgument, &Parameter))| match stored {
-            &StoredArgument::Buffer { buffer, offset, tensor_map: None } => {
-                Ok(Argument::Buffer { index: buffer, offset })
-            }
-            &StoredArgument::Buffer { buffer, offset, tensor_map: Some(ref stored) } => {
-                let StoredTensorMap {
-                    element,
-                    shape,
-                    strides,
-                    box_shape,
-                    steps,
-                    swizzle,
-                    fill,
-                    corners,
-                } = *stored.clone();
-                let map =
-                    TensorMap { element, shape, strides, box_shape, steps, swizzle, fill, corners };
-                Ok(Argument::TensorMap { index: buffer, offset, map: map.into() })
-            }
-            &StoredArgument::Scratch { scratch } => {
-                buffers.push(Buffer {
-                    ty: Type::Unsigned { bits: 8 },
-                    bytes: vec![0; scratch as usize],
-                });
-                Ok(Argument::Buffer { index: buffers.len() - 1, offset: 0 })
-            }
-            StoredArgument::Bits { bits } => {
-                hex_bytes(bits, parameter.size).with_context(|| format!("argument {index}"))
-            }
-        };
-    stored.iter().zip(kernel.parameters()).enumerate().map(argument).collect()
 }
 
 /// The arguments, and for each the array that it points to, if any. An array's buffer has the index of
@@ -134,12 +88,12 @@ pub fn array(text: &str) -> Result<Option<Array>> {
     // An array in Fortran order stays so, as it does when CuPy copies it to a card.
     let layout = reader.layout.clone();
     let mut buffer = zeros(ty, layout.elements())?;
-    let mut places = buffer.bytes.chunks_exact_mut(ty.size());
+    let mut elements = buffer.bytes.chunks_exact_mut(ty.size());
     while let chunk @ [_, ..] = &reader.next_chunk()?[..] {
         chunk
             .iter()
-            .zip(places.by_ref())
-            .for_each(|(bits, place)| place.copy_from_slice(&bits.to_le_bytes()[..ty.size()]));
+            .zip(elements.by_ref())
+            .for_each(|(bits, element)| element.copy_from_slice(&bits.to_le_bytes()[..ty.size()]));
     }
     Ok(Some(Array { buffer, layout }))
 }

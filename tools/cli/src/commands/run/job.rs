@@ -18,9 +18,9 @@ use mufu_replay::{Launch, limits};
 use mufu_toolkit::{CompiledKernel, CompiledModule, KernelSource, Loading, Naming};
 use serde_json::json;
 
-use super::arguments;
 use super::options::Args;
 use super::outcome::Outcome;
+use super::{arguments, stored};
 use crate::output::print_note;
 
 /// A launch that is ready to run.
@@ -47,7 +47,7 @@ impl<'a> Job<'a> {
         let loading = Loading { placed: &Vec::from_iter(placed), ..Loading::default() };
         let module = naming.module(&source, loading).with_context(|| file.to_owned())?;
         let compiled = module.kernel(source.entry).with_context(|| file.to_owned())?;
-        let arguments = arguments::recorded(&compiled.kernel, &call.args, &mut before)
+        let arguments = stored::arguments(&compiled.kernel, &call.args, &mut before)
             .with_context(|| file.to_owned())?;
         let mut launch = Launch::new(call.grid, call.block, arguments);
         (launch.shared_bytes, launch.cluster, launch.is_cooperative) =
@@ -179,9 +179,9 @@ impl<'a> Job<'a> {
         let CompiledKernel { kernel, origin, .. } = &self.compiled;
         origin.doubt.as_deref().inspect(|doubt| print_note(doubt));
         let bytes: Vec<_> = self.buffers.iter().map(|buffer| &buffer.bytes[..]).collect();
-        let place = (buffer, index * array.ty.size());
+        let position = (buffer, index * array.ty.size());
         let explanation =
-            explain_element(simulator, (kernel, origin), &self.launch, &bytes, place)?;
+            explain_element(simulator, (kernel, origin), &self.launch, &bytes, position)?;
         match json {
             true => print_json(
                 &json!({"entry": kernel.name(), "origin": origin, "assembler": origin.assembler, "explanation": explanation}),

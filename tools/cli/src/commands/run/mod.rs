@@ -4,6 +4,7 @@ mod arguments;
 mod job;
 mod options;
 mod outcome;
+mod stored;
 mod values;
 
 use anyhow::{Context, Result, ensure};

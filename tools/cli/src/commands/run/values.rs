@@ -6,6 +6,8 @@ use mufu_numbers::Type;
 use mufu_replay::{self as replay, Argument};
 use mufu_toolkit::Declared;
 
+use super::stored::hex_bytes;
+
 /// The unsigned types are first, since a reader of floats takes their bits too.
 pub fn types() -> impl Iterator<Item = Type> {
     let widths = [8, 16, 32, 64];
@@ -25,22 +27,6 @@ pub fn named_type(name: &str) -> Option<Type> {
 pub fn stated_type(text: &str) -> (Option<Type>, &str) {
     let parts = text.split_once(':').and_then(|(ty, rest)| Some((Some(named_type(ty)?), rest)));
     parts.unwrap_or((None, text))
-}
-
-pub fn hex_bytes(text: &str, size: usize) -> Result<Argument> {
-    let digits = text.strip_prefix("0x").filter(|digits| !digits.is_empty());
-    let digits: Option<Vec<_>> =
-        digits.and_then(|digits| digits.chars().rev().map(|c| c.to_digit(16)).collect());
-    let digits =
-        digits.with_context(|| format!("`{text:.40}` is not bits in hex, such as 0x0300"))?;
-    let mut bytes: Vec<_> =
-        digits.chunks(2).map(|pair| (pair[0] + 16 * pair.get(1).unwrap_or(&0)) as u8).collect();
-    ensure!(
-        bytes.iter().skip(size).all(|&byte| byte == 0),
-        "{text:.40} does not fit the {size} bytes that the kernel takes"
-    );
-    bytes.resize(size, 0);
-    Ok(Argument::Bytes(bytes))
 }
 
 fn number_type(ty: replay::Type) -> Option<Type> {

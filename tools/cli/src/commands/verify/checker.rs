@@ -9,19 +9,19 @@ use mufu_analysis::sweep::{compare_results, differing_blocks, digests, matching_
 use mufu_card::{Card, GpuError};
 use mufu_files::Record;
 use mufu_function::{Function, Model};
-use mufu_numbers::{Blocks, Digests};
+use mufu_numbers::{Digests, InputBlocks};
 
 use super::verdict::{Status, Verdict};
 
 pub struct Checker<'a> {
     simulator: Simulator<'a>,
-    blocks: Blocks,
+    blocks: InputBlocks,
     /// The model's digests so far: names that run the same instructions are swept once.
     swept: HashMap<String, Digests>,
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(simulator: Simulator<'a>, blocks: Blocks) -> Self {
+    pub fn new(simulator: Simulator<'a>, blocks: InputBlocks) -> Self {
         Self { simulator, blocks, swept: HashMap::new() }
     }
 
@@ -120,7 +120,7 @@ impl<'a> Checker<'a> {
         )
     }
 
-    fn decided(&self, function: &Function, theirs: &[u64], differing: &[Blocks]) -> Verdict {
+    fn decided(&self, function: &Function, theirs: &[u64], differing: &[InputBlocks]) -> Verdict {
         let matches = matching_alternatives(
             Model { simulator: self.simulator, function },
             self.blocks,
@@ -135,7 +135,7 @@ impl<'a> Checker<'a> {
         function: &Function,
         theirs: &[u64],
         progress: Progress,
-    ) -> Result<Vec<Blocks>> {
+    ) -> Result<Vec<InputBlocks>> {
         Ok(differing_blocks(self.blocks, self.digests(function, progress)?, theirs))
     }
 

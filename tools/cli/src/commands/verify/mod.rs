@@ -13,7 +13,7 @@ use clap::Parser;
 use mufu_files::progress::progress_bar;
 use mufu_files::{Output, Record, read_text, say};
 use mufu_function::Function;
-use mufu_numbers::{Blocks, grouped};
+use mufu_numbers::{InputBlocks, grouped};
 use mufu_program::{Exit, print_json};
 use mufu_toolkit::Naming;
 use serde_json::json;
@@ -33,7 +33,7 @@ pub struct Args {
     against: Option<PathBuf>,
     /// Only the blocks from A up to but not including B; each of the 512 has 2^23 inputs
     #[arg(long, value_name = "A..B")]
-    blocks: Option<Blocks>,
+    blocks: Option<InputBlocks>,
     #[command(flatten)]
     gpu: GpuOptions,
     /// Compare every result directly, with no digest

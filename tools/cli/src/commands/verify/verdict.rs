@@ -6,7 +6,7 @@ use anyhow::Result;
 use mufu_analysis::{Case, Differences};
 use mufu_files::say;
 use mufu_function::{Function, Identity, Model, Origin, Step};
-use mufu_numbers::{Blocks, grouped};
+use mufu_numbers::{InputBlocks, grouped};
 use mufu_program::Exit;
 use serde::Serialize;
 
@@ -42,7 +42,7 @@ pub struct Verdict {
 
 #[derive(Serialize)]
 pub struct Run {
-    blocks: Blocks,
+    blocks: InputBlocks,
     /// The first and the last.
     inputs: [String; 2],
 }
@@ -66,8 +66,12 @@ impl Verdict {
         Self { reason: Some(reason.into()), ..Self::new(function, status) }
     }
 
-    pub fn decided(function: &Function, differing: &[Blocks], matches: &[Arc<Function>]) -> Self {
-        let run = |&blocks: &Blocks| Run {
+    pub fn decided(
+        function: &Function,
+        differing: &[InputBlocks],
+        matches: &[Arc<Function>],
+    ) -> Self {
+        let run = |&blocks: &InputBlocks| Run {
             blocks,
             inputs: blocks.input_range().map(|x| format!("{x:#010x}")),
         };
@@ -81,7 +85,7 @@ impl Verdict {
         }
     }
 
-    pub fn print(&self, model: Model, checked: Blocks, card: &str) -> Result<()> {
+    pub fn print(&self, model: Model, checked: InputBlocks, card: &str) -> Result<()> {
         let name = if self.origin.is_some() {
             model.function.identity.to_string()
         } else {

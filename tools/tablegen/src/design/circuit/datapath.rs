@@ -4,7 +4,7 @@
 //! sum = c0 + c1·offset + c2·square        value = sum / 2^guard_bits, rounded down
 //! ```
 //!
-//! The offset is the key's place in its row, and the square is that of its distance from the row's
+//! The offset is the key's position in its row, and the square is that of its distance from the row's
 //! middle, which is two bits shorter than the offset's own. Everything is unsigned: for a term that
 //! falls, the operand is complemented. No partial product is built below the sum's last place.
 
@@ -23,7 +23,7 @@ pub(super) const MAX_SQUARER_BITS: u32 = 16;
 pub struct Datapath {
     /// The sum's bits below the value's last place.
     pub guard_bits: u32,
-    /// The place of c0's lowest bit in the sum.
+    /// The position of c0's lowest bit in the sum.
     pub c0_shift: u32,
     /// An offset spans 2^(`least_span` + the row's `stretch`) keys. A narrower row gets a part of
     /// its range, and a flat row needs none.

@@ -179,7 +179,7 @@ impl Wiring<'_> {
     fn look_up(&mut self, key: &Word, rows: &[Row]) -> [Word; 7] {
         let bits = self.datapath.field_bits(self.folding.value_bits(self.core));
         let layout = Layout::new(bits, rows);
-        self.net.part("ROM", "The ROM. Each row serves an aligned block of keys.");
+        self.net.part("ROM", "The ROM. Each row serves an aligned segment of keys.");
         let mut stored = self.net.look_up(layout.table(rows), key).into_iter();
         std::array::from_fn(|i| match layout.constants[i] {
             Some(value) => Word::constant(value, bits[i].max(1)),
@@ -187,24 +187,26 @@ impl Wiring<'_> {
         })
     }
 
-    /// The top bits of the key's place in its span, in the second stage.
+    /// The top bits of the key's position in its span, in the second stage.
     fn offset(&mut self, key: &Word, stretch: &Word) -> Word {
         let (bits, greatest) = (self.datapath.offset_bits(), self.datapath.greatest_stretch);
         self.net.part(
             "offset",
-            "The offset is the key's place in its row. A stretched row takes it from higher bits.",
+            "The offset is the key's position in its row. A stretched row takes it from higher bits.",
         );
-        let mut place = key.window(self.datapath.least_span as i32 - bits as i32, bits + greatest);
+        let mut position =
+            key.window(self.datapath.least_span as i32 - bits as i32, bits + greatest);
         for step in (0..stretch.bits()).rev() {
             let kept = bits + (1 << step) - 1;
             // No stretch that is left can reach the bits above the word, so they need no gate.
-            let mut shifted = place.window(0, kept);
-            let reachable = (place.bits() as usize).saturating_sub(1 << step).min(kept as usize);
-            shifted.0.splice(..reachable, place.window(1 << step, reachable as u32).0);
-            let name = format!("place_{step}");
-            place = self.net.select(&name, &stretch.bit(step), &shifted, &place.window(0, kept));
+            let mut shifted = position.window(0, kept);
+            let reachable = (position.bits() as usize).saturating_sub(1 << step).min(kept as usize);
+            shifted.0.splice(..reachable, position.window(1 << step, reachable as u32).0);
+            let name = format!("position_{step}");
+            position =
+                self.net.select(&name, &stretch.bit(step), &shifted, &position.window(0, kept));
         }
-        self.net.register("offset_1", &place.window(0, bits))
+        self.net.register("offset_1", &position.window(0, bits))
     }
 
     /// As [`Squarer::square`] of [`Squarer::distance`].

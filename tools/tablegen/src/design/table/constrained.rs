@@ -10,14 +10,14 @@ const STEPS: u32 = 48;
 /// How much more a missed demand weighs than an error of the same size.
 const PENALTY: f64 = 1e4;
 
-/// Places are u in [0, 1), and values are in the function's own units.
+/// Positions are u in [0, 1), and values are in the function's own units.
 #[derive(Default)]
 pub(super) struct Problem {
-    /// Places, with the values wanted there.
+    /// Positions, with the values wanted there.
     pub samples: Vec<(f64, f64)>,
-    /// Places, with the least and the greatest value allowed there.
+    /// Positions, with the least and the greatest value allowed there.
     pub windows: Vec<(f64, f64, f64)>,
-    /// Places, with the sign that the slope must have there.
+    /// Positions, with the sign that the slope must have there.
     pub slopes: Vec<(f64, f64)>,
 }
 

@@ -142,10 +142,12 @@ impl Fitted<'_> {
         unit.square_bits =
             request.square_bits.unwrap_or(wanted.min((2 * unit.offset_bits).saturating_sub(1)));
         let factors = [0, unit.offset_bits, unit.square_bits];
-        let places: [i32; 3] = std::array::from_fn(|i| fractions[i] + factors[i] as i32);
-        unit.scale = places.into_iter().fold(output_fraction + 1, i32::max);
-        unit.alignment =
-            Some(Alignment { widths, shifts: places.map(|place| (unit.scale - place) as u32) });
+        let positions: [i32; 3] = std::array::from_fn(|i| fractions[i] + factors[i] as i32);
+        unit.scale = positions.into_iter().fold(output_fraction + 1, i32::max);
+        unit.alignment = Some(Alignment {
+            widths,
+            shifts: positions.map(|position| (unit.scale - position) as u32),
+        });
         unit.validate()?;
         Ok(unit)
     }

@@ -72,13 +72,13 @@ impl<'a> RowSearch<'a> {
     /// The integers nearest to the best real parabola that meets the demands.
     fn constrained_start(&self) -> [i64; 3] {
         let (unit, steps) = (self.unit, self.unit.steps(self.index));
-        let place = |offset: u32| f64::from(offset) / f64::from(unit.interpolator().offsets());
+        let position = |offset: u32| f64::from(offset) / f64::from(unit.interpolator().offsets());
         let real = |sum: i64| libm::ldexp(sum as f64, -unit.scale);
         let wanted = |point: &Point| {
-            (place(point.offset), point.truth + unit.output.mean_rounding_loss(point.truth))
+            (position(point.offset), point.truth + unit.output.mean_rounding_loss(point.truth))
         };
         let window =
-            |&(offset, low, high): &(u32, i64, i64)| (place(offset), real(low), real(high));
+            |&(offset, low, high): &(u32, i64, i64)| (position(offset), real(low), real(high));
         // A parabola's slope is linear, so the first and the last step of each sign settle it.
         let outermost = |sign: f64| {
             let has_sign = move |pair: &&[Point]| {
@@ -86,9 +86,9 @@ impl<'a> RowSearch<'a> {
             };
             let ends =
                 [self.points.windows(2).find(has_sign), self.points.windows(2).rfind(has_sign)];
-            ends.into_iter()
-                .flatten()
-                .map(move |pair| (place(pair[0].offset).midpoint(place(pair[1].offset)), sign))
+            ends.into_iter().flatten().map(move |pair| {
+                (position(pair[0].offset).midpoint(position(pair[1].offset)), sign)
+            })
         };
         let problem = Problem {
             samples: self.sample(SAMPLE / 8).map(wanted).collect(),

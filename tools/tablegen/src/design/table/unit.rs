@@ -38,7 +38,7 @@ pub struct Unit {
     pub output: Output,
 }
 
-/// The widths of c0, c1 and c2, sign aside, and their places in the sum.
+/// The widths of c0, c1 and c2, sign aside, and their positions in the sum.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Alignment {
     pub widths: [u32; 3],

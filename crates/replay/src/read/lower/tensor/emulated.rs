@@ -26,14 +26,14 @@ impl Builder<'_, '_> {
         );
         let (lane, mut sums) = (self.lane(), c.to_vec());
         let row_start = self.integer(And, U32, &[lane, Constant(28)]);
-        let place = self.integer(And, U32, &[lane, Constant(3)]);
+        let position = self.integer(And, U32, &[lane, Constant(3)]);
         for (a, &b) in a.chunks(rows / 8).zip(b) {
             for k in 0..4 {
                 let holder = self.integer(Add, U32, &[row_start, Constant(k)]);
                 let left = Vec::from_iter(a.iter().map(|&a| self.in_lane(a, holder, Type::F64)));
                 let right = [0, 4].map(|column| {
                     let holder =
-                        self.integer(MadLo, U32, &[place, Constant(8), Constant(column + k)]);
+                        self.integer(MadLo, U32, &[position, Constant(8), Constant(column + k)]);
                     self.in_lane(b, holder, Type::F64)
                 });
                 for (index, sum) in sums.iter_mut().enumerate() {
@@ -102,12 +102,12 @@ impl Builder<'_, '_> {
         for row in 0..2 {
             let holder = self.integer(Add, U32, &[upper, Constant(row)]);
             let word = self.in_lane(metadata, holder, U32);
-            for place in 0..4 {
-                let nibble = self.integer(Shr, U32, &[word, Constant(8 * place + 4 * index)]);
+            for position in 0..4 {
+                let nibble = self.integer(Shr, U32, &[word, Constant(8 * position + 4 * index)]);
                 half = self.integer(
                     Bfi,
                     U32,
-                    &[nibble, half, Constant(16 * row + 4 * place), Constant(4)],
+                    &[nibble, half, Constant(16 * row + 4 * position), Constant(4)],
                 );
             }
         }
@@ -129,7 +129,7 @@ impl Builder<'_, '_> {
         let [a, b] = [fragments.a, fragments.b].map(|words| self.compute(Op::Pack(U32), words));
         let mut results = Vec::new();
         for index in 0..8 {
-            let [row, column] = self.place_in_quads(kind.d, index);
+            let [row, column] = self.position_in_quads(kind.d, index);
             let left: [_; 4] = from_fn(|k| self.factor_in_quads(a, by_rows[0], row, k as u64));
             let right: [_; 4] = from_fn(|k| self.factor_in_quads(b, !by_rows[1], column, k as u64));
             let mut sum = match kind.c {
@@ -154,7 +154,7 @@ impl Builder<'_, '_> {
     }
 
     /// The row and the column of the result with this index in a lane.
-    fn place_in_quads(&mut self, sum: Element, index: u64) -> [Operand; 2] {
+    fn position_in_quads(&mut self, sum: Element, index: u64) -> [Operand; 2] {
         let lane = self.lane();
         let upper = self.integer(Shr, U32, &[lane, Constant(4)]);
         let mut with = |bits: u64, constant: u64| {

@@ -24,7 +24,7 @@ struct Layout {
     /// The elements of a line, and how many of them lie between one lane's and the next one's.
     length: usize,
     lane_step: usize,
-    /// For each register, the line and the place of lane 0's first element.
+    /// For each register, the line and the position of lane 0's first element.
     registers: Vec<[usize; 2]>,
 }
 
@@ -54,7 +54,9 @@ impl Layout {
             for start in (0..length).step_by(4 * lane_step) {
                 for line in (tile..tile + tile_lines).step_by(8) {
                     registers.extend(
-                        (0..lane_step).step_by(per_register).map(|place| [line, start + place]),
+                        (0..lane_step)
+                            .step_by(per_register)
+                            .map(|position| [line, start + position]),
                     );
                 }
             }
@@ -124,14 +126,14 @@ impl<'a> Builder<'a, '_> {
             self.integer(Shr, U32, &[lane, Constant(2)]),
             self.integer(And, U32, &[lane, Constant(3)]),
         );
-        let address_of = |this: &mut Self, line: usize, place: usize| {
+        let address_of = |this: &mut Self, line: usize, position: usize| {
             let line = this.integer(Add, U32, &[group, Constant(line as u64)]);
-            let place = this.integer(
+            let position = this.integer(
                 MadLo,
                 U32,
-                &[member, Constant(layout.lane_step as u64), Constant(place as u64)],
+                &[member, Constant(layout.lane_step as u64), Constant(position as u64)],
             );
-            let [outer, inner] = if lines_are_whole { [line, place] } else { [place, line] };
+            let [outer, inner] = if lines_are_whole { [line, position] } else { [position, line] };
             let (outer, inner) =
                 (this.integer(MulWide, U32, &[outer, stride]), this.resize(inner, U32, U64));
             let index = this.integer(Add, U64, &[outer, inner]);
@@ -145,10 +147,11 @@ impl<'a> Builder<'a, '_> {
         let count = layout.named(matrix, element);
         let mut values =
             if matrix == "d" { self.read_fragment(fragment, element, count)? } else { Vec::new() };
-        for (register, &[line, place]) in layout.registers.iter().enumerate() {
+        for (register, &[line, position]) in layout.registers.iter().enumerate() {
             let indices = 0..whole.bits() / part.bits();
-            let addresses =
-                Vec::from_iter(indices.map(|index| address_of(self, line, place + index as usize)));
+            let addresses = Vec::from_iter(
+                indices.map(|index| address_of(self, line, position + index as usize)),
+            );
             match values.get(register) {
                 Some(&value) => self.store_parts(access, &addresses, value),
                 None => values.push(self.load_parts(access, &addresses)),

@@ -13,7 +13,7 @@ use crate::netlist::Netlist;
 /// The inputs that go through the netlist together, those whose true values are fitted together, and those that are judged together.
 const BATCH_BITS: u32 = 18;
 const RUN: usize = 1 << 14;
-const BLOCK: usize = 256;
+const GROUP: usize = 256;
 /// Added to an error in ulps, it leaves that in its low bits, as an integer.
 const COUNTER: f64 = 1_048_576.0;
 
@@ -103,11 +103,11 @@ impl FloatTruth {
                 singly(tally, length - 1, length - 1)?;
                 continue;
             }
-            for start in (0..length).step_by(BLOCK) {
-                let block =
-                    (&x[start..][..BLOCK], &truths[start..][..BLOCK], &results[start..][..BLOCK]);
-                if self.is_listed() || !tally.add_ordinary(self, block, tolerance) {
-                    (start..start + BLOCK).try_for_each(|i| singly(tally, i, 1))?;
+            for start in (0..length).step_by(GROUP) {
+                let group =
+                    (&x[start..][..GROUP], &truths[start..][..GROUP], &results[start..][..GROUP]);
+                if self.is_listed() || !tally.add_ordinary(self, group, tolerance) {
+                    (start..start + GROUP).try_for_each(|i| singly(tally, i, 1))?;
                 }
             }
         }
@@ -191,8 +191,8 @@ impl Tally {
             (if flushes { least_normal } else { 0.0 }, output.value(output.infinity() - 1));
         let (rebias, last_place) =
             (least_normal.to_bits() - (1 << 52), power_of_two(-(fraction_bits as i32)));
-        let places = 1.0 / last_place;
-        let (mut values, mut in_ulps) = ([0.0; BLOCK], [0.0; BLOCK]);
+        let per_last_place = 1.0 / last_place;
+        let (mut values, mut in_ulps) = ([0.0; GROUP], [0.0; GROUP]);
         // Sums and maxima are of bits, which the compiler may take in any order.
         let (
             mut is_odd,
@@ -202,7 +202,7 @@ impl Tally {
             mut largest,
             mut largest_under_floor,
         ) = (false, 0, 0, 0_u64, 0, 0);
-        for i in 0..BLOCK {
+        for i in 0..GROUP {
             let (result, size) = (u64::from(results[i]), truths[i].abs());
             let as_normal = f64::from_bits(((result & !sign_bit) << (52 - fraction_bits)) + rebias);
             let value =
@@ -214,7 +214,7 @@ impl Tally {
                 << 52;
             let (ulp, per_ulp) = (
                 f64::from_bits(binade) * last_place,
-                f64::from_bits((2046 << 52) - binade) * places,
+                f64::from_bits((2046 << 52) - binade) * per_last_place,
             );
 
             let error = (value - size).abs();
@@ -239,15 +239,15 @@ impl Tally {
 
         let (score, point) =
             (&mut self.score, |i: usize| (values[i].copysign(truths[i]), truths[i]));
-        score.inputs += BLOCK as u64;
+        score.inputs += GROUP as u64;
         score.exactly_rounded += rounded as f64;
         score.inputs_under_floor += under_floor;
         score.largest_error_under_floor =
             score.largest_error_under_floor.max(f64::from_bits(largest_under_floor as u64));
         score.mean_error_ulps += total as f64 * (COUNTER.next_up() - COUNTER);
         score.monotonicity_breaks +=
-            u64::from(is_reversed(std::mem::replace(&mut self.last, point(BLOCK - 1)), point(0)));
-        for i in 1..BLOCK {
+            u64::from(is_reversed(std::mem::replace(&mut self.last, point(GROUP - 1)), point(0)));
+        for i in 1..GROUP {
             score.monotonicity_breaks += u64::from(is_reversed(point(i - 1), point(i)));
         }
         let largest = f64::from_bits(largest as u64);

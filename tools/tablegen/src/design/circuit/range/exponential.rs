@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::band::Demand;
 use super::planner::{Draft, PROBES, Plan, Planner, is_close};
 use super::wiring::{EXPONENT_BITS, Interpolator, Reduced, Wiring};
-use super::{RangeReduction, Split, Splitting, is_a_place};
+use super::{RangeReduction, Split, Splitting, is_a_bit_position};
 use crate::design::circuit::float::FloatPorts;
 use crate::netlist::{Terms, Word, bits_of, signed_digits};
 
@@ -82,22 +82,22 @@ impl Splitting for Exponential {
     fn is_valid(&self, _: &RangeReduction, _: FloatPorts) -> bool {
         (1..1 << MAX_FACTOR_BITS).contains(&self.factor)
             && self.guard_bits <= MAX_GUARD_BITS
-            && is_a_place(self.point)
-            && is_a_place(self.least_exponent)
+            && is_a_bit_position(self.point)
+            && is_a_bit_position(self.least_exponent)
     }
 
     fn wire(&self, wiring: &mut Wiring, interpolator: Interpolator) -> Reduced {
         let (input, exponents, position_bits) =
             (wiring.unpacked(), wiring.exponents(), wiring.range.position_bits);
         let bits = position_bits + EXPONENT_BITS;
-        let place =
+        let position =
             wiring.last_place(exponents[1]) - self.point + (position_bits + self.guard_bits) as i32;
-        let length = (input.significand.bits() + bits_of(self.factor)) as i32 + place;
+        let length = (input.significand.bits() + bits_of(self.factor)) as i32 + position;
         wiring
             .net
             .part("multiply by the rate", "The significand times a constant, by shifts and sums.");
         let mut product = Terms::new("product", (length.max(1) as u32).min(bits + self.guard_bits));
-        product.add_multiple(wiring.net, &input.significand, self.factor as i64, place);
+        product.add_multiple(wiring.net, &input.significand, self.factor as i64, position);
         let product = product.sum(wiring.net);
         let product = product.top(product.bits().saturating_sub(self.guard_bits).max(1));
 

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::band::{Band, Demand, Scale};
 use super::planner::{Draft, PROBES, Plan, Planner, is_close};
 use super::wiring::{Interpolator, Reduced, Wiring, bias};
-use super::{RangeReduction, Split, Splitting, is_a_place};
+use super::{RangeReduction, Split, Splitting, is_a_bit_position};
 use crate::design::circuit::float::FloatPorts;
 use crate::netlist::{MAX_WIRE_BITS, Terms, Word, bits_of};
 
@@ -120,8 +120,8 @@ impl Logarithm {
 impl Splitting for Logarithm {
     fn is_valid(&self, _: &RangeReduction, ports: FloatPorts) -> bool {
         self.step > 0
-            && is_a_place(self.step_point)
-            && is_a_place(self.point)
+            && is_a_bit_position(self.step_point)
+            && is_a_bit_position(self.point)
             && self.sum_bits(ports) <= MAX_WIRE_BITS
     }
 
@@ -160,13 +160,13 @@ impl Splitting for Logarithm {
             "add the exponent",
             "The exponent's part and the significand's, in two's complement.",
         );
-        let (mut sum, place) =
+        let (mut sum, position) =
             (Terms::new("logarithm", bits), point - self.part_point(wiring.ports));
         if self.has_product {
             let offset = net.register("from_one_1", &offset);
-            sum.add_product(net, (&offset, true), &value, place);
+            sum.add_product(net, (&offset, true), &value, position);
         } else {
-            sum.add(&value, place);
+            sum.add(&value, position);
         }
         sum.add_multiple(net, &count, self.step as i64, point - self.step_point);
         let at_one = (self.step as i64).wrapping_mul((bias(format) + lift as i32).into());

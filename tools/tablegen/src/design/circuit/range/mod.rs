@@ -32,7 +32,7 @@ const MAX_POSITION_BITS: u32 = 31;
 const MAX_VALUE_BITS: u32 = 32;
 const MAX_CASES: usize = 256;
 /// No place of a bit is farther from the point.
-const FARTHEST_PLACE: i32 = 400;
+const FARTHEST_BIT: i32 = 400;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct RangeReduction {
@@ -132,6 +132,6 @@ impl RangeReduction {
     }
 }
 
-fn is_a_place(place: i32) -> bool {
-    (-FARTHEST_PLACE..=FARTHEST_PLACE).contains(&place)
+fn is_a_bit_position(position: i32) -> bool {
+    (-FARTHEST_BIT..=FARTHEST_BIT).contains(&position)
 }

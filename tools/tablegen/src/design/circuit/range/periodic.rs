@@ -16,7 +16,7 @@ use super::band::{Band, Demand, Scale};
 use super::cases::Case;
 use super::planner::{Draft, PROBES, Plan, Planner};
 use super::wiring::{EXPONENT_BITS, Interpolator, Reduced, Unpacked, Wiring, bias};
-use super::{RangeReduction, Split, Splitting, is_a_place};
+use super::{RangeReduction, Split, Splitting, is_a_bit_position};
 use crate::design::circuit::float::FloatPorts;
 use crate::expression::Expression;
 use crate::netlist::{Bit, MAX_WIRE_BITS, Terms, Word, bits_of};
@@ -238,9 +238,9 @@ impl Periodic {
             &Word::constant(floor as u64, EXPONENT_BITS),
         );
         let bits = bits_of(most.max(1) as u64);
-        let places =
+        let distance =
             net.select("scaled_by", &is_large, &Word::constant(0, bits), &missing.window(0, bits));
-        (Unpacked { exponent, ..input }, [floor, top.max(floor)], places)
+        (Unpacked { exponent, ..input }, [floor, top.max(floor)], distance)
     }
 
     /// With two integer bits.
@@ -259,8 +259,9 @@ impl Periodic {
         let digits = self
             .frequency
             .digits(wiring.last_place(exponents[1]) + (fraction_bits + self.turn_bits) as i32);
-        let all =
-            Word((0..digits.bits().max(1)).map(|place| Bit::Constant(digits.bit(place))).collect());
+        let all = Word(
+            (0..digits.bits().max(1)).map(|position| Bit::Constant(digits.bit(position))).collect(),
+        );
         let window = wiring.aligned(&all, &input.exponent, exponents, bits + fraction_bits);
 
         wiring
@@ -279,7 +280,7 @@ impl Splitting for Periodic {
     fn is_valid(&self, range: &RangeReduction, _: FloatPorts) -> bool {
         self.frequency.is_valid()
             && (range.position_bits..=MAX_WIRE_BITS - 2).contains(&self.turn_bits)
-            && is_a_place(self.point)
+            && is_a_bit_position(self.point)
             && self.significand_bits.is_none_or(|bits| (1..=MAX_SIGNIFICAND_BITS).contains(&bits))
     }
 
@@ -327,11 +328,16 @@ impl Splitting for Periodic {
             "The value times the distance, without the low partial products.",
         );
         let mut product = Terms::new("wave", significand_bits + PRODUCT_GUARD_BITS);
-        let place = PRODUCT_GUARD_BITS as i32 - value.bits() as i32;
-        product.add_product(net, (&significand, false), &value, place);
+        let position = PRODUCT_GUARD_BITS as i32 - value.bits() as i32;
+        product.add_product(net, (&significand, false), &value, position);
         let product = product.sum(net);
         Reduced {
-            size: wiring.rounded(&product, 3, self.point + significand_bits as i32 + place, &less),
+            size: wiring.rounded(
+                &product,
+                3,
+                self.point + significand_bits as i32 + position,
+                &less,
+            ),
             flips,
         }
     }

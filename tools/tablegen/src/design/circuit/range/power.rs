@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::band::Demand;
 use super::planner::{Draft, PROBES, Plan, Planner, is_close};
 use super::wiring::{EXPONENT_BITS, Interpolator, Reduced, Wiring, bias};
-use super::{RangeReduction, Split, Splitting, is_a_place};
+use super::{RangeReduction, Split, Splitting, is_a_bit_position};
 use crate::design::circuit::float::FloatPorts;
 use crate::netlist::{Terms, Word};
 
@@ -70,7 +70,7 @@ impl Splitting for Power {
     fn is_valid(&self, range: &RangeReduction, _: FloatPorts) -> bool {
         (1..=MAX_PERIOD).contains(&self.period)
             && (-MAX_STEP..=MAX_STEP).contains(&self.step)
-            && is_a_place(self.least_exponent)
+            && is_a_bit_position(self.least_exponent)
             && range.position_bits > self.rest_bits()
     }
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::band::Demand;
 use super::planner::{Draft, PROBES, Plan, Planner, is_close};
 use super::wiring::{Interpolator, Reduced, Wiring, bias};
-use super::{RangeReduction, Split, Splitting, is_a_place};
+use super::{RangeReduction, Split, Splitting, is_a_bit_position};
 use crate::design::circuit::float::FloatPorts;
 use crate::netlist::{Word, bits_of};
 
@@ -80,7 +80,7 @@ pub(super) fn plans(planner: &Planner) -> Option<Vec<Plan>> {
 
 impl Splitting for Saturating {
     fn is_valid(&self, _: &RangeReduction, _: FloatPorts) -> bool {
-        is_a_place(self.point)
+        is_a_bit_position(self.point)
     }
 
     fn wire(&self, wiring: &mut Wiring, interpolator: Interpolator) -> Reduced {

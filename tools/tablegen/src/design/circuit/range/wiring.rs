@@ -97,9 +97,9 @@ impl Wiring<'_> {
         [least, top]: [i32; 2],
         bits: u32,
     ) -> Word {
-        let places =
+        let distance =
             self.net.minus("places", bits_of((top - least) as u64).max(1), top.into(), exponent);
-        self.net.shift_right("aligned", at_top, &places, bits)
+        self.net.shift_right("aligned", at_top, &distance, bits)
     }
 
     /// The lowest `bits` bits of the input's size, in units of 2^-`point`, rounded down.
@@ -110,9 +110,9 @@ impl Wiring<'_> {
         point: i32,
         bits: u32,
     ) -> Word {
-        let place = self.last_place(exponents[1]) + point;
-        let length = (input.significand.bits() as i32 + place).max(1) as u32;
-        self.aligned(&input.significand.window(-place, length), &input.exponent, exponents, bits)
+        let position = self.last_place(exponents[1]) + point;
+        let length = (input.significand.bits() as i32 + position).max(1) as u32;
+        self.aligned(&input.significand.window(-position, length), &input.exponent, exponents, bits)
     }
 
     /// That of a significand's lowest bit, at this exponent.
@@ -170,15 +170,15 @@ impl Wiring<'_> {
         let excess = self.net.plus("excess", EXPONENT_BITS, -1, exponent);
         let mut tiny = Word::constant(0, 1);
         if !self.ports.flush {
-            let places = self.net.not("missing", &excess.window(0, EXPONENT_BITS - 1));
+            let distance = self.net.not("missing", &excess.window(0, EXPONENT_BITS - 1));
             let (significand, near_bits) =
                 (fraction.under(&Word::constant(1, 1)), bits_of(fraction.bits().into()));
-            let is_far = self.net.any("is_far", &places.top(places.bits() - near_bits));
+            let is_far = self.net.any("is_far", &distance.top(distance.bits() - near_bits));
             let is_near = self.net.not("is_near", &is_far);
             let shifted = self.net.shift_right(
                 "subnormal",
                 &significand,
-                &places.window(0, near_bits),
+                &distance.window(0, near_bits),
                 significand.bits(),
             );
             let kept = self.net.and("subnormal", &shifted, &is_near.repeated(shifted.bits()));

@@ -1,4 +1,4 @@
-//! The values that each aligned block of keys allows.
+//! The values that each aligned segment of keys allows.
 
 use std::cell::Cell;
 
@@ -9,25 +9,25 @@ use super::keys::{ANY, Entrant, Range, overlap};
 use crate::design::circuit::Symmetry;
 use crate::netlist::ones;
 
-/// Of a large goal's blocks, none of under 2^this keys is stored; of one that is computed, at most 2^that many are.
+/// Of a large goal's segments, none of under 2^this keys is stored; of one that is computed, at most 2^that many are.
 const LEAST_STORED_BITS: u32 = 2;
 const MOST_STORED_BITS: u32 = 16;
-/// A block whose keys at first sight allow so many values is not looked at more closely.
+/// A segment whose keys at first sight allow so many values is not looked at more closely.
 const ROOMY: i64 = 16;
 const LONG_BITS: u32 = 8;
-/// The trials of a walk mostly ask for the same blocks, of which so many are remembered if they are computed.
+/// The trials of a walk mostly ask for the same segments, of which so many are remembered if they are computed.
 const REMEMBERED: usize = 1 << 19;
 
 pub(super) struct Bounds<'a> {
     pub entrant: Entrant<'a>,
     pub key_bits: u32,
     pub value_bits: u32,
-    /// The smallest blocks that are stored have 2^this keys.
+    /// The smallest segments that are stored have 2^this keys.
     lowest: u32,
     /// For rows that are not straight, and for those that are; empty if there are no such rows.
     /// Entry `[level - lowest][i]` is what the 2^level keys from `i << level` all allow.
     ranges: [Vec<Vec<Range>>; 2],
-    /// Each with its block's first key, level and kind.
+    /// Each with its segment's first key, level and kind.
     remembered: Vec<Cell<(u64, Range)>>,
 }
 
@@ -45,9 +45,9 @@ impl<'a> Bounds<'a> {
         for (straight, _) in
             [(false, !is_ramp), (true, folding.line.is_some())].into_iter().filter(|kind| kind.1)
         {
-            let blocks = (0..1_u32 << (key_bits - lowest)).into_par_iter().with_min_len(1 << 10);
+            let segments = (0..1_u32 << (key_bits - lowest)).into_par_iter().with_min_len(1 << 10);
             let mut levels = vec![
-                blocks
+                segments
                     .map(|i| stored(&entrant, lowest, straight, i << lowest))
                     .collect::<Option<Vec<_>>>()?,
             ];
@@ -66,7 +66,7 @@ impl<'a> Bounds<'a> {
         [false, true].into_iter().filter(|&straight| !self.ranges[usize::from(straight)].is_empty())
     }
 
-    /// What the 2^`level` keys from `first` all allow. Unless it must be exact, the ends stand for a block that is not stored.
+    /// What the 2^`level` keys from `first` all allow. Unless it must be exact, the ends stand for a segment that is not stored.
     #[inline]
     pub fn of(&self, straight: bool, first: u32, level: u32, is_exact: bool) -> Range {
         if let Some(above) = level.checked_sub(self.lowest) {
@@ -76,10 +76,10 @@ impl<'a> Bounds<'a> {
         if is_exact || self.remembered.is_empty() {
             return self.worked_out(straight, first, level, is_exact);
         }
-        let block = u64::from(first) << 8 | u64::from(level) << 1 | u64::from(straight);
-        let entry = &self.remembered[mix(block) as usize % REMEMBERED];
-        if entry.get().0 != block {
-            entry.set((block, self.worked_out(straight, first, level, false)));
+        let segment = u64::from(first) << 8 | u64::from(level) << 1 | u64::from(straight);
+        let entry = &self.remembered[mix(segment) as usize % REMEMBERED];
+        if entry.get().0 != segment {
+            entry.set((segment, self.worked_out(straight, first, level, false)));
         }
         entry.get().1
     }
@@ -102,7 +102,7 @@ impl<'a> Bounds<'a> {
     }
 }
 
-/// What one of the smallest stored blocks allows; `None` if a key of it is seen to allow nothing.
+/// What one of the smallest stored segments allows; `None` if a key of it is seen to allow nothing.
 fn stored(entrant: &Entrant, lowest: u32, straight: bool, first: u32) -> Option<Range> {
     let last = ones(lowest) as u32;
     let mut probes = [0, 1, last / 2 + 1, last].map(|key| (key.min(last), ANY));

@@ -1,4 +1,4 @@
-//! The rows for one datapath. A block of keys gets a row if some coefficients keep every sum within
+//! The rows for one datapath. A segment of keys gets a row if some coefficients keep every sum within
 //! its bounds, and is halved if not.
 
 use std::cell::Cell;
@@ -39,9 +39,9 @@ pub(super) struct Choice {
     pub greatest_c0: i64,
 }
 
-/// A block of keys, as a row of one kind and stretch sees it: in groups that share an offset.
+/// A segment of keys, as a row of one kind and stretch sees it: in groups that share an offset.
 #[derive(Clone, Copy)]
-struct Block {
+struct Segment {
     first: u32,
     row: Row,
     /// A group has 2^this keys.
@@ -85,7 +85,7 @@ impl<'a> Fitter<'a> {
         Some(rows)
     }
 
-    /// The simplest row for a block that can follow the row `before`.
+    /// The simplest row for a segment that can follow the row `before`.
     fn first_row(&self, first: u32, width: u32, before: Option<&Row>) -> Option<Row> {
         let straight_first = before.is_some_and(|row| row.straight);
         let found = self.choices(
@@ -105,8 +105,8 @@ impl<'a> Fitter<'a> {
         found.break_value()
     }
 
-    /// Offers the rows that fit a block, flat ones first, until `take` breaks off. With
-    /// `every_stretch`, those whose offset spans more than the block come too.
+    /// Offers the rows that fit a segment, flat ones first, until `take` breaks off. With
+    /// `every_stretch`, those whose offset spans more than the segment come too.
     pub fn choices<T>(
         &self,
         first: u32,
@@ -123,7 +123,7 @@ impl<'a> Fitter<'a> {
             kinds.into_iter().flatten().map(|straight| Row { width, straight, ..Row::default() })
         };
         for row in rows() {
-            self.offer(Block { first, row, level: width }, take)?;
+            self.offer(Segment { first, row, level: width }, take)?;
         }
         let (least, greatest) =
             (width.saturating_sub(self.datapath.least_span), self.datapath.greatest_stretch);
@@ -132,7 +132,7 @@ impl<'a> Fitter<'a> {
             let level =
                 (self.datapath.least_span + stretch).saturating_sub(self.datapath.offset_bits());
             if level < width {
-                self.offer_sloped(Block { first, row: Row { stretch, ..row }, level }, take)?;
+                self.offer_sloped(Segment { first, row: Row { stretch, ..row }, level }, take)?;
             }
         }
         ControlFlow::Continue(())
@@ -140,13 +140,13 @@ impl<'a> Fitter<'a> {
 
     fn offer_sloped<T>(
         &self,
-        block: Block,
+        segment: Segment,
         take: &mut impl FnMut(Choice) -> ControlFlow<T>,
     ) -> ControlFlow<T> {
         let Some(linear) = self.datapath.linear else { return ControlFlow::Continue(()) };
-        let last = (1 << (block.row.width - block.level)) - 1;
+        let last = (1 << (segment.row.width - segment.level)) - 1;
         let probes: [_; PROBES] =
-            std::array::from_fn(|i| self.point(&block, (last * i / (PROBES - 1)) as u32));
+            std::array::from_fn(|i| self.point(&segment, (last * i / (PROBES - 1)) as u32));
         if probes.iter().any(|probe| probe.low > probe.high) {
             return ControlFlow::Continue(());
         }
@@ -162,22 +162,22 @@ impl<'a> Fitter<'a> {
                 probes.map(|p| Point { low: p.low - curve(&p), high: p.high - curve(&p), ..p });
             self.work.set(self.work.get() + PROBES as u64);
             for c1 in coefficients(slopes(&rest, slack(&linear)), &linear) {
-                let row = Row { c1, c2, ..block.row };
+                let row = Row { c1, c2, ..segment.row };
                 if !row.is_flat() {
-                    self.offer(Block { row, ..block }, take)?;
+                    self.offer(Segment { row, ..segment }, take)?;
                 }
             }
         }
         ControlFlow::Continue(())
     }
 
-    /// Offers the block's row, if some c0 completes it.
+    /// Offers the segment's row, if some c0 completes it.
     fn offer<T>(
         &self,
-        block: Block,
+        segment: Segment,
         take: &mut impl FnMut(Choice) -> ControlFlow<T>,
     ) -> ControlFlow<T> {
-        let (group_bits, shift) = (block.row.width - block.level, self.datapath.c0_shift);
+        let (group_bits, shift) = (segment.row.width - segment.level, self.datapath.c0_shift);
         let checked =
             if self.check == Check::Exact { group_bits } else { group_bits.min(SAMPLE_BITS) };
         let last = (1 << group_bits) - 1;
@@ -185,24 +185,24 @@ impl<'a> Fitter<'a> {
         let stride = (f64::from(last) * 0.618) as u32 | 1;
         let (mut least, mut greatest) = (i64::MIN, i64::MAX);
         for i in 0..=1_u32 << checked {
-            let point =
-                self.point(&block, if i == 0 { last } else { (i - 1).wrapping_mul(stride) & last });
-            let products = self.products(&block.row, point.offset, point.square);
+            let point = self
+                .point(&segment, if i == 0 { last } else { (i - 1).wrapping_mul(stride) & last });
+            let products = self.products(&segment.row, point.offset, point.square);
             least = least.max(-((products - point.low) >> shift));
             greatest = greatest.min((point.high - products) >> shift);
             if least > greatest {
                 return ControlFlow::Continue(());
             }
         }
-        take(Choice { row: Row { c0: least, ..block.row }, greatest_c0: greatest })
+        take(Choice { row: Row { c0: least, ..segment.row }, greatest_c0: greatest })
     }
 
     #[inline]
-    fn point(&self, block: &Block, group: u32) -> Point {
-        let first = block.first + group.unbounded_shl(block.level);
+    fn point(&self, segment: &Segment, group: u32) -> Point {
+        let first = segment.first + group.unbounded_shl(segment.level);
         let [low, high] =
-            self.bounds.of(block.row.straight, first, block.level, self.check == Check::Exact);
-        let (offset, square) = self.operands(first, block.row.stretch);
+            self.bounds.of(segment.row.straight, first, segment.level, self.check == Check::Exact);
+        let (offset, square) = self.operands(first, segment.row.stretch);
         let guard_bits = self.datapath.guard_bits;
         Point { offset, square, low: low << guard_bits, high: ((high + 1) << guard_bits) - 1 }
     }

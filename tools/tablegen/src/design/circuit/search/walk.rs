@@ -15,7 +15,7 @@ const AREA_WORK: (u64, u64) = (6000, 100);
 /// A wandering walk goes on from a datapath up to this much larger than the best.
 const SLOPE: f64 = 1.02;
 
-/// A width that can be turned alone. Places count from the value's last, so that they stay put as
+/// A width that can be turned alone. Positions count from the value's last, so that they stay put as
 /// the guard bits change.
 #[derive(Clone, Copy)]
 enum Knob {
@@ -106,7 +106,7 @@ impl<'a> Walk<'a> {
             random: Random::default(),
             work: 0,
         };
-        // The place of the allowed error.
+        // The position of the allowed error.
         let error = libm::log2(goal.tolerance).round() as i32 - folding.zero_bits as i32;
         let mut size = bounds.value_bits as i32 - error;
         if goal.is_computed() {
@@ -250,10 +250,10 @@ fn datapath_of(knobs: Knobs, degree: u32, key_bits: u32) -> Datapath {
     let knob =
         |knob: Knob, least: u32, greatest: u32| within(knobs[knob as usize], least, greatest);
     let guard_bits = knob(Guard, 0, u32::MAX);
-    let place =
+    let position =
         |knob: Knob| within(knobs[knob as usize] + guard_bits as i32, 0, MAX_COEFFICIENT_BITS);
     let multiplier = |operand: Knob, top: Knob, low: Knob, longest: u32| {
-        let (shift, top) = (place(low), place(top).max(place(low) + 1));
+        let (shift, top) = (position(low), position(top).max(position(low) + 1));
         let operand_bits = knob(operand, 1, longest.min(top).min(MAX_OPERAND_BITS));
         Multiplier { coefficient_bits: top - shift, operand_bits, shift }
     };
@@ -267,7 +267,14 @@ fn datapath_of(knobs: Knobs, degree: u32, key_bits: u32) -> Datapath {
     });
     let (least_span, greatest_stretch) =
         if degree == 0 { (0, 0) } else { (least_span, greatest_span - least_span) };
-    Datapath { guard_bits, c0_shift: place(C0Low), least_span, greatest_stretch, linear, quadratic }
+    Datapath {
+        guard_bits,
+        c0_shift: position(C0Low),
+        least_span,
+        greatest_stretch,
+        linear,
+        quadratic,
+    }
 }
 
 /// The datapath with only the stretches and coefficient bits that these rows use, which are changed

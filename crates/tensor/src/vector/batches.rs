@@ -1,4 +1,4 @@
-//! A block's three passes: to find its exponents, to add its terms, and to round.
+//! A batch's three passes: to find its exponents, to add its terms, and to round.
 
 use std::mem::transmute_copy;
 use std::ops::Range;
@@ -14,10 +14,10 @@ pub(crate) const COLUMNS: usize = 8;
 const RESULTS: usize = COLUMNS * LINES;
 
 /// The greatest exponent of an f32.
-const GREATEST_BLOCK: i32 = 127;
+const GREATEST_BATCH: i32 = 127;
 /// From this exponent on, a product that is not cut off wholly is a normal f32, and so is the result.
-const LEAST_BLOCK: i32 = -100;
-/// A block's products add up to less than 2^31 last places, and C is below 2^26 of them. So a sum that has
+const LEAST_BATCH: i32 = -100;
+/// A batch's products add up to less than 2^31 last places, and C is below 2^26 of them. So a sum that has
 /// wrapped is at least this.
 const WRAPPED: u32 = (1 << 31) - (1 << 26);
 
@@ -46,7 +46,7 @@ impl Default for Room {
     }
 }
 
-/// Some columns of a product, and the pairs of k in one block.
+/// Some columns of a product, and the pairs of k in one batch.
 struct Pass<'a> {
     rule: &'a Rule,
     a: &'a Strip,
@@ -93,13 +93,13 @@ impl Pass<'_> {
     ) {
         // SAFETY: the caller's promise carries over.
         unsafe { self.find_largest_exponents::<R>(products) };
-        let (term_bits, floor) = (self.rule.term_bits as i32, self.rule.floor.max(LEAST_BLOCK));
+        let (term_bits, floor) = (self.rule.term_bits as i32, self.rule.floor.max(LEAST_BATCH));
         let mut extremes = Extremes::NONE;
         for i in 0..RESULTS {
             let start = Start::of::<HALF>(sums[i], products[i], term_bits);
             extremes = extremes.and(start.extremes());
-            let binades = term_bits - start.exponent.max(floor).min(GREATEST_BLOCK);
-            // The lowest bit marks a block that is dropped, whose scale does not matter.
+            let binades = term_bits - start.exponent.max(floor).min(GREATEST_BATCH);
+            // The lowest bit marks a batch that is dropped, whose scale does not matter.
             scales[i] = binades << 23 | i32::from(start.is_swamping);
             // SAFETY: it is finite, and the scale brings it below 2^26.
             totals[i] = unsafe { (start.c * power_of_two(binades)).to_int_unchecked() };
@@ -209,9 +209,9 @@ impl Pass<'_> {
     }
 }
 
-/// What one result's block starts from.
+/// What one result's batch starts from.
 struct Start {
-    /// C is large, and so far above the products that it is the result, as a masked score is. Such a block is
+    /// C is large, and so far above the products that it is the result, as a masked score is. Such a batch is
     /// computed as a harmless one, and that is dropped.
     is_swamping: bool,
     /// The largest among its terms.
@@ -222,11 +222,11 @@ struct Start {
     magnitude: i32,
 }
 
-/// Of some blocks: all that tells whether any is doubted.
+/// Of some batches: all that tells whether any is doubted.
 #[derive(Clone, Copy)]
 struct Extremes {
     greatest: i32,
-    /// Counted from half of `ZERO`, so that a block of zeros wraps round to the top.
+    /// Counted from half of `ZERO`, so that a batch of zeros wraps round to the top.
     least: u32,
     magnitude: i32,
 }
@@ -242,7 +242,7 @@ impl Start {
         let own = if HALF { own.max(-14) } else { own };
         let exponent = products.max(if magnitude == 0 { ZERO } else { own });
         // An infinity or a NaN that does not swamp stands beside an irregular factor.
-        let c = f32::from_bits(if is_swamping | (exponent > GREATEST_BLOCK) { 0 } else { c });
+        let c = f32::from_bits(if is_swamping | (exponent > GREATEST_BATCH) { 0 } else { c });
         Self { is_swamping, exponent: if is_swamping { 0 } else { exponent }, c, magnitude }
     }
 
@@ -270,8 +270,8 @@ impl Extremes {
 
     #[inline(always)]
     fn are_doubted(self) -> bool {
-        self.greatest > GREATEST_BLOCK
-            || self.least < (LEAST_BLOCK - ZERO / 2) as u32
+        self.greatest > GREATEST_BATCH
+            || self.least < (LEAST_BATCH - ZERO / 2) as u32
             || self.magnitude > INFINITY as i32
     }
 }

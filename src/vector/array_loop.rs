@@ -13,16 +13,16 @@ pub(super) const fn has_long_chain<S: Sequence>() -> bool {
     matches!(S::MEANINGS[0], Sin | Cos | SinTurns | CosTurns | Tanh | Exp | Exp2 | Exp10)
 }
 
-/// Runs `S` over the arrays. `kernel` is the caller itself: a last, partial register is copied to
+/// Runs `S` over the arrays. `array_loop` is the caller itself: a last, partial register is copied to
 /// the stack and handed to it again, so that the sequence is compiled only once.
 ///
 /// # Safety
-/// The arrays must be valid for `S`, and the CPU must support `R` and `kernel`.
+/// The arrays must be valid for `S`, and the CPU must support `R` and `array_loop`.
 #[inline(always)]
 pub(super) unsafe fn run<R: Register, S: Sequence>(
     rom: &Rom,
     arrays: Arrays,
-    kernel: unsafe fn(&Rom, Arrays),
+    array_loop: unsafe fn(&Rom, Arrays),
 ) {
     const { assert!(R::LANES <= MAX_LANES) };
     let size = size_of::<S::Element>();
@@ -45,7 +45,7 @@ pub(super) unsafe fn run<R: Register, S: Sequence>(
     if whole < arrays.len {
         let shape = Shape { operands: S::OPERANDS, results: S::RESULTS, lanes: R::LANES, size };
         // SAFETY: the caller's promises carry over.
-        unsafe { run_tail(rom, arrays, shape, kernel) };
+        unsafe { run_tail(rom, arrays, shape, array_loop) };
     }
 }
 
@@ -58,7 +58,7 @@ struct Shape {
 
 /// # Safety
 /// As for [`run`], with `shape` describing its sequence and register.
-unsafe fn run_tail(rom: &Rom, arrays: Arrays, shape: Shape, kernel: unsafe fn(&Rom, Arrays)) {
+unsafe fn run_tail(rom: &Rom, arrays: Arrays, shape: Shape, array_loop: unsafe fn(&Rom, Arrays)) {
     let bytes = arrays.len % shape.lanes * shape.size;
     let start = arrays.len * shape.size - bytes;
     let mut buffers = [[0_u64; MAX_LANES]; MAX_OPERANDS];
@@ -71,7 +71,7 @@ unsafe fn run_tail(rom: &Rom, arrays: Arrays, shape: Shape, kernel: unsafe fn(&R
         for (array, buffer) in arrays.operands.into_iter().zip(buffers).take(shape.operands) {
             array.add(start).copy_to_nonoverlapping(buffer, bytes);
         }
-        kernel(rom, padded);
+        array_loop(rom, padded);
         for (array, buffer) in arrays.results.into_iter().zip(buffers).take(shape.results) {
             array.add(start).copy_from_nonoverlapping(buffer, bytes);
         }

@@ -1,5 +1,5 @@
-//! A word or two of local memory for each lane, where a tile's lanes go to few places. That is how
-//! a small array is indexed. Each place is then one vector operation, and no lane goes singly.
+//! A word or two of local memory for each lane, where a tile's lanes go to few locations. That is how
+//! a small array is indexed. Each location is then one vector operation, and no lane goes singly.
 
 use std::iter::StepBy;
 use std::ops::Range;
@@ -13,7 +13,7 @@ use crate::execute::tile::registers::{Registers, Slot, Word, blend, chunk, chunk
 use crate::form::address::{LOCAL, Space};
 use crate::form::program::Access;
 
-/// With more places than this, going by lane is quicker.
+/// With more locations than this, going by lane is quicker.
 const FEW: usize = 8;
 
 /// Whether an access is of the kind that this file serves.
@@ -24,7 +24,7 @@ pub(crate) fn serve(access: &Access) -> bool {
 /// It tells whether it has done the load.
 #[inline(always)]
 pub(crate) fn load<W: Word>(local: &mut LocalMemory, transfer: &mut Transfer) -> bool {
-    let Some(offsets) = places::<W>(local, transfer) else { return false };
+    let Some(offsets) = locations::<W>(local, transfer) else { return false };
     let Transfer { registers, access, address, values, lanes, .. } = transfer;
     for index in lanes.chunks() {
         let (addresses, mut loaded) =
@@ -57,7 +57,7 @@ pub(crate) fn store<W: Word>(local: &mut LocalMemory, transfer: &mut Transfer) -
             return true;
         }
     }
-    let Some(offsets) = places::<W>(local, transfer) else { return false };
+    let Some(offsets) = locations::<W>(local, transfer) else { return false };
     for index in lanes.chunks() {
         let (addresses, takes_part) = (low_words(registers, address, index), lanes.chunk(index));
         for part in 0..size_of::<W>() / 4 {
@@ -83,7 +83,10 @@ pub(crate) fn store<W: Word>(local: &mut LocalMemory, transfer: &mut Transfer) -
 /// `None` if they are not few, or an access would fault. It is quicker to count the idle lanes among
 /// the active ones too, and mostly those have computed an address of the same kind.
 #[inline(always)]
-fn places<W: Word>(local: &mut LocalMemory, transfer: &Transfer) -> Option<StepBy<Range<usize>>> {
+fn locations<W: Word>(
+    local: &mut LocalMemory,
+    transfer: &Transfer,
+) -> Option<StepBy<Range<usize>>> {
     let Transfer { ref registers, access, address, lanes, .. } = *transfer;
     let (words, lanes) =
         (registers.words(address), if address.is_constant() { 0..1 } else { lanes.extent() });

@@ -13,12 +13,12 @@ pub type Digests = Vec<u64>;
 /// A run of blocks that is not empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "[u32; 2]", into = "[u32; 2]")]
-pub struct Blocks {
+pub struct InputBlocks {
     start: u32,
     end: u32,
 }
 
-impl Blocks {
+impl InputBlocks {
     pub const ALL: Self = Self { start: 0, end: 512 };
 
     pub fn range(self) -> Range<u32> {
@@ -49,13 +49,13 @@ impl Blocks {
     }
 }
 
-impl Default for Blocks {
+impl Default for InputBlocks {
     fn default() -> Self {
         Self::ALL
     }
 }
 
-impl TryFrom<[u32; 2]> for Blocks {
+impl TryFrom<[u32; 2]> for InputBlocks {
     type Error = String;
 
     fn try_from([start, end]: [u32; 2]) -> Result<Self, String> {
@@ -66,13 +66,13 @@ impl TryFrom<[u32; 2]> for Blocks {
     }
 }
 
-impl From<Blocks> for [u32; 2] {
-    fn from(blocks: Blocks) -> Self {
+impl From<InputBlocks> for [u32; 2] {
+    fn from(blocks: InputBlocks) -> Self {
         [blocks.start, blocks.end]
     }
 }
 
-impl FromStr for Blocks {
+impl FromStr for InputBlocks {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -85,7 +85,7 @@ impl FromStr for Blocks {
     }
 }
 
-impl fmt::Display for Blocks {
+impl fmt::Display for InputBlocks {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}..{}", self.start, self.end)
     }

@@ -8,16 +8,16 @@ use crate::rom::Rom;
 use crate::vector::{self, avx2, avx512, avx512bw, neon};
 
 /// A sequence's loop on each back end, in the order of [`Kind`].
-pub(crate) struct Kernels([unsafe fn(&Rom, Arrays); Kind::ALL.len()]);
+pub(crate) struct ArrayLoops([unsafe fn(&Rom, Arrays); Kind::ALL.len()]);
 
-impl Kernels {
+impl ArrayLoops {
     pub const fn of<S: Sequence>() -> Self {
         Self([
             scalar::<S>,
-            neon::kernel::<S>,
-            avx2::kernel::<S>,
-            avx512bw::kernel::<S>,
-            avx512::kernel::<S>,
+            neon::array_loop::<S>,
+            avx2::array_loop::<S>,
+            avx512bw::array_loop::<S>,
+            avx512::array_loop::<S>,
         ])
     }
 
