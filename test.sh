@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs every check, and installs what they need. Name stages to run only those:
-#   ./test.sh [lint] [rust] [exhaustive] [c] [python] [toolkits] [release] [package] [torch] [manual] [arm]
+#   ./test.sh [lint] [quick] [rust] [exhaustive] [c] [python] [toolkits] [release] [package] [torch] [manual] [arm]
 set -euo pipefail
 cd "$(dirname "$0")"
 root=$PWD
@@ -58,13 +58,16 @@ stage_lint() {
     "$venv/bin/mypy"
 }
 
+# The model and the replay, with overflow checks.
+stage_quick() {
+    cargo test --locked -p mufu -p mufu-tensor -p mufu-replay --test '*'
+}
+
 stage_rust() {
     programs verilator:verilator yosys:yosys
     [[ -e /usr/include/CL/cl.h && -e /etc/OpenCL/vendors/pocl.icd ]] || packages pocl-opencl-icd ocl-icd-opencl-dev
     compgen -G '/usr/share/vulkan/icd.d/lvp_icd*' >/dev/null || packages mesa-vulkan-drivers libvulkan1
     cargo test --release "${crates[@]}"
-    # The model and the replay again, with overflow checks.
-    cargo test --locked -p mufu -p mufu-tensor -p mufu-replay --tests
     target/release/tablegen --check
 }
 
@@ -219,11 +222,11 @@ run() {
 for stage in "$@"; do
     declare -F "stage_$stage" >/dev/null || { echo "There is no stage '$stage'." >&2 && exit 2; }
 done
-install
+[[ $* == quick ]] || install
 if (($#)); then
     run "$@"
 else
-    run lint rust exhaustive c python
+    run lint quick rust exhaustive c python
     # The emulator keeps one core busy, and the last stages spend much of their time in downloads.
     run arm >"$scratch/arm.log" 2>&1 &
     run toolkits release package torch manual

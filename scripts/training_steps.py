@@ -5,6 +5,15 @@
 
 The arguments are a model of `transformers`, its type, its width (a multiple of 16), the length of
 its sequences, and a folder. The weights are random. One launch of each distinct PTX is kept.
+
+The manual's rate is that of these runs:
+
+    mistral bfloat16 128 53     opt float16 96 41       gemma bfloat16 160 64
+    gptj float32 256 33         bloom float16 64 100    granite bfloat16 112 29
+    stablelm float32 192 77     gpt2 float32 80 50
+
+Two of StableLM's kernels read rows of 3,696 elements at a padded stride of 3,712, from a buffer
+with no padding. mufu stops those at the buffer's end.
 """
 
 import sys

@@ -233,7 +233,8 @@ libfuzzer_sys::fuzz_target!(|choices: &[u8]| {
     require(in_parallel == bytes && is_sound_there == is_sound, "a second thread");
     require(run(Backend::SCALAR, |launch| launch.is_checked = false).0 == bytes, "no check");
     if is_sound {
-        let (plain, is_sound) = run(Backend::best(), |launch| launch.is_optimized = false);
-        require(plain == bytes && is_sound, "no optimization");
+        // Only the bytes are compared, since a rewrite may show that an unwritten value plays no part.
+        let (plain, _) = run(Backend::best(), |launch| launch.is_optimized = false);
+        require(plain == bytes, "no optimization");
     }
 });

@@ -4,6 +4,11 @@
 //! Everything here is `#[inline(always)]` and free of closures, so that it is compiled inside a back
 //! end's `array_loop`, with its CPU features.
 //!
+//! Every lane goes through the interpolator, and special cases are laid over the result where some lane
+//! needs them. Several registers are in flight, to fill the gaps in a long chain of dependent steps. AVX2 loads
+//! each lane's row singly, where AVX-512 permutes; it also has no rounding toward zero, so it rounds to nearest
+//! and steps back. No multiplier is handed a subnormal, which Intel's cores are slow on.
+//!
 //! This file alone asks which processor the build is for. A back end for another is [`absent`].
 #![allow(unsafe_code)]
 #![cfg_attr(

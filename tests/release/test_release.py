@@ -97,8 +97,9 @@ def test_a_stored_launch_gives_the_cards_bytes(run):
     assert "elements equal, byte for byte" in done.stdout
 
 
-def test_stored_ptx_keeps_its_name_its_truth_and_its_bits(run):
-    done = run("mufu eval c6c6b82/compiled.ptx 6708 0x387000f0 17278 --json")
+def test_stored_ptx_keeps_its_name_its_truth_and_its_bits(run, tmp_path):
+    shutil.copy(HERE / "stored/c6c6b82/compiled.ptx", tmp_path)
+    done = run("mufu eval compiled.ptx 6708 0x387000f0 17278 --json")
     assert done.returncode == 0, done.stderr
     check_keeps(
         json.loads((HERE / "stored/c6c6b82/evaluated.json").read_text()), json.loads(done.stdout)

@@ -106,6 +106,9 @@ class RawKernel:
         and a number in its parameter's type. The launch has ended when this returns, so any
         `stream` is in order. `cluster` is for a kernel that does not fix its clusters' shape.
         A race or a read of unwritten memory is a `KernelWarning`, unless `check` is false.
+
+        As in CuPy, an extent of 0 counts as 1. Unlike CuPy, it gives over 48 KiB of dynamic shared
+        memory unasked.
         """
         parameters = self._parameters
         if _allocations.is_array(args):

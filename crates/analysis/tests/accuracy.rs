@@ -41,6 +41,22 @@ fn the_fast_sine_on_a_half_turn_either_way() {
 }
 
 #[test]
+fn a_second_evaluators_differences_are_counted() {
+    let [function, flushing] =
+        ["ex2.approx.f32", "ex2.approx.ftz.f32"].map(|name| mufu_function::find(name).unwrap());
+    let [model, other] = [&*function, &*flushing]
+        .map(|function| Model { simulator: Simulator::default(), function });
+    let references = references(&function, None).unwrap();
+    let subject =
+        Subject { compared_with: Some(&other), ..Subject::new(&model, 0, &references[0]) };
+    let range = Interval::nearest(Type::F32, -127.0, -125.0);
+    let survey = Survey::run(subject, Domain::new(vec![range], 1), &[], &|_| ()).unwrap();
+    // The results are subnormal below -126.
+    let below = (-127_f32).to_bits() - (-126_f32).to_bits();
+    assert_eq!(survey.total(range).differing.count, u64::from(below));
+}
+
+#[test]
 fn the_cosine_breaks_its_documented_bound() {
     let found = surveyed("cos", -2.0 * PI, 2.0 * PI, |subject, survey, _| {
         audit(Bound::on(subject.function).next().unwrap(), subject, survey).unwrap()

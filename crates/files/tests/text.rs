@@ -97,7 +97,7 @@ fn a_damaged_row_is_never_taken_for_a_heading_or_a_comment() {
         ("name,x\na\nb,1\nc,2\n", "2", "line 2: `a` has 1 columns"),
         ("a,NA\nb,1\n", "2", "line 1: `NA` is a missing value"),
         ("a,\nb,1\nc,2\n", "2", "line 1"),
-        ("a 1 2\nb 2\nc 3\n", "2", "line 1: `a 1 2` has 3 columns"),
+        ("a 1 2\nb 2\nc 3\n", "2", "line 2: `b 2` has 2 columns"),
         ("t,x\nfailed,failed\n1,2\n", "2", "line 2"),
         ("\"\"\n1\n", "", "line 1: column 1 is empty"),
         ("O.5\n1\n", "", "line 1: `O.5`"),
@@ -139,6 +139,9 @@ fn bits_are_suggested_only_for_bits() {
     for text in ["name\nlabel\n", "x\n1\nface\n", "x\n1\na\n", "1\nfloat(2.5)\n"] {
         assert!(!read(text, "").unwrap_err().contains("--bits"), "{text}");
     }
+    let as_bits = TextOptions { column: Some("1"), bare_hex: true };
+    let error = open("a,b\n3f800000,0\n", Type::F32, as_bits).err().unwrap();
+    assert!(error.contains("`a` may be a header or bits"), "{error}");
     let bf16 = |text| open(text, Type::Bf16, TextOptions::default()).map(|reader| reader.notes);
     assert!(bf16("4000\n3e80\n").unwrap_err().contains("add --bits"));
     assert!(bf16("4000\n4040\n").unwrap()[0].contains("add --bits"));

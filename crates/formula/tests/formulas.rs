@@ -186,6 +186,21 @@ fn a_run_of_neighbours_keeps_its_tolerance() {
 
 /// The smallest values of a run are those in which its sums cancel most.
 #[test]
+fn bessel_functions_have_their_values_at_zero_and_their_limits() {
+    let infinity = f64::INFINITY;
+    for (text, at_zero, at_infinity) in [
+        ("j0(x)", 1.0, 0.0),
+        ("j1(x)", 0.0, 0.0),
+        ("i0(x)", 1.0, infinity),
+        ("i1(x)", 0.0, infinity),
+    ] {
+        let reference = Reference::new(text.parse().unwrap(), Binary::F32);
+        let values = [0.0, infinity].map(|x| reference.at(&[x]).unwrap().value);
+        assert_eq!(values, [at_zero, at_infinity], "{text}");
+    }
+}
+
+#[test]
 fn a_wave_keeps_its_tolerance_near_its_zeros() {
     let waves = ["sin(x)", "cos(x)", "tan(x)", "j0(x)", "j1(x)", "y0(x)", "y1(x)"];
     let cases: Vec<_> = CASES.iter().filter(|case| waves.contains(&case.0)).collect();

@@ -32,3 +32,13 @@ fn a_point_that_an_axis_cannot_show_leaves_a_gap() {
     assert_eq!(svg.matches("stroke=\"#0072B2\"").count(), 2);
     assert!(svg.contains("10⁻³⁰"));
 }
+
+#[test]
+fn such_a_point_takes_no_room_on_the_other_axis() {
+    let svg = |points: &[(f64, f64)]| {
+        let chart = Chart::new("gaps", Axis::linear("x"), Axis::log10("y"));
+        chart.with("", Mark::Line(points.into())).to_svg().unwrap()
+    };
+    let line = [(1.0, 1.0), (2.0, 2.0), (900.0, 0.0)];
+    assert_eq!(svg(&line), svg(&line[..2]));
+}

@@ -231,3 +231,14 @@ impl AssemblerOptions {
         found
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_passes_on_only_how_to_optimise() {
+        let flags = ["-Xptxas=--opt-level,1,--output-file,elsewhere".to_owned()];
+        assert_eq!(AssemblerOptions::in_a_file(&flags).options, ["--opt-level", "1"]);
+    }
+}

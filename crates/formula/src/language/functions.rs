@@ -132,8 +132,8 @@ static FUNCTIONS: &[Function] = &[
     primitive("y1", Primitive::Y(1)),
     primitive("_i0", Primitive::ScaledI(0)),
     primitive("_i1", Primitive::ScaledI(1)),
-    of_x("i0", "exp(abs(x)) * _i0(abs(x))"),
-    of_x("i1", "sign(x) * exp(abs(x)) * _i1(abs(x))"),
+    of_x("i0", "abs(x) == 1 / 0 ? abs(x) : exp(abs(x)) * _i0(abs(x))"),
+    of_x("i1", "abs(x) == 1 / 0 ? x : sign(x) * exp(abs(x)) * _i1(abs(x))"),
 
     of_x("sigmoid", "1 / (1 + exp(-x))"),
     of_x("silu", "x * sigmoid(x)"),

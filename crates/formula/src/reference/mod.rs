@@ -3,6 +3,9 @@
 //! A formula is evaluated on *balls*: numbers that carry a bound on their own error. The first try
 //! uses [pairs of f64](pair), and if that bound is too wide, [long numbers](long) of more and more
 //! bits take over. A sweep needs few such evaluations, since it [fits](runs) neighbouring inputs.
+//!
+//! A value within 2^-95 of a tie is taken to be the tie. The operations of the catalog have a plain f64
+//! reference instead, which is good to 2^-50.
 
 mod ball;
 mod escalate;

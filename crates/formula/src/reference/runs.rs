@@ -3,6 +3,9 @@
 //! The formula is first evaluated on one ball that holds the whole run. If that succeeds, no branch,
 //! pole or sharp bend lies within it. Then a polynomial through six true values stands in for the
 //! rest, provided that it also meets five others. Otherwise the run is halved.
+//!
+//! The fit must hold to 2^-43. A sweep evaluates each worst case singly, and each rounding that the fit leaves
+//! in doubt. In its means, an error below 2^-40 of the value counts as none.
 
 use mufu_numbers::power_of_two;
 

@@ -1,6 +1,9 @@
 //! What NVIDIA's assembler does to PTX, as far as it changes a result. Each pass makes one kind of
 //! rewrite, where the [`Judge`] says that the assembler does. The judge knows that from the machine code,
 //! or from decisions that were read there earlier. Failing both, each pass predicts it.
+//!
+//! In a prediction, `constant`, `reciprocal` and `range` always apply, though not to `tanh`. 1/(1/x) is always x.
+//! 1/2^x is rewritten, and a product is scaled, only if nothing else reads the inner value.
 
 mod arrangement;
 mod choices;

@@ -45,7 +45,7 @@ fn run(ptx: &str, x: &[u32]) -> Result<Vec<u32>, Error> {
     map(&Function::load(ptx, &Options::default())?, Simulator::default(), x)
 }
 
-/// A kernel of three arrays, `%x`, `%y` and `%z`. The thread's place in the grid is `%i`.
+/// A kernel of three arrays, `%x`, `%y` and `%z`. The thread's position in the grid is `%i`.
 fn kernel(body: &str) -> Kernel {
     Kernel::load(&kernel_module("", body), None, &Reading::default()).unwrap()
 }

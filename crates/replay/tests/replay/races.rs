@@ -19,8 +19,8 @@ enum Step {
     WarpBarrier,
 }
 
-/// A thread below `threads` reaches `words` words, as the element `start + stride * (place ^ flip)`. Its
-/// place is in the block for shared memory, and in the grid for global memory.
+/// A thread below `threads` reaches `words` words, as the element `start + stride * (position ^ flip)`. Its
+/// position is in the block for shared memory, and in the grid for global memory.
 #[derive(Clone, Copy, Debug)]
 struct Access {
     stores: bool,
@@ -69,7 +69,7 @@ fn ptx(steps: &[Step]) -> String {
                 Step::Barrier => return "bar.sync 0;\n".into(),
                 Step::WarpBarrier => return "bar.warp.sync -1;\n".into(),
             };
-        let (space, place, base) =
+        let (space, position, base) =
             if is_shared { ("shared", "%r3", "%rd2") } else { ("global", "%i", "%x") };
         let (ty, values) = if words == 1 { ("b32", "%r5") } else { ("v2.b32", "{%r5, %r6}") };
         let access = match stores {
@@ -81,7 +81,7 @@ fn ptx(steps: &[Step]) -> String {
             ),
         };
         format!(
-            "xor.b32 %r4, {place}, {flip}; mad.lo.u32 %r4, %r4, {stride}, {start}; mad.wide.u32 %rd1, %r4, 4 * {words}, {base}; \
+            "xor.b32 %r4, {position}, {flip}; mad.lo.u32 %r4, %r4, {stride}, {start}; mad.wide.u32 %rd1, %r4, 4 * {words}, {base}; \
             setp.ge.u32 %p1, %r1, {first_block}; setp.lt.and.u32 %p1, %r3, {threads}, %p1; {access}\n"
         )
     };
@@ -133,8 +133,8 @@ fn has_a_race(steps: &[Step], blocks: u32) -> bool {
         for (block, thread) in
             (first_block..blocks).flat_map(|block| (0..threads).map(move |thread| (block, thread)))
         {
-            let place = if is_shared { thread } else { block * THREADS + thread };
-            for word in (0..words).map(|word| words * (start + stride * (place ^ flip)) + word) {
+            let position = if is_shared { thread } else { block * THREADS + thread };
+            for word in (0..words).map(|word| words * (start + stride * (position ^ flip)) + word) {
                 let touch = Touch { stores, block, thread, barriers, warp_barriers };
                 let earlier = touches.entry((is_shared.then_some(block), word)).or_default();
                 if earlier.iter().any(|other| touch.races_with(other)) {
@@ -168,6 +168,36 @@ fn check(steps: &[Step], blocks: u32) -> Result<(), TestCaseError> {
     );
     prop_assert_eq!(hazards(steps, blocks, 3), found);
     Ok(())
+}
+
+/// With so many accesses between two barriers, they are compared by the owner of each byte.
+#[test]
+fn a_store_races_with_the_first_of_two_readers_among_many() {
+    let access = |stores, start, flip| {
+        let (is_shared, words, stride, threads, first_block) = (true, 1, 1, 64, 0);
+        Step::Access(Access { stores, is_shared, words, start, stride, flip, threads, first_block })
+    };
+    let mut steps = Vec::from_iter((0..40).map(|row| access(false, 64 * row, 0)));
+    steps.extend([access(false, 0, 32), access(true, 0, 32)]);
+    assert!(has_a_race(&steps, 1));
+    check(&steps, 1).unwrap();
+}
+
+#[test]
+fn a_shuffle_that_is_the_same_in_every_block_still_gives_order() {
+    let kinds = |between: &str| {
+        let body = format!(
+            ".shared .b32 tile[32]; mov.u32 %r4, tile; mad.lo.u32 %r4, %r3, 4, %r4;
+            st.shared.b32 [%r4], %i; {between} xor.b32 %r4, %r4, 4; ld.shared.b32 %r0, [%r4];
+            add.u32 %r0, %r0, %r5; mad.wide.u32 %rd1, %i, 4, %y; st.global.b32 [%rd1], %r0;"
+        );
+        let buffers: &mut [&mut [u8]] = &mut [&mut [], &mut [0; 1 << 12], &mut []];
+        let (simulator, launch) = (Simulator::default(), launch(20, 32, 0));
+        let report = kernel(&body).launch(simulator, &launch, buffers, &mut String::new());
+        Vec::from_iter(report.unwrap().hazards.iter().map(|hazard| hazard.kind))
+    };
+    assert_eq!(kinds("mov.b32 %r5, %r3;"), [HazardKind::Race]);
+    assert_eq!(kinds("shfl.sync.bfly.b32 %r5, %r3, 1, 31, -1;"), []);
 }
 
 fn seeded(cases: u32) -> ProptestConfig {

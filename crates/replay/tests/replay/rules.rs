@@ -54,6 +54,13 @@ fn of_two_products_the_first_is_fused() {
 }
 
 #[test]
+fn of_two_products_one_with_a_single_reader_is_preferred() {
+    let body = "mul.f32 %f2, %f1, 0f40400000; mul.f32 %f3, %f1, 0fc0200000; add.f32 %f4, %f2, %f3; \
+        add.f32 %f5, %f2, %f1; min.f32 %f0, %f4, %f5;";
+    check(body, Rule::Order, |x| x.mul_add(-2.5, x * 3.0), |x| x.mul_add(3.0, x * -2.5));
+}
+
+#[test]
 fn an_approximation_of_a_constant_is_correctly_rounded() {
     check(
         "lg2.approx.f32 %f0, 0f3f000000;",

@@ -172,6 +172,7 @@ fn misuse_is_a_fault() {
             "mbarrier.inval.shared.b64 [bar]; mbarrier.arrive.shared.b64 _, [bar];",
             "never initialised",
         ),
+        ("mbarrier.init.shared.b64 [bar], 0;", "cannot count 0"),
         ("mbarrier.init.b64 [%x], 1;", "must be in shared memory"),
         ("mov.u32 %r0, bar; ld.shared.u32 %r0, [%r0 - 4];", "byte -4 of shared memory"),
         (

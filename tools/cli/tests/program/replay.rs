@@ -142,6 +142,7 @@ fn diff_names_the_reading_or_the_flags_that_give_the_observed_bits() {
     diff("f.ptx", |x| x.mul_add(x, -x)).expect(0, "all 999 results equal");
     diff("f.ptx", |x| x * x - x).expect(1, "--reading fusion@7");
     diff("f.ptx --reading fusion@7", |x| x * x - x).expect(0, "all 999 results equal");
+    diff("f.ptx --reading fusion@7", |x| x.mul_add(x, -x)).expect(1, "bits of f.ptx.");
     diff("x*x-x", |x| x * x - x).expect(1, "--cuda-flag=-fmad=false");
     diff("log2f(x)", ptx::lg2_approx_ftz_f32).expect(1, "--fast-math");
 }

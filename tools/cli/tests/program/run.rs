@@ -116,6 +116,26 @@ fn a_kernel_takes_files_numbers_zeros_and_null() {
 }
 
 #[test]
+fn what_a_kernel_printed_before_a_fault_is_shown() {
+    let folder = Folder::new();
+    folder.write("k.cu", r#"__global__ void k(int *x) { printf("so far\n"); *x = 1; }"#);
+    let text = folder.run("run k.cu --grid 1 --block 1 null").expect(2, "thread (0, 0, 0)");
+    assert!(text.contains("so far"), "{text}");
+}
+
+#[test]
+fn an_array_with_no_axes_is_ambiguous_only_in_ptx() {
+    let folder = Folder::new();
+    folder.write("k.cu", "__global__ void k(float *x) { *x += 1; }");
+    folder.write("x.npy", npy("<f4", false, "", &little([1.0])));
+    folder.run("run k.cu --grid 1 --block 1 x.npy").expect(0, "NVRTC");
+    let ptx =
+        ".version 8.0\n.target sm_90\n.address_size 64\n.visible .entry k(.param .u64 x) { ret; }";
+    folder.write("k.ptx", ptx);
+    folder.run("run k.ptx --grid 1 --block 1 x.npy").expect(2, "no axes");
+}
+
+#[test]
 fn a_launch_that_compares_nothing_does_not_pass() {
     let (folder, whole) = (Folder::new(), launch("f32_softmax"));
     for (from, to, message) in

@@ -1,6 +1,8 @@
 //! The area model: the cells that Yosys 0.23's `synth -flatten` makes of a netlist's RTL.
 //!
 //! It takes the gates that the output depends on, counts the table as a decision diagram, and weighs them by kind.
+//! `scripts/calibrate_area.py fit` gives the weights. The model does worst on a large ROM with no multiplier,
+//! where it can be a quarter too low.
 
 use serde::Serialize;
 

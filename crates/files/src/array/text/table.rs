@@ -43,9 +43,11 @@ impl Table {
         };
         // Between spaces, one name may be several words.
         let is_aligned = header.is_some() && separator != Separator::Spaces;
-        let width = match is_aligned {
-            true => first.filled().max(filled(&names)),
-            false => sample.model_row().unwrap_or(first).filled().max(1),
+        let has_value = first.cells.iter().any(|cell| sample.is_value(cell));
+        let width = match sample.model_row() {
+            _ if is_aligned => first.filled().max(filled(&names)),
+            Some(model) if !has_value || model.filled() == 1 => model.filled(),
+            _ => first.filled().max(1),
         };
         let comma = if (separator, width) == (Separator::Comma, 2) { DECIMAL_COMMA } else { "" };
         let row = excerpt(&first.line.text);

@@ -13,6 +13,8 @@ use crate::netlist::Decisions;
 const MAX_CHOICES: usize = 64;
 /// The most sums that are spent on finding the choices of all rows.
 const CHOICE_WORK: u64 = 40_000_000;
+/// The same for checking that changed rows stay monotonic, which takes a sum for each of their offsets.
+const MONOTONIC_WORK: u64 = 40_000_000;
 /// The first and the last temperature, in gates.
 const TEMPERATURES: (f64, f64) = (0.7, 0.15);
 /// What a bit of the word costs if it is not constant: a flip-flop, and the logic that reads it.
@@ -35,7 +37,8 @@ pub(super) fn anneal(fitter: &Fitter, rows: &[Row], sweeps: usize) -> Vec<Row> {
     };
     let mut now = cost(&decisions);
     let mut best = (now, rows.clone());
-    for sweep in 0..sweeps {
+    let most_work = fitter.work.get() + MONOTONIC_WORK;
+    for sweep in (0..sweeps).take_while(|_| fitter.work.get() < most_work) {
         let (hot, cold) = TEMPERATURES;
         let temperature = hot + (cold - hot) * sweep as f64 / sweeps as f64;
         for index in 0..rows.len() {

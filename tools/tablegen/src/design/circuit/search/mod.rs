@@ -4,6 +4,9 @@
 //! reduce its range, and one for no reduction. Each of a goal's [`foldings`] turns that
 //! into [`bounds`] on a table. A [`walk`] tries widths for the datapath, finds [`rows`] for each and
 //! estimates the area. The [`tournament`] picks among the walks, and [`anneal`]s the winners' ROMs.
+//!
+//! The search counts work, not time, so it gives the same file on any number of threads. It is not
+//! exhaustive, and a pin can by luck give a smaller circuit.
 
 mod anneal;
 mod bounds;
@@ -177,6 +180,10 @@ impl Search<'_> {
 
     /// A point of the plot, for a circuit like another. It comes with the circuit, unless its proof would take long.
     fn briefly(&self, accuracy: f64, like: &Circuit) -> Result<Option<(Point, Option<Proved>)>> {
+        // With all the binades of an f32, one point would take as long as the design.
+        if like.unit.frame.ports.input_bits() == 32 && like.unit.frame.range.is_none() {
+            return Ok(None);
+        }
         // A pin, or the result's width, may rule an accuracy out.
         let Ok(goals) = self.task.goals(accuracy, like.unit.frame.range.is_some()) else {
             return Ok(None);

@@ -109,14 +109,14 @@ pub(super) fn run<'a>(entrants: &[Entrant<'a>], degrees: &[u32], effort: &Effort
 
     // A start overrates the higher degrees, which have more widths to lose, so each has its share.
     walks.sort_by_key(Walk::cells);
-    let mut positions = [effort.descents.div_ceil(degrees.len()); 3];
+    let mut seats = [effort.descents.div_ceil(degrees.len()); 3];
     let least = walks.first().and_then(Walk::cells);
-    let has_position = |walk: &&mut Walk| {
-        let left = &mut positions[walk.degree as usize];
+    let has_seat = |walk: &&mut Walk| {
+        let left = &mut seats[walk.degree as usize];
         std::mem::replace(left, left.saturating_sub(1)) > 0
             && walk.cells() < least.map(|least| 2 * least + 1)
     };
-    let chosen: Vec<_> = walks.iter_mut().filter(has_position).collect();
+    let chosen: Vec<_> = walks.iter_mut().filter(has_seat).collect();
     chosen
         .into_par_iter()
         .for_each(|walk| walk.descend(&bounds(walk.entrant), 8 * effort.start_work));
