@@ -91,6 +91,8 @@ fn a_damaged_row_is_never_taken_for_a_heading_or_a_comment() {
         ("t,x\ns,rad\n0,1\n", "2", "line 2: `rad` is not a value; if it is in the header"),
         ("error 5\n1\n2\n", "", "line 1: `error 5` has 2 columns"),
         ("n,x\na,1\n#b,2\n", "x", "line 3: `#b,2` may be a comment or a row"),
+        ("n,x\na,1\n#b,NA\n", "x", "line 3: `#b,NA` may be a comment or a row"),
+        ("n x\na 1\n#b inf\n", "x", "line 3: `#b inf` may be a comment or a row"),
         ("x\nnot measured\n1\n", "", "line 2"),
         ("x\noverflow at 5\n1\n", "", "line 2"),
         ("name,x\na,failed\nb,1\n", "2", "line 2: `failed`"),

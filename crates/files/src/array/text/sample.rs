@@ -45,8 +45,9 @@ impl Sample {
         let last_end = head.iter().rposition(|byte| b"\r\n".contains(byte)).filter(|_| !whole);
         let (rows, fault) = rows(&head[..last_end.unwrap_or(head.len())]);
         let mut sample = Self { rows, fault, separator: Spaces, model: None, ty, bare_hex };
+        let mut readers = Separator::ALL.map(|separator| (separator, Cells::new(separator)));
         let with_values: Vec<_> = (sample.rows.iter().enumerate())
-            .filter_map(|(index, row)| Some((index, sample.separator_of(row)?)))
+            .filter_map(|(index, row)| Some((index, sample.separator_of(row, &mut readers)?)))
             .collect();
         // The middle one is neither a title nor a footer.
         if let Some(&(index, separator)) = with_values.get(with_values.len() / 2) {
@@ -73,16 +74,17 @@ impl Sample {
     }
 
     /// The first separator that splits a row so that a value comes free.
-    fn separator_of(&self, row: &Row) -> Option<Separator> {
+    fn separator_of(&self, row: &Row, readers: &mut [(Separator, Cells)]) -> Option<Separator> {
         // The commas of `1,5 2,5` are decimal marks.
         let joins_numbers = |cell: &String| {
             cell.split_once(' ').is_some_and(|(a, b)| a.parse::<u64>().is_ok() && is_number(b))
         };
-        Separator::ALL.into_iter().find(|&separator| {
-            let cells = Cells::new(separator).split(without_comment(&row.line.text));
-            (cells.len() > 1 || separator == Spaces)
+        readers.iter_mut().find_map(|&mut (separator, ref mut reader)| {
+            let cells = reader.split(without_comment(&row.line.text));
+            let frees_value = (cells.len() > 1 || separator == Spaces)
                 && cells.iter().any(|cell| self.is_value(cell))
-                && !(separator == Comma && cells.iter().any(joins_numbers))
+                && !(separator == Comma && cells.iter().any(joins_numbers));
+            frees_value.then_some(separator)
         })
     }
 }

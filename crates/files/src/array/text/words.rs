@@ -5,6 +5,8 @@ use mufu_numbers::{Type, parse};
 /// Words for a missing value. They only make the reader stricter, so the list need not be complete.
 const MISSING: [&str; 8] = ["n/a", "na", "<na>", "n.a.", "null", "none", "missing", "error"];
 
+const WORD_ENDS: [char; 5] = [' ', '\t', ',', ';', '|'];
+
 /// Whether a cell is a number of any type, with either decimal mark.
 pub(super) fn is_number(cell: &str) -> bool {
     let cell = unwrapped(cell).replacen(',', ".", 1);
@@ -60,7 +62,10 @@ pub(super) fn is_comment(line: &str) -> bool {
     match line.as_bytes().first() {
         Some(b'#') => {
             let rest = line.trim_start_matches('#');
-            let is_prose = rest.starts_with(char::is_lowercase) && !rest.contains(char::is_numeric);
+            let has_cells = rest.contains([',', ';', '|', '\t']) && !rest.contains(' ');
+            let has_number =
+                rest.contains(char::is_numeric) || rest.split(WORD_ENDS).any(is_number);
+            let is_prose = rest.starts_with(char::is_lowercase) && !has_cells && !has_number;
             let is_spaced = rest.starts_with(' ') && line.len() - rest.len() <= 3;
             let is_ruled = rest.starts_with(['-', '=']) && !rest.contains(char::is_numeric);
             is_spaced || is_prose && !is_missing(rest) || is_ruled || line == "#"
@@ -78,7 +83,7 @@ pub(super) fn is_comment(line: &str) -> bool {
 pub(super) fn without_comment(line: &str) -> &str {
     let Some(at) = memchr::memchr(b'#', line.as_bytes()) else { return line };
     let (before, after) = (&line[..at], &line[at + 1..]);
-    let last_word = before.trim_end().rsplit([' ', '\t', ',', ';', '|']).next().unwrap_or_default();
+    let last_word = before.trim_end().rsplit(WORD_ENDS).next().unwrap_or_default();
     let starts_comment = before.ends_with([' ', '\t'])
         && after.chars().next().is_none_or(|c| c == ' ' || c.is_lowercase())
         && is_number(last_word)
